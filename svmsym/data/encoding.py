@@ -16,6 +16,8 @@ from svmsym.data.scaling import SCALINGS, Scaling
 from svmsym.errors import InputError
 
 NOMINALS = ("one-hot", "ordinal")
+_OPTIONAL = ("decimal_mark", "may_have_index_zero")
+"""The fields that a model file has only if they are set."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Encoding:
     index_base: int = 1
     """The index of the first feature in a LIBSVM file."""
     scaling: Scaling | None = None
+    decimal_mark: str | None = None
+    """The point or the comma, if the numbers of the file showed one."""
+    may_have_index_zero: bool = False
+    """A model of LIBSVM's shows only the indices that its support vectors use."""
 
     @property
     def dimension(self) -> int:
@@ -72,7 +78,8 @@ class Encoding:
         """Plain data for `json.dump`."""
         scaling = None if self.scaling is None else vars(self.scaling)
         categories = {str(k): names for k, names in self.categories.items()}
-        return vars(self) | {"categories": categories, "scaling": scaling}
+        saved = vars(self) | {"categories": categories, "scaling": scaling}
+        return {name: value for name, value in saved.items() if value or name not in _OPTIONAL}
 
     @classmethod
     def from_json(cls, saved: Any) -> Encoding:
@@ -106,6 +113,8 @@ class Encoding:
             and 0 < self.width <= limits.MAX_INDEX + 1
             and self.index_base in (0, 1)
             and self.nominal in NOMINALS
+            and self.decimal_mark in (None, ".", ",")
+            and type(self.may_have_index_zero) is bool
             and (self.names is None or len(self.names) == self.width)
             and all(0 <= k < self.width and c for k, c in self.categories.items())
             and all(0 <= k < self.width + len(set(others)) for k in others)
@@ -124,11 +133,11 @@ class Encoding:
 class Request:
     """What the caller of `read_data` asked for."""
 
-    label: str | None
-    labelled: bool | None
-    header: bool | None
-    nominal: str
-    categories: Mapping[str, Sequence[str]]
-    ignore: Sequence[str]
-    encoding: Encoding | None
+    label: str | None = None
+    labelled: bool | None = True
+    header: bool | None = None
+    nominal: str = "one-hot"
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    encoding: Encoding | None = None
     text: bool = False

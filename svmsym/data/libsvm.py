@@ -59,11 +59,12 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
         notes.append("The qid fields are ignored.")
     if not text.isascii():
         text = re.sub(r"[^\S\n]", " ", text).replace("−", "-")
-    lowest = 0 if request.encoding is None else request.encoding.index_base
+    known = request.encoding
+    lowest = 0 if known is None or known.may_have_index_zero else known.index_base
     entries = _scan(text, lowest) or _explain(text, lowest)
     base = int(entries.indices.min(initial=1))
     width = int(entries.indices.max(initial=1)) + 1 - base
-    encoding = request.encoding or Encoding(width, index_base=base)
+    encoding = known or Encoding(width, index_base=base)
     notes.append(f"Read as LIBSVM, with indices from {encoding.index_base}.")
 
     labels, spelled = entries.labels, entries.spelled_labels
@@ -189,10 +190,12 @@ def _matrix(
 ) -> tuple[Matrix, Floats | None]:
     """The features, and `Table.surplus`."""
     rows, columns, values = entries.rows(), entries.indices - encoding.index_base, entries.values
-    kept, count, surplus = columns < encoding.width, len(entries.starts) - 1, None
+    kept = (columns >= 0) & (columns < encoding.width)
+    count, surplus = len(entries.starts) - 1, None
     if not kept.all():
+        place = "at index 0 or past" if columns.min() < 0 else "past"
         notes.append(
-            f"Left out {counted(int((~kept).sum()), 'value')} past index "
+            f"Left out {counted(int((~kept).sum()), 'value')} {place} index "
             f"{encoding.width - 1 + encoding.index_base}, the last of the training file."
         )
         surplus = np.bincount(rows[~kept], values[~kept] ** 2, count).astype(float)
@@ -204,6 +207,6 @@ def _fractions(text: str, entries: _Entries, encoding: Encoding) -> Numbers:
     features = np.full((len(entries.starts) - 1, encoding.width), Fraction(0), dtype=object)
     columns = entries.indices - encoding.index_base
     for row, column, word in zip(entries.rows(), columns, re.findall(r":(\S+)", text), strict=True):
-        if column < encoding.width:
+        if 0 <= column < encoding.width:
             features[row, column] = exact(word)
     return features

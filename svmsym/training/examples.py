@@ -184,7 +184,7 @@ def _targets(
     if label.kind == "real":
         if word := next((text for text in table.spelled_labels if not is_number(text)), None):
             raise InputError(f"a regression needs labels that are numbers, not {quoted(word)}")
-        return "estimate", (), table.labels
+        return "estimate", (), table.labels.astype(float)
     classes = tuple(table.classes().values())
     _require_classes(len(classes), table)
     codes = np.unique(table.labels, return_inverse=True)[1]

@@ -16,7 +16,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from svmsym.data.encoding import Request
 from svmsym.data.libsvm import read_libsvm
-from svmsym.data.spelling import counted, exact, is_number, quoted
+from svmsym.data.spelling import counted, exact, is_number, listed, quoted
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.estimators.model import Model
 from svmsym.training.layout import Machine, by_class
@@ -38,6 +38,8 @@ _RULES: dict[str, Rule] = {
 }
 """The types that share a rule predict alike, so a model is written as the first of them."""
 _KERNELS = {"linear": "linear", "polynomial": "poly", "rbf": "rbf", "sigmoid": "sigmoid"}
+_PROBABILITY_TABLES = ("probA", "probB", "prob_density_marks")
+"""Only `svm-predict -b 1` uses these lines. A model keeps them in its `origin`, to write again."""
 
 
 def is_libsvm_model(content: bytes) -> bool:
@@ -61,6 +63,7 @@ def libsvm_text(model: TrainedModel) -> str:
         assert sums.class_sizes is not None
         header["label"] = [int(exact(label)) for label in model.classes]
         header["nr_sv"] = sums.class_sizes.tolist()
+    header |= {key: model.origin[key].split() for key in _PROBABILITY_TABLES if key in model.origin}
     lines = [" ".join([key, *map(str, values)]) for key, values in header.items()]
     return "\n".join([*lines, "SV", *_vector_lines(sums, model.encoding.index_base), ""])
 
@@ -79,6 +82,8 @@ def _obstacles(model: TrainedModel) -> Iterator[str]:
     for label in model.classes:
         if not is_number(label) or exact(label) % 1 or abs(exact(label)) >= 2**31:
             yield f"its labels are whole numbers of 32 bits, and {quoted(label)} is not"
+    if len(set(map(exact, model.classes))) < len(model.classes):
+        yield f"its labels are numbers, and as such two of {listed(model.classes)} are equal"
 
 
 def _as_vectors(sums: Model, classes: int) -> Model:
@@ -96,9 +101,14 @@ def _spelled(value: float) -> str:
 
 
 def _vector_lines(sums: Model, base: int) -> Iterator[str]:
-    from scipy.sparse import csr_array
+    """The first vector lists its first and last feature even if they are 0, to show their range."""
+    from scipy.sparse import coo_array
 
-    vectors = csr_array(sums.vectors).sorted_indices()
+    stored = coo_array(sums.vectors)
+    ends = [0, stored.shape[1] - 1] if stored.shape[0] else []
+    zeros = np.zeros(len(ends), int)
+    places = np.append(stored.row, zeros), np.append(stored.col, ends).astype(int)
+    vectors = coo_array((np.append(stored.data, zeros), places), stored.shape).tocsr()
     entries = zip((vectors.indices + base).tolist(), vectors.data.tolist(), strict=True)
     pairs = [f"{index}:{_spelled(value)}" for index, value in entries]
     spans = pairwise(vectors.indptr.tolist())
@@ -107,7 +117,6 @@ def _vector_lines(sums: Model, base: int) -> Iterator[str]:
 
 
 def read_libsvm_model(text: str) -> TrainedModel:
-    """Tables for probabilities are passed over, as `svm-predict` does unless it is asked."""
     lines = text.replace("\r\n", "\n").split("\n")
     top = next((n + 1 for n, line in enumerate(lines) if line.strip() == "SV"), None)
     if top is None or lines[-1].strip():
@@ -142,15 +151,17 @@ def read_libsvm_model(text: str) -> TrainedModel:
     # The pairs are read as the data that they are, on their own lines. A last row keeps a model
     # without vectors from being an empty file.
     rows = "\n" * top + "".join(f"0 {''.join(words[count - 1 :])}\n" for words in body) + "0\n"
-    vectors = read_libsvm(rows, Request(None, True, None, "one-hot", {}, (), None), [])
+    vectors = read_libsvm(rows, Request(), [])
     coefficients = np.ascontiguousarray(table.reshape(-1, count - 1).T)
     sums = Model(
         kernel.function, np.arange(total), vectors.features[:-1], coefficients, intercepts, sizes
     )
     if name == "linear":
         sums = replace(sums.with_weights({}), vectors=np.empty((0, vectors.encoding.width)))
-    term, origin = Term(sums, np.zeros(len(intercepts))), {"program": "LIBSVM"}
-    return TrainedModel(rule, classes, kernel, (term,), vectors.encoding, origin=origin)
+    term = Term(sums, np.zeros(len(intercepts)))
+    encoding = replace(vectors.encoding, may_have_index_zero=True)
+    origin = {"program": "LIBSVM"} | header.texts(_PROBABILITY_TABLES)
+    return TrainedModel(rule, classes, kernel, (term,), encoding, origin=origin)
 
 
 class _Header:
@@ -162,6 +173,10 @@ class _Header:
         if key not in self._entries:
             raise InputError(f"the model's header has no {key}")
         return self._entries[key]
+
+    def texts(self, keys: tuple[str, ...]) -> dict[str, str]:
+        """The entries that the header has among these."""
+        return {key: " ".join(self._entries[key][1]) for key in keys if key in self._entries}
 
     def word(self, key: str, known: dict[str, Any]) -> str:
         line, words = self._entry(key)

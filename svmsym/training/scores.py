@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -84,12 +85,15 @@ def errors_of(estimates: Floats, labels: Floats) -> Errors:
 
 
 def confusion_of(classes: Sequence[str], chosen: Ints, table: Table) -> Confusion:
-    """Labels are the same if they are the same number, as +1 and 1.0 are, or the same text."""
-    assert table.spelled_labels is not None
-    is_numeric = all(map(is_number, classes))
+    """Labels are the same if they are the same number, as +1 and 1.0 are, or the same text.
 
-    def key(label: str) -> tuple[float, str]:
-        return (float(exact(label)), "") if is_numeric and is_number(label) else (np.inf, label)
+    Classes that were declared apart though they are one number, as 01 and 1, are texts.
+    """
+    assert table.spelled_labels is not None
+    is_numeric = all(map(is_number, classes)) and len(set(map(exact, classes))) == len(classes)
+
+    def key(label: str) -> tuple[Fraction | float, str]:
+        return (exact(label), "") if is_numeric and is_number(label) else (np.inf, label)
 
     keys = {label: key(label) for label in (*dict.fromkeys(table.spelled_labels), *classes)}
     spelled = {found: label for label, found in keys.items()} | {keys[c]: c for c in classes}

@@ -61,7 +61,7 @@ def test_a_fault_names_its_line(read, line, message):
 def test_any_text_is_refused_or_read_as_python_reads_its_words(tail):
     text = f"1 1:1\n2 2:{tail}"
     try:
-        table = read_libsvm(text, Request(None, True, None, "one-hot", {}, (), None), [])
+        table = read_libsvm(text, Request(), [])
     except InputError as error:
         table = error
     if isinstance(table, Table):

@@ -56,6 +56,38 @@ def test_svm_predict_agrees_with_an_exported_model(problem, data, options, here)
     assert predicted(model, data) == pytest.approx(np.loadtxt("out"), abs=1e-10)
 
 
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_an_exported_model_keeps_end_features_that_no_vector_uses(kernel, here):
+    Path("train").write_text("1 0:0 1:1 2:0\n-1 1:-1\n1 1:3\n")
+    Path("test").write_text("1 0:2 1:1\n-1 1:-2 2:1\n")
+    model = svmsym.train("train", kernel=kernel).model
+    svmsym.save_model(model, "model", "libsvm")
+    for data in ("test", [[2, 1, 0], [0, -2, 1]]):
+        exported, own = (svmsym.predict(m, data).values for m in ("model", model))
+        assert exported == pytest.approx(own)
+
+
+def test_index_zero_is_a_feature_that_the_vectors_of_libsvm_may_lack(here):
+    header = "svm_type epsilon_svr\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv 1\nrho 0\n"
+    Path("model").write_text(f"{header}SV\n1 1:1\n")
+    Path("test").write_text("0 0:2 1:1\n0 1:1\n")
+    assert svmsym.predict("model", "test").labels == pytest.approx([np.exp(-4), 1])
+
+
+@pytest.mark.skipif(not shutil.which("svm-train"), reason="needs svm-train, of libsvm-tools")
+@pytest.mark.parametrize(("options", "data"), [("-t0", "three"), ("-s1", "two"), ("-s3", "real")])
+def test_tables_for_probabilities_survive_both_formats(options, data, here):
+    train = ["svm-train", "-q", "-b", "1", options[:2], options[2:]]
+    subprocess.run([*train, FILES / f"{data}.train", "first"], check=True)
+    svmsym.save_model(svmsym.load_model("first"), "own")
+    svmsym.save_model(svmsym.load_model("own"), "last", "libsvm")
+    for model in ("first", "last"):
+        predict = ["svm-predict", "-q", "-b", "1", FILES / f"{data}.test"]
+        subprocess.run([*predict, model, f"{model}.out"], check=True)
+    first, last = (np.loadtxt(f"{model}.out", skiprows=1) for model in ("first", "last"))
+    assert last == pytest.approx(first, abs=1e-5)
+
+
 def test_the_user_is_told_whether_values_past_the_training_width_count():
     for scale, counts in ((None, True), ("minmax", False)):
         model = svmsym.train(FILES / "two.train", scale=scale).model
