@@ -22,8 +22,8 @@ from svmsym.compile.layout import Layout
 from svmsym.duality.program import Definition
 from svmsym.language.problem import Symbol
 from svmsym.solving.solution import Named, Result
-from svmsym.verify.certificate import certify
 from svmsym.verify.conditions import Residual, feasibility, kkt_conditions
+from svmsym.verify.kkt import certify
 
 ROUNDED, FLOAT = 1e-30, 1e-7
 """The relative error of an optimum that is not exact: in long numbers, and in floats."""

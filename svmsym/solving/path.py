@@ -34,7 +34,7 @@ from svmsym.solving.obstacles import visible_unknowns
 from svmsym.solving.pipeline import Recovered, recovered
 from svmsym.solving.routes import from_dense, is_indefinite
 from svmsym.solving.solution import Interval, Named
-from svmsym.verify.certificate import certify
+from svmsym.verify.kkt import certify
 
 MOST_UNKNOWNS, MOST_ROUNDED_UNKNOWNS = 100, 30
 """The most multipliers: under a rational kernel, and under one whose values are rounded."""

@@ -30,8 +30,8 @@ from svmsym.solving.relaxing import relaxed
 from svmsym.solving.routes import Attempt, Progress, attempts, is_indefinite
 from svmsym.solving.second_opinions import smo_against_polyak
 from svmsym.solving.solution import Contradiction, Interval, Result, Status
-from svmsym.verify.certificate import Certificate, certify
 from svmsym.verify.conditions import Meter, kkt_conditions
+from svmsym.verify.kkt import KKTCheck, certify
 from svmsym.verify.outside import against_outside_solver
 from svmsym.verify.symbolic import kernel_sums, symbolic_against_compiled
 
@@ -73,7 +73,7 @@ class Recovered:
     found: Attempt
     values: dict[str, Any]
     intervals: tuple[Interval, ...]
-    certificate: Certificate
+    certificate: KKTCheck
 
 
 def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recovered:
@@ -229,6 +229,7 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
         result,
         primal_objective=float(primal),
         dual_objective=float(dual),
+        violation=best.certificate.violation,
         primal=floats(visible, residue),
         dual=floats(duality.dual.unknowns),
         multipliers=floats(stated, price_residue),

@@ -102,6 +102,7 @@ class Result:
     objective and the unknowns as fractions if they were proved, and otherwise `why_inexact` says
     why not. `intervals` has the primal unknowns that are prices and are not unique.
     `multiplier_set` is None if it was not worked out. A problem with no optimum has a `witness`.
+    `violation` is the largest residual of the KKT conditions.
     """
 
     status: Status
@@ -112,6 +113,7 @@ class Result:
     message: Prose = ()
     primal_objective: float | None = None
     dual_objective: float | None = None
+    violation: float = 0.0
     primal: Mapping[str, Floats] = field(default_factory=dict)
     dual: Mapping[str, Floats] = field(default_factory=dict)
     multipliers: Mapping[str, Floats] = field(default_factory=dict)

@@ -7,7 +7,7 @@ import pytest
 from flint import fmpq
 
 from svmsym.solving import routes
-from svmsym.verify.certificate import certify
+from svmsym.verify.kkt import certify
 from tests.solving.deriving import solve
 
 LINE = np.array([1, 2, 3, 4, 6, 7, 8])

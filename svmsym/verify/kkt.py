@@ -29,14 +29,16 @@ LARGEST_UNIT = 1e3
 
 
 @dataclass(frozen=True)
-class Certificate:
+class KKTCheck:
     """`is_sharp` says that every check holds with no allowance for round-off.
 
-    `primal` and `dual` are the two objectives, as a minimum and a maximum.
+    `primal` and `dual` are the two objectives, as a minimum and a maximum. `violation` is the
+    largest residual of feasibility or stationarity, in the units of its own condition.
     """
 
     primal: Any
     dual: Any
+    violation: float
     checks: tuple[Check, ...]
     is_sharp: bool
 
@@ -45,7 +47,7 @@ class Certificate:
         return all(check.passed for check in self.checks)
 
 
-def certify(functions: Functions, values: Values, tolerance: float) -> Certificate:
+def certify(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
     """A tolerance of 0 asks for proof, in rationals."""
     conditions, meter = kkt_conditions(functions.duality), Meter(functions, values)
     low, high = (
@@ -53,15 +55,18 @@ def certify(functions: Functions, values: Values, tolerance: float) -> Certifica
         for side in (functions.duality.squared, functions.duality.dual)
     )
     errors = {name: meter.worst(residuals) for name, residuals in conditions.named().items()}
+    violation = max(error for name, error in errors.items() if name != "complementarity")
     errors[GAP] = float(abs(low - high)) + TINY * bool(low != high)
     if tolerance:
         worth = max(abs(float(low)), abs(float(high)))
-        return Certificate(low, high, *_measured(meter, conditions, errors, worth, tolerance))
+        return KKTCheck(
+            low, high, violation, *_measured(meter, conditions, errors, worth, tolerance)
+        )
     checks = tuple(
         Check(name, bool(error == 0), "exact" if error == 0 else f"off by {error:.1e}")
         for name, error in errors.items()
     )
-    return Certificate(low, high, checks, all(check.passed for check in checks))
+    return KKTCheck(low, high, violation, checks, all(check.passed for check in checks))
 
 
 def _measured(
