@@ -41,7 +41,7 @@ class Route(Protocol):
     def span(self) -> float:
         """How many times their natural size the multipliers can be, and still be resolved."""
 
-    def answer(self, a: Floats, y: Floats) -> KernelSolution:
+    def answer(self, a: Floats, y: Floats, tolerance: Tolerance) -> KernelSolution:
         """The solution at a point with these prices; "unconverged" if they do not belong to it."""
 
     def is_flat(self, direction: Floats) -> bool: ...
@@ -63,7 +63,7 @@ class _Features:
     def curvature(self) -> float:
         return float(np.sum(self.model.G[:, : len(self.model.axes)] ** 2) / len(self.qp.p))
 
-    def answer(self, a: Floats, y: Floats) -> KernelSolution:
+    def answer(self, a: Floats, y: Floats, tolerance: Tolerance) -> KernelSolution:
         qp, model = self.qp, self.model
         rank = len(model.axes)
         drift, terms = model.residuals(a, y)[1][:rank], np.abs(a) @ np.abs(model.G[:, :rank])
@@ -75,7 +75,7 @@ class _Features:
         # The primal at this w is above the dual by a further ½‖w − Zᵀa‖²; the objective errs too.
         if not drift @ drift + abs(y[:rank] @ drift) <= 1e-9 * abs(found.objective):
             return optimality.solution(qp, a, "unconverged", 0, "")
-        return found if self.explicit else _read_from_kernel(qp, a)
+        return found if self.explicit else _read_from_kernel(qp, a, tolerance)
 
     def _outputs(self, y: Floats) -> tuple[Floats, Floats | None]:
         """The values, and under a polynomial kernel the weights."""
@@ -106,8 +106,8 @@ class _Matrix:
     def curvature(self) -> float:
         return float(self.model.Q.diagonal().mean())
 
-    def answer(self, a: Floats, y: Floats) -> KernelSolution:
-        return _read_from_kernel(self.qp, a)
+    def answer(self, a: Floats, y: Floats, tolerance: Tolerance) -> KernelSolution:
+        return _read_from_kernel(self.qp, a, tolerance)
 
     def is_flat(self, direction: Floats) -> bool:
         Q = self.model.Q
@@ -118,15 +118,6 @@ def is_definite(qp: KernelQP) -> bool:
     """Whether K is definite on distinct points, as the Gaussian is, though doubles may miss it."""
     kernel = qp.gram.kernel
     return isinstance(kernel, Kernel) and kernel.base == "distance" and kernel.is_semidefinite
-
-
-def is_resolved(
-    qp: KernelQP, found: KernelSolution, round_off: float = optimality.ROUND_OFF
-) -> bool:
-    """Whether values summed from K stand clear of their round-off, and so are evidence."""
-    noise = round_off * np.linalg.norm(found.a) * np.abs(qp.gram.diagonal()).max()
-    g = optimality.gradient(qp, found.a, found.values)
-    return bool(noise <= 1e-3 * optimality.gradient_scale(qp, g))
 
 
 def through_features(
@@ -146,9 +137,13 @@ def through_matrix(qp: KernelQP, tolerance: Tolerance, Q: Floats) -> KernelSolut
     return replace(_follow(qp, tolerance, route), method="interior point")
 
 
-def _read_from_kernel(qp: KernelQP, a: Floats) -> KernelSolution:
+def _read_from_kernel(qp: KernelQP, a: Floats, tolerance: Tolerance) -> KernelSolution:
     found = optimality.solution(qp, a, "optimal", 0, "")
-    return found if is_resolved(qp, found) else replace(found, status="unconverged")
+    return (
+        found
+        if optimality.is_resolved(qp, found, tolerance)
+        else replace(found, status="unconverged")
+    )
 
 
 def _follow(
@@ -221,7 +216,7 @@ def _judged(
 ) -> KernelSolution:
     a = optimality.feasible_start(qp, x)
     assert a is not None
-    found = route.answer(a, y)
+    found = route.answer(a, y, tolerance)
     met = optimality.is_met(qp, a, optimality.gradient(qp, a, found.values), tolerance)
     return found if met else replace(found, status="unconverged")
 

@@ -9,7 +9,6 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Ints, Numbers
 from numeric.barrier import saddle_solver
-from numeric.central_path import is_resolved
 from numeric.forms import KernelQP, KernelSolution, Tolerance
 from numeric.gram import Kernel, dense
 
@@ -47,7 +46,7 @@ def sharpened(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution |
         if (found.a < qp.lower).any() or (found.a > qp.upper).any():
             return None
         if steps and optimality.is_met(qp, found.a, g, tolerance):
-            return found if is_resolved(qp, found, ROUND_OFF) else None
+            return found if optimality.is_resolved(qp, found, tolerance, ROUND_OFF) else None
         x[free] += move
         prices += change
     return None

@@ -12,7 +12,7 @@ from numeric.active_set import minimise
 from numeric.arithmetic import Doubles
 from numeric.arrays import Floats, Ints
 from numeric.blas import one_thread
-from numeric.central_path import is_definite, is_resolved, through_features, through_matrix
+from numeric.central_path import is_definite, through_features, through_matrix
 from numeric.extended import sharpened
 from numeric.features import cholesky_features, explicit_features
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Polyhedron, Status, Tolerance
@@ -153,7 +153,8 @@ def _by_working_sets(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSol
             return optimality.unbounded(qp, a, steps, solved.method)
         before, found = found, optimality.solution(qp, a, "unconverged", steps, solved.method)
         if optimality.is_met(qp, a, optimality.gradient(qp, a, found.values), tolerance):
-            return replace(found, status=reached) if is_resolved(qp, found) else found
+            is_resolved = optimality.is_resolved(qp, found, tolerance)
+            return replace(found, status=reached) if is_resolved else found
         if not found.objective < before.objective:
             return replace(before, steps=steps)
     return found

@@ -4,6 +4,8 @@ With g = Qa − p, a feasible point is optimal when each group has a price that 
 wherever a_v can fall and at most g_v wherever it can rise. Outside the groups the price is 0.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from numeric.arrays import Floats, Ints
@@ -16,6 +18,12 @@ ROUND_OFF = 16 * float(np.finfo(np.float64).eps)
 
 FLAT, FINEST = 0.9, 1e-12
 """Outputs above the first share of the greatest possible are resolved to the second."""
+
+COARSEST_NOISE = 1e-3
+"""Values whose round-off may pass this share of the margin prove nothing, at any tolerance."""
+
+NOISE_PER_TOLERANCE = 100
+"""The bound on round-off may be this many times the tolerance, since it overstates the error."""
 
 EXAMINED = 3000
 """The most variables for which an unknown kernel is tested for a negative eigenvalue."""
@@ -159,6 +167,23 @@ def is_met(qp: KernelQP, a: Floats, g: Floats, tolerance: Tolerance) -> bool:
     return closed and infeasibility <= tolerance.gap * gradient_scale(qp, g)
 
 
+def is_resolved(
+    qp: KernelQP,
+    found: KernelSolution,
+    tolerance: Tolerance,
+    round_off: float = ROUND_OFF,
+) -> bool:
+    """Whether values summed from K are accurate enough to show that the tolerance is met.
+
+    Small residuals do not show it. When large terms cancel, their sum falls on a coarse grid of
+    doubles, and a margin can round to exactly 1 though it is wrong by the spacing of that grid.
+    """
+    asked = [NOISE_PER_TOLERANCE * t for t in (tolerance.gap, tolerance.violation) if t is not None]
+    noise = round_off * np.linalg.norm(found.a) * np.abs(qp.gram.diagonal()).max()
+    g = gradient(qp, found.a, found.values)
+    return bool(noise <= min([COARSEST_NOISE, *asked]) * gradient_scale(qp, g))
+
+
 def feasible_start(qp: KernelQP, near: Floats | None = None) -> Floats | None:
     """A feasible point that differs from `near` (or 0) in few variables; None if there is none."""
     if (qp.lower > qp.upper).any():
@@ -226,6 +251,14 @@ def reached(qp: KernelQP) -> Status:
     if len(qp.p) > EXAMINED or is_indefinite(block(qp, np.arange(len(qp.p)))):
         return "stationary"
     return "optimal"
+
+
+def concluded(
+    qp: KernelQP, a: Floats, tolerance: Tolerance, steps: int, method: str
+) -> KernelSolution:
+    """The answer at a point that seems to meet the tolerance, by values summed from K."""
+    found = solution(qp, a, "unconverged", steps, method)
+    return replace(found, status=reached(qp)) if is_resolved(qp, found, tolerance) else found
 
 
 def is_indefinite(Q: Floats) -> bool:

@@ -121,7 +121,7 @@ def solve_pairs(qp: KernelQP, tolerance: Tolerance) -> KernelSolution:
         if steps == before:
             return optimality.solution(qp, a, "unconverged", steps, method)
         g = Q @ a - qp.p
-    return optimality.solution(qp, a, optimality.reached(qp), steps, method)
+    return optimality.concluded(qp, a, tolerance, steps, method)
 
 
 class _Pairs:

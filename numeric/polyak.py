@@ -134,7 +134,7 @@ def _augmented_lagrangian(
         feasible = optimality.feasible_start(qp, x)
         a = a if feasible is None else feasible
         g = optimality.gradient(qp, a, optimality.values_of(qp, a))
-    return optimality.solution(qp, a, optimality.reached(qp), steps, method)
+    return optimality.concluded(qp, a, tolerance, steps, method)
 
 
 def _product(qp: KernelQP) -> Callable[[Floats], Floats]:

@@ -13,6 +13,8 @@ import sympy
 
 from numeric.arithmetic import magnitudes
 from numeric.arrays import Floats, Numbers
+from numeric.forms import Tolerance
+from numeric.optimality import is_resolved
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
@@ -31,7 +33,7 @@ from svmsym.solving.routes import Attempt, Progress, attempts, is_indefinite
 from svmsym.solving.second_opinions import smo_against_polyak
 from svmsym.solving.solution import Contradiction, Interval, Result, Status
 from svmsym.verify.conditions import Meter, kkt_conditions
-from svmsym.verify.kkt import KKTCheck, certify
+from svmsym.verify.kkt import COARSEST, KKTCheck, certify
 from svmsym.verify.outside import against_outside_solver
 from svmsym.verify.symbolic import kernel_sums, symbolic_against_compiled
 
@@ -83,6 +85,12 @@ def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recover
         # The solver's own weights are what is to be checked, so sums are taken afresh.
         values[SPACE].remember(np.empty(0), np.empty(0))
     certificate = certify(functions, values, 0 if found.arithmetic == "exact" else tolerance)
+    if found.status == "unconverged" and found.kernel and values[SPACE].gram is not None:
+        # The certificate reuses the solver's sums, so it cannot overrule a doubt about those.
+        problem, solution = found.kernel
+        if not is_resolved(problem.qp, solution, Tolerance(gap=max(tolerance, COARSEST))):
+            lost = Check("kernel sums stand clear of round-off", False, "their terms cancel")
+            certificate = replace(certificate, checks=(*certificate.checks, lost), is_sharp=False)
     return Recovered(found, values, intervals, certificate)
 
 

@@ -108,6 +108,18 @@ def test_an_almost_flat_gaussian_is_the_linear_kernel(count):
     assert_same(flat.decision, solved(SOFT, data).decision)
 
 
+@pytest.mark.parametrize(
+    ("solver", "status"), [("smo", "optimal"), ("polyak", "unconverged"), ("mprgp", "unconverged")]
+)
+def test_margins_that_only_round_to_1_prove_no_optimum(solver, status):
+    """Terms of 5e11 sum to multiples of 6e-5, so a margin can be that wrong and look exact."""
+    data, flat = sample(80), {"kernel": "rbf", "gamma": 1e-12, "witnesses": False}
+    found = solve(SOFT, data, given={"C": 0.5e12}, solver=solver, **flat)
+    assert found.status == status
+    if status == "optimal":
+        assert_same(found.decision, solved(SOFT, data).decision)
+
+
 @pytest.mark.parametrize("solver", ["auto", "exact", "smo", "polyak", "mprgp", "general"])
 @pytest.mark.parametrize("options", [{"kernel": "sigmoid"}, {"kernel": "poly", "degree": 2}])
 def test_an_indefinite_kernel_gives_a_stationary_point_on_every_route(solver, options):
