@@ -13,7 +13,8 @@ import numpy as np
 from flint import fmpq
 
 from numeric.arrays import Numbers
-from svmsym.language.problem import Problem, Symbol
+from svmsym.language.problem import Problem
+from svmsym.language.task import Task, task_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +46,8 @@ class Instance:
         return sum(prod(value.shape) for value in self.written.values())
 
     @property
-    def label(self) -> Symbol | None:
-        """The given that the model's values are compared with, if there is one."""
-        return label_of(self.problem)
+    def task(self) -> Task:
+        return task_of(self.problem)
 
     def first(self, count: int) -> Instance:
         """With each index set cut to its first members, except a set of classes."""
@@ -76,18 +76,3 @@ def written_rational(value: Any) -> Any:
 def as_fractions(rationals: Numbers) -> Numbers:
     convert = np.frompyfunc(lambda q: Fraction(int(q.numerator), int(q.denominator)), 1, 1)
     return np.asarray(convert(rationals))
-
-
-def label_of(problem: Problem) -> Symbol | None:
-    """Of the givens that have one number or one class for each point: a class, else the first."""
-    vectors = [d.symbol.sets[0] for d in problem.givens if d.symbol.is_vector and d.symbol.sets]
-    points = problem.data_set or next(iter(vectors), None)
-    labels = [
-        d.symbol
-        for d in problem.givens
-        if d.default is None
-        and d.symbol.kind in ("sign", "indicator", "real")
-        and d.symbol.sets[:1] == (points,)
-        if len(d.symbol.sets) == 1 or d.symbol.kind == "indicator"
-    ]
-    return min(labels, key=lambda symbol: symbol.kind == "real", default=None)

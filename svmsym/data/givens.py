@@ -12,6 +12,7 @@ from svmsym.data.reading import read_data
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 from svmsym.language.problem import Problem, Symbol
+from svmsym.language.task import is_column, task_of
 
 EXACT_CELLS = 20_000
 """A larger table is bound as floats, each of which stands for its shortest decimal."""
@@ -27,7 +28,8 @@ def load_instance(
     if not isinstance(data, Mapping | Table | str | Path | None):
         raise InputError('data are a path, or givens by name such as {"x": X, "y": y}')
     if isinstance(data, str | Path):
-        data = read_data(data, labelled=bool(_labels(problem, settings or {})), **reading)
+        labelled = any(map(is_column, _unbound(problem, settings or {})))
+        data = read_data(data, labelled=labelled, **reading)
     if not isinstance(data, Table):
         return instantiate(problem, data, settings)
     features, label = table_givens(problem, settings or {})
@@ -51,30 +53,25 @@ def require_reading_options(names: Collection[str]) -> None:
 
 
 def table_givens(problem: Problem, settled: Collection[str] = ()) -> tuple[Symbol, Symbol | None]:
-    """The given that takes a table's features, and the one that takes its label, if any."""
-    unbound = _open(problem, settled)
-    matrices = [s for s in unbound if len(s.axes) == 2 and not _is_per_point(s)]
-    labels = _labels(problem, settled)
+    """The given that takes a table's features, and the one that takes its last column, if any.
+
+    They are those of the problem's task. Where it names none, they are all that lack a value.
+    """
+    task, unbound = task_of(problem, settled), _unbound(problem, settled)
+    matrices = [s for s in unbound if len(s.axes) == 2 and not is_column(s)]
+    matrices = [s for s in matrices if s == task.features] or matrices
+    columns = [s for s in unbound if s in task.labels] or list(filter(is_column, unbound))
     for found, part, fix in (
         (matrices, "features", "Use a JSON file, which binds each given by name."),
-        (labels, "label", "Use a JSON file, or give the others one value with --set."),
+        (columns, "label", "Use a JSON file, or set the others to one value each."),
     ):
         if len(found) > 1:
             names = " or ".join(symbol.name for symbol in found)
             raise InputError(f"the table's {part} could be {names}. {fix}")
     if not matrices:
         raise InputError("the problem has no vector or matrix given to take a table's features")
-    return matrices[0], next(iter(labels), None)
+    return matrices[0], next(iter(columns), None)
 
 
-def _open(problem: Problem, settled: Collection[str]) -> list[Symbol]:
+def _unbound(problem: Problem, settled: Collection[str]) -> list[Symbol]:
     return [d.symbol for d in problem.givens if d.default is None and d.symbol.name not in settled]
-
-
-def _is_per_point(symbol: Symbol) -> bool:
-    is_one_hot = symbol.kind == "indicator" and len(symbol.sets) == 2
-    return is_one_hot or (len(symbol.sets) == 1 and not symbol.is_vector)
-
-
-def _labels(problem: Problem, settled: Collection[str]) -> list[Symbol]:
-    return [symbol for symbol in _open(problem, settled) if _is_per_point(symbol)]

@@ -14,13 +14,13 @@ from numeric.arrays import Floats, Ints, Numbers
 from numeric.gram import dense
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.solving import solve
-from svmsym.compile.instance import label_of
 from svmsym.compile.kernel_qp import KernelPlan
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.estimators import inputs
 from svmsym.estimators.model import class_scores
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.problem import NEW_POINT, Problem, Symbol
+from svmsym.language.task import task_of
 from svmsym.language.writer import write, write_problem
 from svmsym.solving.pipeline import gap_for
 from svmsym.solving.prediction import predict_at
@@ -37,7 +37,7 @@ def estimator(problem: ProblemLike, **parameters: Any) -> "ProblemEstimator":
 def _kind_for(problem: Problem) -> type["ProblemEstimator"]:
     if len(problem.new_points) != 1 or len(_features_of(problem).axes) != 2:
         raise InputError("an estimator needs a `predict` line that takes one row of features")
-    label = label_of(problem)
+    label = task_of(problem).label
     if label is None:
         return ProblemDetector
     return ProblemRegressor if label.kind == "real" else ProblemClassifier
@@ -90,7 +90,7 @@ class ProblemEstimator(BaseEstimator):  # type: ignore[misc]
     def _solve(self, rows: Any, labels: Numbers | None, per_row: Mapping[str, Any]) -> Result:
         derivation = _derive_text(self._text)
         problem = derivation.problem
-        features, label = _features_of(problem), label_of(problem)
+        features, label = _features_of(problem), task_of(problem).label
         data = {features.name: rows if features.sets[0] == problem.data_set else rows.T}
         usual = "linear" if derivation.derived.duality.kernel_obstacle else "rbf"
         found = solve(
@@ -140,7 +140,7 @@ class ProblemClassifier(ClassifierMixin, ProblemEstimator):  # type: ignore[misc
         self.classes_, codes = inputs.checked_labels(self, y, rows.shape[0], multilabel=False)
         count = len(self.classes_)
         inputs.require_classes(count)
-        label = label_of(_derive_text(self._text).problem)
+        label = task_of(_derive_text(self._text).problem).label
         self._pairwise = False
         if label and label.kind == "indicator":
             self.solutions_ = [self._solve(rows, np.eye(count)[codes], per_row)]

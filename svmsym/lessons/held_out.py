@@ -12,7 +12,6 @@ from svmsym.compile.instance import Instance
 from svmsym.data import Encoding, Table, read_data
 from svmsym.data.givens import DataLike
 from svmsym.errors import InputError
-from svmsym.language.problem import NEW_POINT
 from svmsym.solving.prediction import model_score, predict_at
 from svmsym.solving.solution import Result
 
@@ -41,11 +40,11 @@ class HeldOut:
 
 
 def held_out(instance: Instance, test: DataLike, encoding: Encoding | None) -> HeldOut:
-    label, new_points = instance.label, instance.problem.new_points
-    if label is None or len(new_points) != 1:
+    label, features = instance.task.label, instance.task.features
+    if label is None or features is None:
         raise InputError("test data need a problem with a label and a `predict` line")
     data = read_data(test, encoding=encoding) if isinstance(test, str | Path) else test or {}
-    names = new_points[0].name.removesuffix(NEW_POINT), label.name
+    names = features.name, label.name
     if isinstance(data, Table):
         points, labels = data.features, np.asarray(data.labels)
     elif all(name in data for name in names):
@@ -57,7 +56,7 @@ def held_out(instance: Instance, test: DataLike, encoding: Encoding | None) -> H
         raise InputError("the test data need {} and {}".format(*names))
     if labels.shape != np.shape(points)[:1]:
         raise InputError("the test data need one label for each point")
-    if label.kind == "real":
+    if instance.task.kind == "regression":
         if labels.dtype.kind in "US":
             raise InputError("the labels of the test data must be numbers")
         return HeldOut(points, labels.astype(np.float64), has_classes=False)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.compile.instance import label_of
 from svmsym.errors import InputError
 from svmsym.files import read_text
 from svmsym.language.library import built_in_problems
+from svmsym.language.task import task_of
 from svmsym.lessons.examples.reading import built_in_examples, read_example
 from svmsym.playground.state import MOST_POINTS, playable
 
@@ -20,8 +20,7 @@ def menu() -> dict[str, Any]:
     for name, path in built_in_problems().items():
         with suppress(InputError):
             problem = playable(text := read_text(path))
-            label = label_of(problem)
-            if label is None or label.kind == "sign":
+            if task_of(problem).kind in ("two classes", "novelty"):
                 problems[name] = {"title": problem.title, "text": text}
     examples = [
         {"title": example.title, "source": example.source, "cases": cases}

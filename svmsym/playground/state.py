@@ -11,11 +11,10 @@ from msgspec import Meta, Struct
 from numeric.arrays import Floats
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.inputs import chosen_kernel
-from svmsym.compile.instance import label_of
-from svmsym.data.givens import table_givens
 from svmsym.errors import InputError
 from svmsym.language.checker import parse_problem
-from svmsym.language.problem import NEW_POINT, Problem
+from svmsym.language.problem import Problem
+from svmsym.language.task import task_of
 from svmsym.language.writer import write
 
 MOST_POINTS = 300
@@ -58,7 +57,7 @@ class State(Struct, forbid_unknown_fields=True, dict=True):
 
     @property
     def is_labelled(self) -> bool:
-        return label_of(self.derivation.problem) is not None
+        return task_of(self.derivation.problem).label is not None
 
     @property
     def lack(self) -> str:
@@ -71,11 +70,9 @@ class State(Struct, forbid_unknown_fields=True, dict=True):
     def data(self) -> dict[str, Any]:
         if self.lack:
             raise InputError(self.lack)
-        problem = self.derivation.problem
-        features, label = table_givens(problem)
-        rows = self.table[:, :2]
-        data = {features.name: rows if features.sets[0] == problem.data_set else rows.T}
-        return data | ({label.name: self.table[:, 2]} if label else {})
+        task = task_of(self.derivation.problem)
+        data = {task.require_features().name: task.by_point(self.table[:, :2])}
+        return data | ({task.label.name: self.table[:, 2]} if task.label else {})
 
     @property
     def options(self) -> dict[str, Any]:
@@ -95,11 +92,10 @@ def defaults_of(problem: Problem) -> dict[str, str]:
 def playable(text: str) -> Problem:
     """The text is parsed and never looked up, so it cannot name a file."""
     problem = parse_problem(text, "the primal")
-    if len(problem.new_points) != 1:
+    task = task_of(problem)
+    if task.features is None:
         raise InputError("To be drawn, the primal needs a line such as `predict dot(w, x) + b`.")
-    label = label_of(problem)
-    supplied = {s.name for s in (*problem.new_points, label) if s is not None}
-    supplied = {name.removesuffix(NEW_POINT) for name in supplied} | defaults_of(problem).keys()
+    supplied = {s.name for s in (task.features, *task.labels[:1])} | defaults_of(problem).keys()
     for symbol in (declaration.symbol for declaration in problem.givens):
         if symbol.kind == "indicator":
             raise InputError(f"There are two classes here, so {symbol.name} must be a `sign`.")

@@ -12,24 +12,18 @@ from numpy.typing import ArrayLike
 from numeric.arrays import Floats, Numbers
 from svmsym.api.derivation import Derivation
 from svmsym.api.solving import Solution, solve
-from svmsym.compile.instance import dense, label_of
+from svmsym.compile.instance import dense
 from svmsym.data import Table, read_data
 from svmsym.data.givens import DataLike
 from svmsym.errors import InputError
-from svmsym.language.problem import NEW_POINT
 from svmsym.language.syntax import Name
-from svmsym.plots.scene import NEGLIGIBLE, Scene, Task
+from svmsym.language.task import task_of
+from svmsym.plots.scene import NEGLIGIBLE, Scene
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import number_text
 from svmsym.solving.prediction import class_places
 from svmsym.solving.solution import Contradiction
 
-TASKS: dict[str | None, Task] = {
-    "sign": "two classes",
-    "indicator": "classes",
-    "real": "regression",
-    None: "novelty",
-}
 MOST_POINTS = 10_000
 SOLVING = ("given", "kernel", "gamma", "degree", "coef0")
 """The options that are not about reading a file."""
@@ -57,13 +51,9 @@ def class_name(label: Any) -> str:
 
 def scene_of(solution: Solution) -> Scene:
     instance, problem = solution.instance, solution.instance.problem
-    if len(problem.new_points) != 1:
-        raise InputError("a model is drawn from a `predict` line that takes one row of features")
-    features = problem.symbols[problem.new_points[0].name.removesuffix(NEW_POINT)]
-    rows = instance.floats[features.name]
-    points = drawable(rows if features.sets[0] == problem.data_set else rows.T)
-    label = instance.label
-    task = TASKS[label.kind if label else None]
+    features, label = instance.task.require_features(), instance.task.label
+    points = drawable(instance.task.by_point(instance.floats[features.name]))
+    task = instance.task.require_kind()
     scene = Scene(
         task,
         points,
@@ -171,13 +161,13 @@ def loaded(
     """A file's contents, so that it is read once, and the options that remain."""
     reading = {name: value for name, value in options.items() if name not in SOLVING}
     if isinstance(data, str | Path):
-        data = read_data(data, labelled=label_of(derivation.problem) is not None, **reading)
+        data = read_data(data, labelled=bool(task_of(derivation.problem).labels), **reading)
     return data, {name: value for name, value in options.items() if name in SOLVING}
 
 
 def fitted_scene(derivation: Derivation, data: DataLike, **options: Any) -> Scene:
     """A two-class problem serves a table with more classes, one against one."""
-    label = label_of(derivation.problem)
+    label = task_of(derivation.problem).label
     if isinstance(data, Table):
         drawable(data.features)
     if not (isinstance(data, Table) and label and label.kind == "sign" and len(data.classes()) > 2):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import contourpy
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numeric.arrays import Floats, Numbers
+from svmsym.language.task import Kind
 from svmsym.solving.prediction import model_score
 
-Task = Literal["two classes", "classes", "regression", "novelty"]
 KERNEL_CELLS = 2_000_000
 """A grid is evaluated in batches whose kernel matrix has about this many entries."""
 PADDING = 0.14
@@ -30,7 +30,7 @@ class Scene:
     margins, or half the tube's width. `overlap` is a point that the hulls of both classes hold.
     """
 
-    task: Task
+    task: Kind
     points: Floats
     targets: Floats
     axes: tuple[str, ...]

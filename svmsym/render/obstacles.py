@@ -43,7 +43,7 @@ def advice_for(result: Result) -> tuple[str | Node, ...]:
     witness, problem = result.witness, result.instance.problem
     if isinstance(witness, Descent):
         return tuple(part for limit in witness.limits for part in _limit(limit))
-    label = result.instance.label
+    label = result.instance.task.label
     if witness is None or label is None or problem.data_set is None:
         return ()
     if label.kind == "real":
@@ -63,8 +63,8 @@ def _limit(limit: Limit) -> tuple[str | Node, ...]:
 
 def _hulls(result: Result, hulls: Hulls) -> Iterator[Block]:
     instance = result.instance
-    assert instance.label is not None
-    signs = instance.floats[instance.label.name]
+    assert instance.task.label is not None
+    signs = instance.floats[instance.task.label.name]
     givens = (declaration.symbol for declaration in instance.problem.givens)
     points = next(s.name for s in givens if s.is_vector and not s.space)
     where = "" if hulls.point is not None else ", in the kernel's feature space"

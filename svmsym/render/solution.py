@@ -55,7 +55,7 @@ def solution_blocks(result: Result, explicit: Discriminant | None = None) -> Ite
 
 
 def _one_class(result: Result) -> str:
-    label = result.instance.label
+    label = result.instance.task.label
     signs = result.instance.floats[label.name] if label and label.kind == "sign" else None
     if signs is None or np.ptp(signs):
         return ""
@@ -171,7 +171,11 @@ def _points(result: Result) -> Iterator[Block]:
     index = next(
         i for i, size in instance.problem.indices.items() if size == instance.problem.data_set
     )
-    label = {instance.label.name: instance.written[instance.label.name]} if instance.label else {}
+    label = (
+        {instance.task.label.name: instance.written[instance.task.label.name]}
+        if instance.task.label
+        else {}
+    )
     is_exact = result.exact is not None and result.exact_decision is not None
     decision = np.asarray(result.exact_decision if is_exact else result.decision)
     cells = {**label, **columns}

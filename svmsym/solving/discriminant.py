@@ -14,7 +14,6 @@ from svmsym.compile.functions import Functions
 from svmsym.duality.steps import Check
 from svmsym.errors import InputError
 from svmsym.kernels.profile import coordinate, in_coordinates, terms_in
-from svmsym.language.problem import NEW_POINT
 from svmsym.solving.prediction import predict_at
 from svmsym.solving.solution import Result
 
@@ -45,12 +44,14 @@ def discriminant(
 ) -> Discriminant | None:
     """None past the limits, or unless the kernel is a polynomial or `any_kernel` will do."""
     instance, notation = result.instance, functions.duality.notation
-    new = instance.problem.new_points
-    if not result.succeeded or result.model is None or result.decision is None or len(new) != 1:
+    features, new = instance.task.features, instance.task.new_point
+    if features is None or new is None or new.sets or not new.is_vector:
         return None
-    if new[0].sets or not new[0].is_vector or len(result.decision) > MAX_POINTS:
+    if not result.succeeded or result.model is None or result.decision is None:
         return None
-    dimension = instance.sizes[new[0].axes[0]]
+    dimension = instance.sizes[new.axes[0]]
+    if len(result.decision) > MAX_POINTS:
+        return None
     if dimension > MAX_DIMENSION or result.decision.ndim > 1 or result.kernel.substrings:
         return None
     kernel = in_coordinates(result.kernel.profile, dimension)
@@ -63,11 +64,11 @@ def discriminant(
     known = {name: lift(value) for name, value in {**result.primal, **result.dual}.items()}
     known |= {name: lift(v) for name, v in (result.exact or {}).items() if name in known}
     known |= {n: np.frompyfunc(_rational, 1, 1)(v) for n, v in instance.rationals.items()}
-    known[new[0].name] = np.array(variables)
+    known[new.name] = np.array(variables)
     point = Point(notation.index_sets, notation.symbols, instance.sizes, known, SYMBOLS)
     point.kernel = lambda x, z: result.kernel.evaluate(x, z, SYMBOLS)
     function = point.evaluate(result.model).item()
-    rows = instance.rationals[new[0].name.removesuffix(NEW_POINT)]
+    rows = instance.rationals[features.name]
     size = float(np.abs(result.decision).max()) or 1
     if is_polynomial:
         reach = np.abs(rows.astype(float)).max(axis=0)

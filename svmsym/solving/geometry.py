@@ -8,17 +8,15 @@ from svmsym.algebra.rewriting import derivative, expand, without
 from svmsym.algebra.terms import fresh
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
-from svmsym.compile.instance import label_of
-from svmsym.duality.program import Requirement
 from svmsym.errors import UnsupportedError
-from svmsym.language.problem import NEW_POINT
+from svmsym.language.task import task_of
 from svmsym.solving.solution import Geometry
 
 # For a point with room to spare, with none, and with too little.
-ROLES = {
-    "sign": ("outside the margin", "on the margin", "inside the margin"),
-    "real": ("inside the tube", "on the tube", "outside the tube"),
-    None: ("inside", "on the boundary", "outlier"),
+ROLES: dict[str | None, tuple[str, ...]] = {
+    "two classes": ("outside the margin", "on the margin", "inside the margin"),
+    "regression": ("inside the tube", "on the tube", "outside the tube"),
+    "novelty": ("inside", "on the boundary", "outlier"),
 }
 MISCLASSIFIED = "misclassified"
 NEGLIGIBLE = 1e-7
@@ -26,12 +24,12 @@ NEGLIGIBLE = 1e-7
 
 def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geometry | None:
     primal, program = functions.duality.primal, functions.duality.program
-    label = label_of(primal)
-    kind = label.kind if label else None
+    task = task_of(primal)
+    label, kind = task.label, task.kind
     per_point = [r for r in program.requirements if r.multiplier.sets == (primal.data_set,)]
     inequalities = [r for r in per_point if not r.is_equality]
     slacks = [unknown for unknown in program.unknowns if primal.data_set in unknown.sets]
-    own = [r for r in inequalities if _sees_points(functions, r)]
+    own = [r for r in inequalities if task.features in r.residual.symbols]
     if not own or kind not in ROLES or decision.ndim != 1:
         return None
 
@@ -53,7 +51,7 @@ def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geome
     error = max(error, np.abs(room[is_tight]).max(initial=0))
     roles = np.select([room > error, room >= -error], ROLES[kind][:2], ROLES[kind][2])
     width = None
-    if label is not None and kind == "sign":
+    if label is not None and kind == "two classes":
         margins = floats(values[label.name]) * decision
         roles = np.where(margins < 0, MISCLASSIFIED, roles)
         width = _width(functions, values, margins - room)
@@ -65,12 +63,7 @@ def standing(functions: Functions, values: Values) -> tuple[str, ...]:
     decision = functions.predict(values)
     found = None if decision is None else geometry_of(functions, values, decision.astype(float))
     roles = found.roles if found else ()
-    return tuple(ROLES["sign"][2] if role == MISCLASSIFIED else role for role in roles)
-
-
-def _sees_points(functions: Functions, requirement: Requirement) -> bool:
-    names = {symbol.name for symbol in requirement.residual.symbols}
-    return any(p.name.removesuffix(NEW_POINT) in names for p in functions.duality.primal.new_points)
+    return tuple(ROLES["two classes"][2] if role == MISCLASSIFIED else role for role in roles)
 
 
 def _width(functions: Functions, values: Values, levels: Floats) -> float | None:

@@ -177,7 +177,7 @@ def _plain(numbers: Any) -> Numbers:
 
 def _hulls(instance: Instance, values: Values, weights: Named, tolerance: float) -> Hulls | None:
     """If the weights are one for each point, and give the two classes one mean."""
-    label = instance.label
+    label = instance.task.label
     givens = [declaration.symbol for declaration in instance.problem.givens]
     vectors = [s for s in givens if label and s.is_vector and not s.space and s.sets == label.sets]
     if label is None or label.kind != "sign" or len(vectors) != 1 or len(weights) != 1:

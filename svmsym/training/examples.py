@@ -12,7 +12,6 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints
 from svmsym.compile.binding import instantiate
-from svmsym.compile.instance import label_of
 from svmsym.data import Scaling, Table, read_data
 from svmsym.data.arrays import table_of
 from svmsym.data.givens import require_reading_options, table_givens
@@ -20,6 +19,7 @@ from svmsym.data.spelling import counted, is_number, quoted
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.problem import NEW_POINT, Problem, Symbol
 from svmsym.language.syntax import free_indices
+from svmsym.language.task import task_of
 from svmsym.training.model import USUAL_AND_NOVEL, Rule
 
 STRATEGIES = ("ovo", "ovr")
@@ -112,7 +112,7 @@ def read_examples(
         raise InputError(f"many classes are trained ovo or ovr, not {multi_class!r}")
     require_reading_options(reading)
     features, points = _features_of(problem)
-    label = label_of(problem)
+    label = task_of(problem).label
     if isinstance(data, str | Path):
         data = read_data(data, labelled=bool(label or reading.get("label")), **reading)
     elif any(reading.values()):

@@ -17,7 +17,6 @@ from svmsym.compile.instance import as_fractions
 from svmsym.compile.values import bind_values
 from svmsym.duality.steps import prose
 from svmsym.errors import UnsupportedError
-from svmsym.language.problem import NEW_POINT
 from svmsym.language.syntax import Name, relate
 from svmsym.lessons.examples.case import lowered
 from svmsym.lessons.examples.figures import Figure, figures
@@ -93,10 +92,11 @@ class Solved:
 
     def _boundary(self) -> dict[str, Figure]:
         """Where a classifier of points on a line changes its mind."""
-        found, label = self.solution, self.solution.instance.label
-        if label is None or label.kind != "sign" or len(self.problem.new_points) != 1:
+        found = self.solution
+        features, label = found.instance.task.features, found.instance.task.label
+        if features is None or label is None or label.kind != "sign":
             return {}
-        points = found.instance.rationals[self.problem.new_points[0].name.removesuffix(NEW_POINT)]
+        points = found.instance.rationals[features.name]
         if found.kernel.is_linear and points.shape[1:] == (1,) and found.exact is not None:
             return self._crossings(points[:, 0], found.instance.rationals[label.name])
         written = discriminant(

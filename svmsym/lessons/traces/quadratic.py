@@ -101,7 +101,7 @@ def quadratic_of(
     values = bind_values(instance, kernel, exact)
     problem = functions.dense.bind(values)
     region, note = _as_equalities(problem.region)
-    label = instance.label
+    label = instance.task.label
     return Quadratic(
         replace(problem.quadratic(), region=region),
         problem.constant(),
