@@ -14,7 +14,7 @@ from svmsym.data.encoding import Request
 from svmsym.data.grid import Grid, Row, check_cells
 from svmsym.data.matrices import assemble
 from svmsym.data.roles import find_roles
-from svmsym.data.spelling import exact, quoted
+from svmsym.data.spelling import DECIMAL, TypedNumber, exact, quoted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 
@@ -23,6 +23,13 @@ _QUOTED = r"""(?<![^\s,{])(?:'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")"""
 _CODE = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ITEM = re.compile(rf"((?:{_QUOTED}|[^,])*+),")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)
+_WORD = re.compile(rf"{_QUOTED}|\S+")
+_STRING, _NUMBER = re.compile(_QUOTED), re.compile(DECIMAL)
+# Weka reads the escapes of Java. Any other character stands for itself after a backslash.
+_ESCAPE = re.compile(r"\\([0-3]?[0-7]{1,2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)")
+_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_UNKNOWN = "\0"
+"""Stands for a bare ?, the one mark of a missing value, since a quoted '?' is a value."""
 
 
 @dataclass
@@ -43,7 +50,11 @@ class _Relation:
             for row in (self.rows[line] for line in lines)
         ]
         declared = {n: self.declared[k] for n, k in enumerate(chosen) if k in self.declared}
-        return Grid(rows, lines, [self.names[k] for k in chosen], declared)
+        return Grid(rows, lines, [self.names[k] for k in chosen], declared, is_missing=_is_unknown)
+
+
+def _is_unknown(cell: str) -> bool:
+    return cell == _UNKNOWN
 
 
 def is_arff(text: str) -> bool:
@@ -79,6 +90,8 @@ def _sparsely(relation: _Relation, request: Request, notes: list[str]) -> Table 
         for column, cell in row.items():
             if column in position:
                 try:
+                    if _is_unknown(cell):
+                        raise InputError("the value is missing")
                     values.append(float(exact(cell)))
                 except InputError as error:
                     raise InputError(f"row {lines[r]}, {first.title(column)}: {error}") from error
@@ -108,9 +121,7 @@ def _parse(text: str) -> _Relation:
             if not line or line.lower().startswith("@relation"):
                 continue
             if in_data:
-                relation.rows[number] = (
-                    _sparse_row(line, width) if line[0] == "{" else _values(line)
-                )
+                relation.rows[number] = (_sparse_row if line[0] == "{" else _dense_row)(line, width)
             elif line.lower() == "@data":
                 in_data = True
             elif attribute := _ATTRIBUTE.fullmatch(line):
@@ -126,31 +137,56 @@ def _parse(text: str) -> _Relation:
 
 def _categories(kind: str) -> tuple[str, ...] | None:
     if kind.startswith("{") and kind.endswith("}"):
-        return tuple(dict.fromkeys(_values(kind[1:-1])))
+        return tuple(dict.fromkeys(map(_unquoted, _items(kind[1:-1]))))
     if re.match(r"(numeric|real|integer)\b", kind, re.I):
         return None
     raise InputError(f"an attribute is numeric, nominal or a string, not {quoted(kind)}")
 
 
 def _sparse_row(line: str, width: int) -> dict[int, str]:
-    if not line.endswith("}") or line.count("{") > 1:
+    if not line.endswith("}") or _STRING.sub("", line).count("{") > 1:
         raise InputError("a sparse row is one list in braces, such as {1 X, 3 Y}, without a weight")
     row: dict[int, str] = {}
-    for item in _ITEM.findall(line[1:-1] + ",") if line[1:-1].strip() else ():
-        pair = re.fullmatch(r"([0-9]{1,9})\s+(.+)", item.strip())
+    for item in _items(line[1:-1]) if line[1:-1].strip() else ():
+        pair = re.fullmatch(r"([0-9]{1,9})\s+(.+)", item)
         if pair is None or (column := int(pair[1])) >= width or column in row:
             raise InputError(
                 f"expected a new index below {width} and a value, but found {quoted(item)}"
             )
-        row[column] = _unquoted(pair[2])
+        row[column] = _cell(pair[2])
     return row
 
 
-def _values(line: str) -> Row:
-    return [_unquoted(item.strip()) for item in _ITEM.findall(line + ",")]
+def _dense_row(line: str, width: int) -> Row:
+    """Values stand between commas, or between tabs or spaces."""
+    items = _items(line)
+    if len(items) == 1 < width:
+        items = _WORD.findall(line)
+    if items[-1].endswith("}") and "{" in _STRING.sub("", items[-1]):
+        raise InputError("the row ends with a weight in braces, and weights are not read")
+    return list(map(_cell, items))
+
+
+def _items(line: str) -> list[str]:
+    return [item.strip() for item in _ITEM.findall(line + ",")]
+
+
+def _cell(word: str) -> str:
+    if "." in word and _NUMBER.fullmatch(word):
+        return TypedNumber(word)
+    return _UNKNOWN if word in ("?", "") else _unquoted(word)
 
 
 def _unquoted(word: str) -> str:
-    if len(word) > 1 and word[0] == word[-1] and word[0] in "'\"":
-        return re.sub(r"\\(.)", r"\1", word[1:-1])
-    return word
+    if not word.startswith(("'", '"')):
+        return word
+    if not _STRING.fullmatch(word):
+        raise InputError(f"the quotation marks of {quoted(word)} do not enclose the value")
+    return _ESCAPE.sub(_unescaped, word[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code[0] in "01234567":
+        return chr(int(code, 8))
+    return chr(int(code[1:], 16)) if len(code) > 1 else _CONTROLS.get(code, code)

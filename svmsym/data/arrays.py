@@ -6,6 +6,7 @@ import numpy as np
 
 from numeric.arrays import Numbers
 from svmsym.data.encoding import Encoding
+from svmsym.data.labels import numbers_or_texts
 from svmsym.data.matrices import Matrix
 from svmsym.data.spelling import counted, exact
 from svmsym.data.table import Table
@@ -70,4 +71,8 @@ def _labels(labels: Any, count: int) -> tuple[Numbers, tuple[str, ...]]:
         raise InputError("a label is a number or a text") from error
     if not np.isfinite(values).all():
         raise InputError(f"the label of point {np.isfinite(values).argmin() + 1} is missing")
-    return values, tuple(repr(value).removesuffix(".0") for value in values.tolist())
+    spelled = tuple(
+        str(int(cell)) if isinstance(cell, int | np.integer) else repr(value).removesuffix(".0")
+        for cell, value in zip(cells, values.tolist(), strict=True)
+    )
+    return numbers_or_texts(values, spelled), spelled

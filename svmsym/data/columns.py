@@ -13,9 +13,11 @@ from numeric.arrays import Floats, Ints, Numbers
 from svmsym.data import limits
 from svmsym.data.encoding import Encoding, Request
 from svmsym.data.grid import Grid, check_cells
-from svmsym.data.marks import decimal_mark, plainly
+from svmsym.data.labels import numbers_or_texts, same_number
+from svmsym.data.marks import decimal_mark, plain_decimal
 from svmsym.data.roles import find_column, find_roles
-from svmsym.data.spelling import exact, is_missing, is_number, is_numberlike, listed, quoted
+from svmsym.data.slashes import false_fraction
+from svmsym.data.spelling import exact, is_number, is_numberlike, listed, quoted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 
@@ -43,9 +45,10 @@ def tabulate(grid: Grid, request: Request, notes: list[str]) -> Table:
             declared[find_column(grid, key)] = tuple(dict.fromkeys(given))
     else:
         declared |= {column: known.categories.get(k) for k, column in enumerate(features)}
-    reader = _Reader(grid, features if label is None else [*features, label], declared, notes)
+    used = features if label is None else [*features, label]
+    reader = _Reader(grid, used, declared, known, notes)
     columns = [reader.feature(k) for k in features]
-    encoding = known or _fit(grid, features, label, columns, request.nominal)
+    encoding = known or _fit(grid, features, label, columns, request.nominal, reader.mark)
     check_cells(len(grid.rows) * encoding.dimension)
     for k, categories in encoding.categories.items():
         how = "one-hot" if encoding.codes(k).shape[1] > 1 else "from 0 to 1"
@@ -60,7 +63,7 @@ def tabulate(grid: Grid, request: Request, notes: list[str]) -> Table:
 
 def read_labels(grid: Grid) -> tuple[Numbers, tuple[str, ...]]:
     """The labels in a grid of one column, and their spellings."""
-    return _Reader(grid, [0], grid.declared, []).labels(0)
+    return _Reader(grid, [0], grid.declared, None, []).labels(0)
 
 
 def _fit(
@@ -69,6 +72,7 @@ def _fit(
     label: int | None,
     columns: list[_Numeric | _Nominal],
     nominal: str,
+    mark: str | None,
 ) -> Encoding:
     names = tuple(grid.names[k] for k in features) if grid.names else None
     return Encoding(
@@ -79,6 +83,8 @@ def _fit(
         label_name=grid.names[label] if grid.names and label is not None else None,
         label_position=label,
         ignored=tuple(sorted(set(range(grid.width)) - {*features, label})),
+        separator=grid.separator,
+        decimal_mark=mark,
     )
 
 
@@ -102,11 +108,13 @@ class _Reader:
         grid: Grid,
         columns: list[int],
         declared: dict[int, tuple[str, ...] | None],
+        known: Encoding | None,
         notes: list[str],
     ) -> None:
         self.grid, self.declared, self.notes = grid, declared, notes
         self.cells: list[tuple[str, ...]] = list(zip(*grid.rows, strict=True))
-        self.mark = decimal_mark(grid, {k: self.cells[k] for k in columns if not declared.get(k)})
+        undeclared = {k: self.cells[k] for k in columns if declared.get(k) is None}
+        self.mark = decimal_mark(grid, undeclared, known)
         if self.mark == ",":
             notes.append("Numbers have a decimal comma.")
 
@@ -119,18 +127,22 @@ class _Reader:
         return _Nominal(np.array([position[cell] for cell in cells]), categories)
 
     def labels(self, column: int) -> tuple[Numbers, tuple[str, ...]]:
-        if self.declared.get(column) is None:
+        """Dates are texts, and so are declared categories that would merge as numbers."""
+        categories, numeric = self.declared.get(column), None
+        if categories is not None:
+            cells = self._words(column)
+            numeric = None if same_number(categories or cells) else _plain_numbers(cells)
+        elif column in self.declared or not false_fraction(self.cells[column]):
             numeric = self._numeric(column)
-        else:
-            numeric = _plain_numbers(self._words(column))
         if numeric:
-            return numeric.values, tuple(numeric.spelled)
+            spelled = tuple(map(str, numeric.spelled))
+            return numbers_or_texts(numeric.values, spelled), spelled
         return np.array(self._words(column)), self.cells[column]
 
     def _numeric(self, column: int) -> _Numeric | None:
         """The column as numbers, or None if it is mostly words and not declared numeric."""
         cells = self.cells[column]
-        if self.mark == "." and (numeric := _plain_numbers(cells)):
+        if self.mark != "," and (numeric := _plain_numbers(cells)):
             return numeric
         self._refuse_missing(column)
         numbers = sum(count for cell, count in Counter(cells).items() if is_numberlike(cell))
@@ -138,7 +150,10 @@ class _Reader:
             if numbers:
                 self.notes.append(f"Numbers among the words of {self.grid.title(column)} are text.")
             return None
-        spelled = [plainly(cell, self.mark) for cell in cells]
+        if found := false_fraction(cells):
+            advice = "write it as a decimal or in two columns, or ignore the column"
+            raise self.grid.fault(found[0], column, f"{found[1]}; {advice}")
+        spelled = [plain_decimal(cell, self.mark or ".") for cell in cells]
         return _plain_numbers(spelled) or _Numeric(
             np.array([self._number(cell, row, column) for row, cell in enumerate(spelled)]), spelled
         )
@@ -164,9 +179,9 @@ class _Reader:
             raise self.grid.fault(row, column, message)
         spellings: dict[str, str] = {}
         for word in () if column in self.declared else dict.fromkeys(cells):
-            # A and a may well be two categories, but "Yes", "yes" and "yes." are a slip.
-            gist = " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
-            if len(word) > 2 and (first := spellings.setdefault(gist, word)) != word:
+            # A and a may well be two categories, but "Yes", "yes" and "yes." are one, mistyped.
+            folded = " ".join(unicodedata.normalize("NFKC", word).casefold().rstrip(".").split())
+            if len(word) > 2 and (first := spellings.setdefault(folded, word)) != word:
                 message = f"{quoted(word)} is also spelled {quoted(first)}; use one spelling"
                 raise self.grid.fault(cells.index(word), column, message)
         return cells
@@ -186,19 +201,19 @@ class _Reader:
     def _refuse_missing(self, column: int) -> None:
         cells, categories = self.cells[column], self.declared.get(column) or ()
         for cell in dict.fromkeys(cells):
-            if is_missing(cell) and cell not in categories:
-                mark = f" ({quoted(cell)})" if cell else ""
+            if self.grid.is_missing(cell) and cell not in categories:
+                mark = f" ({quoted(cell)})" if cell and cell.isprintable() else ""
                 message = f"the value is missing{mark}; fill it in or remove the row"
                 raise self.grid.fault(cells.index(cell), column, message)
 
 
 def _in_order(categories: tuple[str, ...]) -> tuple[str, ...]:
-    """Categories keep the file's order, but of two the greater is 1: no and yes, false and true."""
+    """Categories keep the file's order, but two are sorted, so that yes and true become 1."""
     return tuple(sorted(categories)) if len(categories) == 2 else categories
 
 
 def _plain_numbers(cells: Sequence[str]) -> _Numeric | None:
-    """The usual case, at once. `float` alone would also take 1_000, nan and foreign digits."""
+    """The cells as floats if all are plain decimals. `float` also takes 1_000 and nan."""
     with suppress(ValueError):
         values = np.fromiter(map(float, cells), float, len(cells))
         joined = "".join(cells)

@@ -16,16 +16,17 @@ from svmsym.data.scaling import SCALINGS, Scaling
 from svmsym.errors import InputError
 
 NOMINALS = ("one-hot", "ordinal")
-_OPTIONAL = ("decimal_mark", "may_have_index_zero")
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_OPTIONAL = ("separator", "decimal_mark", "may_have_index_zero")
 """The fields that a model file has only if they are set."""
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """What was learnt from a training file. Positions count from 0."""
+    """How a training file was read. Positions count from 0."""
 
     width: int
-    """The number of feature columns in the file, before nominal ones are spread out."""
+    """The number of feature columns in the file, before one-hot encoding."""
     names: tuple[str, ...] | None = None
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     """The categories of each nominal column, by its position among the feature columns."""
@@ -38,6 +39,8 @@ class Encoding:
     index_base: int = 1
     """The index of the first feature in a LIBSVM file."""
     scaling: Scaling | None = None
+    separator: str | None = None
+    """What stood between the values of a CSV file."""
     decimal_mark: str | None = None
     """The point or the comma, if the numbers of the file showed one."""
     may_have_index_zero: bool = False
@@ -46,18 +49,18 @@ class Encoding:
     @property
     def dimension(self) -> int:
         """The number of features."""
-        return self.width + sum(len(self.categories[k]) - 1 for k in self._spread())
+        return self.width + sum(len(self.categories[k]) - 1 for k in self._one_hot_columns())
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
         """A name for each feature, such as outlook=sunny, if the columns have names."""
         if self.names is None:
             return None
-        spread = self._spread()
+        one_hot = self._one_hot_columns()
         return tuple(
             name + suffix
             for k, name in enumerate(self.names)
-            for suffix in ([f"={c}" for c in self.categories[k]] if k in spread else [""])
+            for suffix in ([f"={c}" for c in self.categories[k]] if k in one_hot else [""])
         )
 
     def codes(self, column: int) -> Numbers:
@@ -66,12 +69,12 @@ class Encoding:
         Ordinal categories lie evenly from 0 to 1. So do two categories, in one column.
         """
         count = len(self.categories[column])
-        if column in self._spread():
+        if column in self._one_hot_columns():
             return np.where(np.eye(count, dtype=bool), np.array(Fraction(1)), np.array(Fraction(0)))
         return np.array([[Fraction(k, max(count - 1, 1))] for k in range(count)])
 
-    def _spread(self) -> set[int]:
-        """The columns that take a feature for each category."""
+    def _one_hot_columns(self) -> set[int]:
+        """The columns that become one feature for each category."""
         return {k for k, c in self.categories.items() if self.nominal == "one-hot" and len(c) > 2}
 
     def to_json(self) -> dict[str, Any]:
@@ -96,13 +99,13 @@ class Encoding:
                 "scaling": scaling,
             }
             encoding = cls(**(saved | rebuilt))
-            if encoding._is_sound():
+            if encoding._is_valid():
                 return encoding
         except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
             pass
         raise InputError("the saved encoding of the columns is damaged")
 
-    def _is_sound(self) -> bool:
+    def _is_valid(self) -> bool:
         others = [*self.ignored, *([] if self.label_position is None else [self.label_position])]
         words = [*(self.names or ()), *(c for cs in self.categories.values() for c in cs)]
         scaling = self.scaling
@@ -113,6 +116,7 @@ class Encoding:
             and 0 < self.width <= limits.MAX_INDEX + 1
             and self.index_base in (0, 1)
             and self.nominal in NOMINALS
+            and (self.separator is None or self.separator in SEPARATORS)
             and self.decimal_mark in (None, ".", ",")
             and type(self.may_have_index_zero) is bool
             and (self.names is None or len(self.names) == self.width)
@@ -141,3 +145,13 @@ class Request:
     ignore: Sequence[str] = ()
     encoding: Encoding | None = None
     text: bool = False
+
+    @property
+    def is_for_prediction(self) -> bool:
+        """Then each row gets a line of output, and a row that is skipped shifts all later ones."""
+        return self.encoding is not None and not self.labelled
+
+    def categories_given(self) -> set[str]:
+        """The categories of all columns, as the training file had them or the caller lists them."""
+        columns = self.encoding.categories.values() if self.encoding else self.categories.values()
+        return {category for column in columns for category in column}

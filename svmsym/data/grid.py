@@ -1,13 +1,13 @@
 """Cells of text in rows and columns, and finding the table among titles and blank rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from svmsym.data import limits
 from svmsym.data.encoding import Request
-from svmsym.data.spelling import counted, is_numberlike, is_word, quoted
+from svmsym.data.spelling import counted, is_missing, is_numberlike, is_word, quoted
 from svmsym.errors import InputError
 
 Row = list[str]
@@ -24,8 +24,10 @@ class Grid:
     names: list[str] | None
     declared: dict[int, tuple[str, ...] | None] = field(default_factory=dict)
     """What the file itself says of a column: its categories, or None for numbers."""
-    comma_is_decimal: bool = False
-    """Whether 1,234 is known to be less than 2."""
+    separator: str | None = None
+    """What stands between the values, if the file is CSV."""
+    is_missing: Callable[[str], bool] = is_missing
+    """How the format marks a value that is not known."""
 
     def __post_init__(self) -> None:
         if not self.rows or not self.width:
@@ -61,14 +63,13 @@ def check_cells(count: int) -> None:
         )
 
 
-def find_table(numbered: Iterable[tuple[int, Row]], request: Request, notes: list[str]) -> Grid:
-    """The table in the rows of a sheet or a text file, and its header if it has one."""
-    numbers, rows, cells = [], [], 0
-    for number, row in numbered:
-        check_cells(cells := cells + len(row))
-        if any(row):
-            numbers.append(number)
-            rows.append(row)
+def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) -> Grid:
+    """The table in the rows of a sheet or a text file, and its header if it has one.
+
+    A blank line is a row of no cells.
+    """
+    numbers = [number for number, row in numbered.items() if any(row)]
+    rows = [numbered[number] for number in numbers]
     if not rows:
         raise InputError("there are no rows of data")
     if blank := numbers[-1] - len(numbers):
@@ -80,8 +81,8 @@ def find_table(numbered: Iterable[tuple[int, Row]], request: Request, notes: lis
     start = next(k for k, row in enumerate(sample) if sum(map(bool, row[1:])) + 1 >= filled)
     header = request.header
     if header is None:
-        header = _is_header(sample[start], sample[start + 1 :], request)
-    if not all(_is_title(row, header) for row in rows[:start]):
+        header = is_header(sample[start], sample[start + 1 :], request)
+    if not all(_is_title(row, header, request) for row in rows[:start]):
         start, header = 0, all(map(is_word, rows[0])) if request.header is None else header
     if start:
         notes.append(
@@ -93,15 +94,40 @@ def find_table(numbered: Iterable[tuple[int, Row]], request: Request, notes: lis
     if last.lower().rstrip(":") in ("total", "totals", "grand total") and last not in others:
         raise InputError(f"row {numbers[-1]} is a total and not a point; remove it")
     rows = _without_trailing_blanks(rows[start:], notes)
-    return Grid(rows[header:], numbers[start + header :], rows[0] if header else None)
+    grid = Grid(rows[header:], numbers[start + header :], rows[0] if header else None)
+    if request.is_for_prediction:
+        _refuse_empty_rows(numbered, numbers[start] if header or start else 0, grid)
+    return grid
 
 
-def _is_title(row: Row, above_header: bool) -> bool:
-    cells = [cell for cell in row if cell]
-    return not is_numberlike(cells[0]) and (above_header or len(cells) == 1)
+def _refuse_empty_rows(numbered: Mapping[int, Row], top: int, grid: Grid) -> None:
+    """In a table of one column, a blank line is how an empty cell is saved."""
+    for number, row in numbered.items():
+        if top < number < grid.numbers[-1] and not any(row) and (row or grid.width == 1):
+            raise InputError(
+                f"row {number}: every value is missing, and to skip the row would shift the later "
+                "predictions; fill it in or remove it"
+            )
 
 
-def _is_header(first: Row, below: Sequence[Row], request: Request) -> bool:
+def plain_name(name: str) -> tuple[str, ...]:
+    """A column's name without its case, its spacing and the # that NumPy puts before a header."""
+    return tuple(name.casefold().lstrip("#").replace("_", " ").split())
+
+
+def is_mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_numberlike, cells)) > len(cells)
+
+
+def _is_title(row: Row, above_header: bool, request: Request) -> bool:
+    """Above the data, a lone category or mark for a missing value is a row with gaps."""
+    first, *others = filter(None, row)
+    if above_header:
+        return not is_numberlike(first)
+    return is_word(first) and not others and first not in request.categories_given()
+
+
+def is_header(first: Row, below: Sequence[Row], request: Request) -> bool:
     """A header has words above columns of numbers, or else words that occur nowhere below."""
     known = request.encoding
     if known and known.names and set(known.names) <= set(first):
@@ -109,22 +135,24 @@ def _is_header(first: Row, below: Sequence[Row], request: Request) -> bool:
     columns = [[row[k] for row in below if k < len(row) and row[k]] for k in range(len(first))]
     above_numbers, above_words = [], []
     for cell, column in zip(first, columns, strict=True):
-        if cell and 2 * sum(map(is_numberlike, column)) > len(column):
+        if cell and is_mostly_numbers(column):
             above_numbers.append(cell)
         elif cell:
             above_words.append((cell, column))
     new_words = all(is_word(cell) and cell not in column for cell, column in above_words)
-    figures = [cell for cell in above_numbers if is_numberlike(cell)]
-    if figures:
-        # Columns may be named 0, 1, 2 or by years, but a point could start so too. It takes a name
-        # that is no value of its column, an empty corner, or decimals in every row below.
+    numerals = [cell for cell in above_numbers if is_numberlike(cell)]
+    if numerals:
+        # Columns may be named 0, 1, 2 or by years, but a row of data could start so too. Such a row
+        # is a header only with further evidence: a word that is no value of its column, an empty
+        # corner cell, or decimals in every row below.
         named = any(map(is_word, first)) and all(len(set(c)) < len(c) for _, c in above_words)
         decimals = len(below) >= 10 and all("." in "".join(row) for row in below)
-        return _counts_up(figures) and new_words and (named or not first[0] or decimals)
+        return _counts_up(numerals) and new_words and (named or not first[0] or decimals)
     if above_numbers:
         return any(map(is_word, above_numbers))
-    categories = {c for column in known.categories.values() for c in column} if known else set()
-    return new_words and categories.isdisjoint(first)
+    if known and known.categories and not known.names and len(first) == 1:
+        return False  # One new word is as likely a category that the training file lacks.
+    return new_words and request.categories_given().isdisjoint(first)
 
 
 def _counts_up(cells: Row) -> bool:

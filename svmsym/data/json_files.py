@@ -10,7 +10,9 @@ from typing import Any
 
 from svmsym.data import limits
 from svmsym.data.grid import Grid
-from svmsym.data.spelling import exact, is_missing, is_number, quoted
+from svmsym.data.labels import EXACT_INTEGERS, same_number
+from svmsym.data.slashes import false_fraction
+from svmsym.data.spelling import TypedNumber, exact, is_missing, is_number, quoted
 from svmsym.errors import InputError
 
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {limits.MAX_DEPTH} levels"
@@ -25,13 +27,19 @@ def read_json(text: str, notes: list[str]) -> Grid | dict[str, Any]:
     """Givens by name, or the cells of a table. Several lines of JSON are the rows of a table."""
     if re.match(r"\s*[\[{].*[\]}][ \t]*\n\s*[\[{]", text):
         lines = enumerate(text.split("\n"), 1)
-        return _grid({n: _parse(line, str, n) for n, line in lines if line.strip()}, notes)
+        return _grid({n: _parse(line, TypedNumber, n) for n, line in lines if line.strip()}, notes)
     if text.lstrip().startswith("["):
-        return _grid(dict(enumerate(_parse(text, str), 1)), notes)
-    givens = _parse(text, str if len(text) <= limits.MAX_EXACT_JSON else float)
+        return _grid(dict(enumerate(_parse(text, TypedNumber), 1)), notes)
+    givens = _parse(text, TypedNumber if len(text) <= limits.MAX_EXACT_JSON else _float)
     if not isinstance(givens, dict):
         raise InputError('JSON data are an object, such as {"x": [[1, 1], [4, 4]], "y": [-1, 1]}')
     return {name: _numbers(value, name, 1) for name, value in givens.items()}
+
+
+def _float(text: str) -> float | str:
+    """A whole number that is too long for a float keeps its digits."""
+    value = float(text)
+    return TypedNumber(text) if abs(value) >= EXACT_INTEGERS and text[1:].isdecimal() else value
 
 
 def spelled_json(text: str) -> Any:
@@ -64,6 +72,10 @@ def _numbers(value: Any, place: str, depth: int) -> Any:
     if isinstance(value, list):
         if set(map(type, value)) == {float} and math.isfinite(sum(value)):
             return value
+        if depth == 1:
+            if _are_names(value):
+                return value
+            _refuse_false_fractions(value, place)
         return [_numbers(item, f"{place}[{k}]", depth + 1) for k, item in enumerate(value, 1)]
     if isinstance(value, dict):
         return {key: _numbers(item, f"{place}.{key}", depth + 1) for key, item in value.items()}
@@ -78,6 +90,26 @@ def _numbers(value: Any, place: str, depth: int) -> Any:
             raise InputError(f"{place}: {error}") from error
         return number.numerator if number.denominator == 1 else number
     return value
+
+
+def _are_names(items: list[Any]) -> bool:
+    """Quoted labels stay texts if they are dates, or would merge as numbers: "007" and "7"."""
+    if not all(type(item) is str and not is_missing(item.strip()) for item in items):
+        return False
+    return bool(false_fraction(items) or same_number(item for item in items if "/" not in item))
+
+
+def _refuse_false_fractions(rows: list[Any], place: str) -> None:
+    if all(isinstance(row, list) for row in rows) and any(str in map(type, row) for row in rows):
+        for column, cells in enumerate(zip(*rows, strict=False), 1):
+            if found := false_fraction([cell if type(cell) is str else "" for cell in cells]):
+                raise InputError(f"{place}[{found[0] + 1}][{column}]: {found[1]}; write a decimal")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, TypedNumber):
+        return value
+    return value.strip() if isinstance(value, str) else json.dumps(value)
 
 
 def _grid(items: dict[int, Any], notes: list[str]) -> Grid:
@@ -97,5 +129,5 @@ def _grid(items: dict[int, Any], notes: list[str]) -> Grid:
             cells = [item.get(name) for name in names]
         if any(isinstance(cell, list | dict) for cell in cells):
             raise InputError(f"row {number}: a cell holds one number or text, not a list or object")
-        rows.append([cell.strip() if isinstance(cell, str) else json.dumps(cell) for cell in cells])
+        rows.append(list(map(_cell, cells)))
     return Grid(rows, list(items), names)

@@ -16,12 +16,24 @@ import numpy as np
 from numeric.arrays import Floats, Ints, Numbers
 from svmsym.data import limits
 from svmsym.data.encoding import Encoding, Request
+from svmsym.data.grid import SAMPLE
+from svmsym.data.labels import numbers_or_texts
 from svmsym.data.matrices import Matrix, assemble
 from svmsym.data.spelling import DECIMAL, counted, exact, is_missing, quoted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 
 _OPENING = re.compile(r"^[ \t]*(?:[^\s#:]+[ \t]+)?(?:qid|-?\d+):[^\s:,;]+(?=\s|$)(.*)", re.M)
+# Pairs among commas or semicolons are a fault to name, and not the categories of a table.
+_MISPUNCTUATED = re.compile(
+    r"\s*[-+]?[\d.]+(?:[ \t]+\d+:[-+]?[\d.]+[,;]|(?!.*\d:[0-5]\d\b)(?:[,;] ?\d+:[-+.\deE]+)+\s*$)"
+)
+_PRECOMPUTED = (
+    "this is a precomputed kernel (svm-train -t 4), in which index 0 holds a serial number and the "
+    "others hold kernel values; give the points' features instead"
+)
+_PRINTED_DIGITS = 1e-4
+"""K(x, z) and K(z, x) agree to this share of the largest value, even if printed to few digits."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,7 @@ class _Entries:
     starts: Ints
     indices: Ints
     values: Floats
-    labels: Floats | None
+    labels: Numbers | None
     spelled_labels: tuple[str, ...] | None
 
     def rows(self) -> Ints:
@@ -40,10 +52,22 @@ class _Entries:
 
 def is_libsvm(text: str) -> bool:
     """Do the first lines hold index:value pairs? A time of day in a title or a table is none."""
-    lines = re.sub(r"#.*", "", text[: 2**16]).split("\n")[:200]
+    lines = _without_padding(re.sub(r"#.*", "", text[: 2**16])).split("\n")[:200]
     long = [line for line in lines if ":" in line or len(re.split(r"[\s,;]+", line.strip())) > 1]
-    paired = [m for m in map(_OPENING.match, long) if m and (":" in m[1] or not m[1].strip())]
-    return 2 * len(paired) >= max(len(long), 1)
+    return 2 * sum(map(_has_pairs, long)) >= max(len(long), 1)
+
+
+def _has_pairs(line: str) -> bool:
+    if opening := _OPENING.match(line):
+        return ":" in opening[1] or not opening[1].strip()
+    return _MISPUNCTUATED.match(line) is not None
+
+
+def _without_padding(text: str) -> str:
+    """Files with aligned columns have spaces beside their colons, as in "1: 2"."""
+    if any(padded in text for padded in (": ", ":\t", " :", "\t:")):
+        return ":".join(part.strip(" \t") for part in text.split(":"))
+    return text
 
 
 def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
@@ -52,16 +76,22 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
         raise InputError("a LIBSVM file has its label first, and no columns to choose or encode")
     if request.encoding is not None and request.encoding.categories:
         raise InputError("the training file had nominal columns, which a LIBSVM file cannot hold")
+    written = text
     if "#" in text:
         text = re.sub(r"#.*", "", text)
+    if not text.isascii():
+        text = re.sub(r"[^\S\n]", " ", text).replace("−", "-")
+    text = _without_padding(text)
     if "q" in text and "qid:" in text:
         text = re.sub(r"[ \t]qid:\d+(?!\S)", "", text)
         notes.append("The qid fields are ignored.")
-    if not text.isascii():
-        text = re.sub(r"[^\S\n]", " ", text).replace("−", "-")
     known = request.encoding
     lowest = 0 if known is None or known.may_have_index_zero else known.index_base
     entries = _scan(text, lowest) or _explain(text, lowest)
+    if known is None and _is_precomputed_kernel(entries):
+        raise InputError(_PRECOMPUTED)
+    if entries.labels is None and request.is_for_prediction:
+        _refuse_blank_lines(written)
     base = int(entries.indices.min(initial=1))
     width = int(entries.indices.max(initial=1)) + 1 - base
     encoding = known or Encoding(width, index_base=base)
@@ -76,6 +106,31 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
     features, surplus = _matrix(entries, encoding, notes)
     exactly = partial(_fractions, text, entries, encoding)
     return Table(features, labels, spelled, encoding, tuple(notes), exactly, surplus)
+
+
+def _is_precomputed_kernel(entries: _Entries) -> bool:
+    """Does each line start with 0:i, for an i of its own, and then hold row i of a Gram matrix?"""
+    count = min(len(entries.starts) - 1, SAMPLE)
+    indices, values = (part[: entries.starts[count]] for part in (entries.indices, entries.values))
+    serials = values[indices == 0]
+    is_serial = (serials % 1 == 0) & (serials >= 1) & (serials <= indices.max(initial=0))
+    if not 1 < count == len(set(serials[is_serial])):
+        return False
+    rows = np.repeat(np.arange(count), np.diff(entries.starts[: count + 1]))
+    listed, order = np.isin(indices, serials), np.argsort(serials)
+    gram = np.zeros((count, count))
+    gram[rows[listed], order[np.searchsorted(serials[order], indices[listed])]] = values[listed]
+    return bool(np.abs(gram - gram.T).max() < _PRINTED_DIGITS * np.abs(gram).max())
+
+
+def _refuse_blank_lines(text: str) -> None:
+    """Without labels, a point whose features are all 0 is saved as a blank line."""
+    for number, line in enumerate(text.rstrip().split("\n"), 1):
+        if not line.strip():
+            raise InputError(
+                f"line {number} is blank, and may be a point whose features are all 0; "
+                "write 1:0 on it, or remove it"
+            )
 
 
 def _scan(text: str, lowest: int) -> _Entries | None:
@@ -123,7 +178,9 @@ def _scan(text: str, lowest: int) -> _Entries | None:
     ends[firsts + 1 == len(before)] = len(text)
     spans = zip(before[firsts].tolist(), ends.tolist(), strict=True)
     spelled = tuple([text[start:end].rstrip() for start, end in spans])
-    return _Entries(starts, indices, values, numbers[firsts].astype(float), spelled)
+    return _Entries(
+        starts, indices, values, numbers_or_texts(numbers[firsts].astype(float), spelled), spelled
+    )
 
 
 def _numbers(words: bytes, whole: bool) -> Numbers | None:
@@ -164,6 +221,8 @@ def _check_label(word: str) -> None:
 def _check_pairs(words: list[str], lowest: int) -> None:
     previous = -1
     for word in words:
+        if word == "0:?":
+            raise InputError(_PRECOMPUTED)
         spelled, colon, value = word.partition(":")
         if not colon or not re.fullmatch(r"[0-9]+", spelled):
             raise InputError(f"expected index:value, such as 3:0.5, but found {quoted(word)}")

@@ -1,7 +1,7 @@
 """Which columns of a grid are the features, and which is the label."""
 
 from svmsym.data.encoding import Encoding, Request
-from svmsym.data.grid import Grid
+from svmsym.data.grid import Grid, plain_name
 from svmsym.data.spelling import counted, listed, quoted
 from svmsym.errors import InputError
 
@@ -58,13 +58,18 @@ def _match(
     else:
         features, label = _by_position(grid, known, label)
         notes.append("Columns are matched by position to those of the training file.")
-    if request.labelled is False:
+    if request.labelled is False or (request.labelled is None and _is_unknown(grid, label)):
         label = None
     elif request.labelled and label is None:
         raise InputError(f"the label column {quoted(known.label_name or 'at the end')} is missing")
     used = {*features, label}
     notes.extend(f"Ignored {grid.title(k)}." for k in _occupied(grid) if k not in used)
     return features, label
+
+
+def _is_unknown(grid: Grid, column: int | None) -> bool:
+    """A test file may keep the label column, and leave it empty or fill it with question marks."""
+    return column is not None and all(grid.is_missing(row[column]) for row in grid.rows)
 
 
 def _by_position(grid: Grid, known: Encoding, label: int | None) -> tuple[list[int], int | None]:
@@ -87,14 +92,10 @@ def _named(grid: Grid, name: str) -> int | None:
     """The column of this name, or failing that, of this name in another case or spacing."""
     names = grid.names or []
     found = [k for k, other in enumerate(names) if other == name]
-    found = found or [k for k, other in enumerate(names) if _plain(other) == _plain(name)]
+    found = found or [k for k, other in enumerate(names) if plain_name(other) == plain_name(name)]
     if len(found) > 1:
         raise InputError(f"columns {found[0] + 1} and {found[1] + 1} are both named {quoted(name)}")
     return found[0] if found else None
-
-
-def _plain(name: str) -> list[str]:
-    return name.casefold().replace("_", " ").split()
 
 
 def _occupied(grid: Grid) -> list[int]:

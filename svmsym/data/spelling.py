@@ -15,6 +15,12 @@ _NUMBERLIKE = re.compile(
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 
 
+class TypedNumber(str):
+    """A cell that its format stores as a number. Its point is a decimal point in any country."""
+
+    __slots__ = ()
+
+
 def is_number(text: str) -> bool:
     """Is this a decimal, or a fraction such as 1/3?"""
     return _NUMBER.fullmatch(text) is not None

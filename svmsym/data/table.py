@@ -11,9 +11,11 @@ import numpy as np
 from numeric.arrays import Floats, Ints, Numbers
 from svmsym.data import limits
 from svmsym.data.encoding import Encoding
+from svmsym.data.labels import same_number
 from svmsym.data.matrices import Matrix
 from svmsym.data.scaling import Scaling
-from svmsym.data.spelling import exact, quoted
+from svmsym.data.slashes import false_fraction
+from svmsym.data.spelling import exact, is_number, quoted
 from svmsym.errors import InputError
 
 
@@ -24,7 +26,7 @@ class Table:
     unscaled: Matrix
     """The features with nominal columns encoded, before any scaling."""
     labels: Numbers | None
-    """Floats if every label is a number, and strings otherwise."""
+    """Floats if every label is a number, unless that would merge two; and else strings."""
     spelled_labels: tuple[str, ...] | None = field(repr=False)
     """Each row's label as the file has it: "+1", not 1.0."""
     encoding: Encoding
@@ -63,11 +65,32 @@ class Table:
             return self.labels
         return np.array([exact(label) for label in self.spelled_labels], dtype=object)
 
+    def real_labels(self) -> Floats:
+        """The labels as the numbers that a regression estimates."""
+        if self.labels is None or self.spelled_labels is None:
+            raise InputError("the data have no labels, and a regression needs them")
+        if self.labels.dtype.kind == "f":
+            return self.labels
+        needs = "a regression needs labels that are numbers"
+        if word := next((text for text in self.spelled_labels if not is_number(text)), None):
+            raise InputError(f"{needs}, not {quoted(word)}")
+        if found := false_fraction(self.spelled_labels):
+            raise InputError(f"{needs}, but {found[1]}")
+        return np.array([float(exact(label)) for label in self.spelled_labels])
+
     def classes(self) -> dict[float | str, str]:
         """The distinct labels in rising order, each with its first spelling: two or more."""
         if self.labels is None or self.spelled_labels is None:
             raise InputError("the data have no labels, and a classifier needs them")
         values, rows = np.unique(self.labels, return_index=True)
+        if self.labels.dtype.kind == "f" and (pair := same_number(self.spelled_labels)):
+            first, second = (
+                f"{quoted(label)} of point {self.spelled_labels.index(label) + 1}" for label in pair
+            )
+            raise InputError(
+                f"the labels {first} and {second} are the same number; spell them alike if they "
+                "are one class, or else declare the column's categories"
+            )
         if len(values) < 2:
             position = self.encoding.label_position
             place = "" if position is None else f" in column {position + 1}"

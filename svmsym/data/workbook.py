@@ -12,7 +12,7 @@ import openpyxl
 from svmsym.data.encoding import Request
 from svmsym.data.grid import Grid, Row, check_cells, find_table
 from svmsym.data.source import check_size
-from svmsym.data.spelling import listed, quoted
+from svmsym.data.spelling import TypedNumber, listed, quoted
 from svmsym.errors import InputError
 
 
@@ -33,7 +33,7 @@ def read_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
         notes.append(f"Other sheets are ignored: {listed(others)}.")
     width = max((len(row) for _, row in rows), default=0)
     check_cells(width * len(rows))
-    return find_table(((n, row + [""] * (width - len(row))) for n, row in rows), request, notes)
+    return find_table({n: row + [""] * (width - len(row)) for n, row in rows}, request, notes)
 
 
 def _first_table(book: Any) -> tuple[str, list[tuple[int, Row]]]:
@@ -51,15 +51,20 @@ def _first_table(book: Any) -> tuple[str, list[tuple[int, Row]]]:
 
 def _rows(sheet: Any) -> Iterator[tuple[int, Row]]:
     sheet.reset_dimensions()  # The size that a sheet states is often wrong.
-    cells = 0
+    cells, previous = 0, 0
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         check_cells(cells := cells + len(values) + 1)
         row = ["" if value is None else _text(value) for value in values]
         if any(row):
+            if number > previous + 1:
+                yield previous + 1, []  # One empty row stands for a run of them.
             yield number, row
+            previous = number
 
 
 def _text(value: object) -> str:
     """A cell as the same sheet would have it when saved as CSV."""
+    if isinstance(value, float):
+        return TypedNumber(value)
     text = str(value).upper() if isinstance(value, bool) else str(value)
     return unicodedata.normalize("NFC", text).strip()

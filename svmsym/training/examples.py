@@ -15,7 +15,7 @@ from svmsym.compile.binding import instantiate
 from svmsym.data import Scaling, Table, read_data
 from svmsym.data.arrays import table_of
 from svmsym.data.givens import require_reading_options, table_givens
-from svmsym.data.spelling import counted, is_number, quoted
+from svmsym.data.spelling import counted
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.problem import NEW_POINT, Problem, Symbol
 from svmsym.language.syntax import free_indices
@@ -182,9 +182,7 @@ def _targets(
     if table.labels is None or table.spelled_labels is None:
         raise InputError(f"the problem needs {label.name}, but the table has no label column")
     if label.kind == "real":
-        if word := next((text for text in table.spelled_labels if not is_number(text)), None):
-            raise InputError(f"a regression needs labels that are numbers, not {quoted(word)}")
-        return "estimate", (), table.labels.astype(float)
+        return "estimate", (), table.real_labels()
     classes = tuple(table.classes().values())
     _require_classes(len(classes), table)
     codes = np.unique(table.labels, return_inverse=True)[1]

@@ -1,4 +1,5 @@
 import io
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_any_text_is_refused_or_read_as_python_reads_its_words(tail):
     except InputError as error:
         table = error
     if isinstance(table, Table):
-        rows = [line.split() for line in text.split("\n") if line.strip()]
+        rows = [line.split() for line in re.sub(" *: *", ":", text).split("\n") if line.strip()]
         assert table.labels.tolist() == [float(row[0]) for row in rows]
         for r, row in enumerate(rows):
             for index, value in (word.split(":") for word in row[1:]):
