@@ -1,16 +1,17 @@
-"""Cross-validation of a grid, in jobs that joblib runs on threads or on a Dask cluster.
+"""Cross-validation of a grid, in jobs that run on threads or on a Dask cluster.
 
 A job is one kernel on one fold. Its settings of the givens share a kernel matrix, start from one
 another, and are scored by one product with the held-out rows.
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from numeric.arrays import Floats, Ints
 from numeric.blas import one_thread
@@ -83,22 +84,32 @@ def search(
     progress: Progress | None,
 ) -> list[list[Outcome]]:
     """For each kernel, the outcome on each fold. `text` is the problem's."""
-    work = [delayed(_validate)(text, f, k, settings, tol) for k in kernels for f in folds]
+    tasks = [partial(_validate, text, kernel=k, settings=settings, tol=tol) for k in kernels]
+    work = (
+        _on_threads(tasks, folds, jobs) if cluster is None else _on_cluster(tasks, folds, cluster)
+    )
     outcomes: list[Outcome] = []
-    with _workers(cluster), one_thread(len(folds[0].learnt)):
-        for outcome in Parallel(jobs, prefer="threads", return_as="generator", batch_size=1)(work):
+    with closing(work):
+        for outcome in work:
             outcomes.append(outcome)
             if progress:
-                progress(len(outcomes), len(work))
-    return [outcomes[top : top + len(folds)] for top in range(0, len(work), len(folds))]
+                progress(len(outcomes), len(tasks) * len(folds))
+    return [outcomes[top : top + len(folds)] for top in range(0, len(outcomes), len(folds))]
 
 
-@contextmanager
-def _workers(cluster: str | None) -> Iterator[None]:
+def _on_threads(
+    tasks: Sequence[Callable[[Fold], Outcome]], folds: Sequence[Fold], jobs: int
+) -> Generator[Outcome, None, None]:
     """The solvers release the GIL, so threads serve, and need no time to start."""
-    if cluster is None:
-        yield
-        return
+    work = [delayed(task)(fold) for task in tasks for fold in folds]
+    with one_thread(len(folds[0].learnt)):
+        yield from Parallel(jobs, prefer="threads", return_as="generator", batch_size=1)(work)
+
+
+def _on_cluster(
+    tasks: Sequence[Callable[[Fold], Outcome]], folds: Sequence[Fold], cluster: str
+) -> Generator[Outcome, None, None]:
+    """Not through joblib, which runs the jobs here if the cluster has only one thread."""
     try:
         from distributed import Client
     except ImportError as error:
@@ -110,8 +121,9 @@ def _workers(cluster: str | None) -> Iterator[None]:
     with client:
         if not client.nthreads():
             raise InputError(f"the Dask scheduler at {cluster} has no workers")
-        with parallel_config(backend="dask", client=client):
-            yield
+        sent = client.scatter(list(folds), broadcast=True, hash=False)
+        for job in [client.submit(task, fold, pure=False) for task in tasks for fold in sent]:
+            yield job.result()
 
 
 def _validate(

@@ -126,13 +126,14 @@ def test_a_continued_solve_is_optimal_and_free_once_no_bound_is_touched(blobs):
     assert steps[4] == 0 < min(steps[3], steps[5])
 
 
-def test_a_dask_cluster_runs_the_jobs_and_gives_the_same_scores(blobs, here):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_dask_cluster_runs_the_jobs_and_gives_the_same_scores(threads, blobs, here):
     distributed = pytest.importorskip("distributed")
     path = written("data.csv", *blobs(90))
     with (
         distributed.LocalCluster(
             n_workers=1,
-            threads_per_worker=2,
+            threads_per_worker=threads,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
