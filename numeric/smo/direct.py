@@ -1,7 +1,7 @@
 """Small problems in one compiled call each: a single block, in double precision throughout.
 
 At this size, NumPy's calls would cost more than the pair loop. So this module repeats the
-measures of `numeric.optimality` for the problems of a `Stack`, and tests hold the two together.
+measures of `numeric.optimality` in compiled code, and tests check that the two agree.
 """
 
 from typing import NamedTuple
@@ -10,25 +10,39 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints
 from numeric.optimality import FINEST, FLAT, ROUND_OFF
+from numeric.smo.compiling import compiled, compiled_inner, compiled_leaf
 from numeric.smo.layout import Rows
 from numeric.smo.pairs import Matrix, descend, row_start
 from numeric.smo.selection import PAD
-from numeric.smo.simd import (
-    compiled,
-    compiled_inner,
-    compiled_leaf,
-    from_line_start,
-    store,
-    strip,
-    strip_length,
-)
+from numeric.smo.simd import from_line_start, store, strip, strip_length
 from numeric.smo.tiles import outer_function
 
-TINY, TINY_SHARE = 128, 1e-4
-"""Up to this many variables digits cost nothing, so we aim at this share of the tolerance."""
+TINY = 128
+"""Up to this many variables, further digits cost almost no time."""
+
+TINY_SHARE, USUAL_SHARE = 1e-4, 0.8
+"""The share of the allowed violation that pair steps aim at, in a tiny problem and in any other.
+
+Aiming below it keeps the drift of the updated gradient from failing the check that follows.
+"""
+
+LEAST_OUTPUT = 1e-3
+"""The outputs count as at least this share of the targets, so that equal ones allow a violation."""
+
+DISTINCT = 1e3
+"""A size stands clear of round-off, or of the finest resolution, if it is this many times that."""
+
+USEFUL_START = 100
+"""A point is passed on as a start if its round-off is at most this many allowed violations."""
+
+ATTEMPTS = 6
+"""How many times the gradient is computed afresh and judged, with pair steps in between."""
+
+MOST_STEPS, MOST_UPDATES = 50_000, 6_000_000
+"""Limits on an attempt's steps, and on steps times variables. A harder problem needs shrinking."""
 
 TRIAL_STEPS = 24
-"""The first instalment of a trial. Each further one is twice the last."""
+"""The steps of a trial's first attempt. Each further attempt may take twice as many."""
 
 OBJECTIVE, GAP, VIOLATION, STEPS, SOLVED = range(5)
 
@@ -148,6 +162,7 @@ def measure(g: Floats, a: Floats, lower: Floats, upper: Floats) -> tuple[float, 
 
 @compiled_leaf
 def _allowed(p: Floats, g: Floats, members: Ints, asked: float, greatest: float) -> float:
+    """`optimality.allowed_violation`, where `greatest` is the greatest possible output."""
     p_low = f_low = np.inf
     p_high = f_high = -np.inf
     steepest = 0.0
@@ -157,10 +172,10 @@ def _allowed(p: Floats, g: Floats, members: Ints, asked: float, greatest: float)
             f_low, f_high = min(f_low, g[n] + p[n]), max(f_high, g[n] + p[n])
             steepest = max(steepest, abs(g[n]))
     round_off = ROUND_OFF * (max(-p_low, p_high) + steepest)
-    has_targets = p_high - p_low > 2e3 * round_off
+    has_targets = p_high - p_low > 2 * DISTINCT * round_off
     scale = (p_high - p_low) / 2 if has_targets else steepest
     is_flat = not has_targets and scale > FLAT * greatest
-    least = scale * (FINEST / max(asked, 1e3 * FINEST) if is_flat else 1e-3)
+    least = scale * (FINEST / max(asked, DISTINCT * FINEST) if is_flat else LEAST_OUTPUT)
     return max(asked * min(1.0, scale, max(f_high - f_low, least)), 2 * round_off)
 
 
@@ -175,7 +190,7 @@ def solve(
     noise: float,
     answers: Answers,
 ) -> None:
-    """Solve problem m, unless that takes many steps or `noise`·‖a‖ would drown the tolerance."""
+    """Solve problem m, unless that takes many steps or its round-off, `noise`·‖a‖, is too large."""
     size = len(members)
     a, p, lower, upper = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
     g, reduced = np.empty(size), np.empty(size)
@@ -189,7 +204,8 @@ def solve(
         if not _reach_total(a[own], lower[own], upper[own], problems.totals[m, k]):
             return
 
-    # A store without room for every row allows a trial: it goes on while the violation halves.
+    # Without room to store every row, the solve is a trial, which ends unless each attempt
+    # halves the violation.
     is_trial, nonzero = len(matrix.store) < size, 0
     for n in range(size):
         nonzero += a[n] != 0
@@ -199,7 +215,7 @@ def solve(
     for n in range(size):
         greatest = max(greatest, matrix.diagonal[n] * abs(problems.totals[m, 0]))
     measures, reached, last = answers.measures[m], True, np.inf
-    for attempt in range(6):
+    for attempt in range(ATTEMPTS):
         for n in range(size):
             g[n] = -p[n]
         for s in range(size):
@@ -223,17 +239,18 @@ def solve(
         if not (is_worthwhile and np.isfinite(objective) and noise * np.sqrt(square) <= allowed):
             break
         measures[SOLVED] = violation <= allowed
-        if measures[SOLVED] or attempt == 5:
+        if measures[SOLVED] or attempt == ATTEMPTS - 1:
             break
-        # At a = 0 the outputs have no size yet, which makes the allowance far too small.
-        target = allowed * (TINY_SHARE if size <= TINY else 0.8) * (1 if square else 1000)
+        target = allowed * (TINY_SHARE if size <= TINY else USUAL_SHARE)
+        # At a = 0 the outputs are all 0, which has shrunk the allowed violation by this share.
+        target *= 1 if square else 1 / LEAST_OUTPUT
         target, last = min(target, violation / 2), violation
-        limit = min(6_000_000 // size, 50_000)
+        limit = min(MOST_UPDATES // size, MOST_STEPS)
         if is_trial:
             limit = min(TRIAL_STEPS << attempt, (len(matrix.store) - matrix.lines[-1] - 1) // 2)
         steps, reached = descend(matrix, reduced, a, lower, upper, edges, violation, target, limit)
         measures[STEPS] += steps
-    if noise * np.sqrt(square) <= 100 * allowed:
+    if noise * np.sqrt(square) <= USEFUL_START * allowed:
         for n in range(size):
             if members[n] >= 0:
                 answers.a[members[n]] = a[n]

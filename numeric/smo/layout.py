@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from numeric.arrays import Floats, Ints, Numbers
 from numeric.gram import Kernel, dense
-from numeric.smo.simd import compiled, compiled_sum
+from numeric.smo.compiling import compiled, compiled_sum
 
 GAUSSIAN, TANH = -1, -2
 """Codes for the outer functions 2ᵗ and (2ᵗ − 1)/(2ᵗ + 1). Other codes are powers."""
@@ -29,6 +29,8 @@ FEW_ROWS = 500
 """Up to this many rows, the median of three will do, and zeros are not worth looking for."""
 
 _SAMPLE = 31
+"""About this many rows give the medians."""
+
 _NO_COLUMNS = np.empty(0, np.uint32)
 _NO_STARTS = np.empty(0, np.intp)
 

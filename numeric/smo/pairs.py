@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
+from numeric.smo.compiling import compiled, compiled_leaf
 from numeric.smo.simd import (
-    compiled,
-    compiled_leaf,
     from_line_start,
     full_like,
     greatest,
@@ -29,6 +28,12 @@ from numeric.smo.tiles import outer_function
 
 SNAP = 1e-14
 """A step that stops within this share of its length from a bound was meant to reach it."""
+
+SINGLE_FLAT, DOUBLE_FLAT = 4e-7, 1e-15
+"""In each precision, a curvature below this share of Q_ii is round-off, and may be 0 or less."""
+
+LEAST_CURVATURE = 1e-30
+"""Keeps a step from dividing by 0 where Q_ii = 0. Single precision can still hold it."""
 
 
 class Matrix(NamedTuple):
@@ -82,8 +87,8 @@ def descend(
     """Improve `a` in place; return the steps taken and whether the violation fell to `target`.
 
     Group k holds positions edges[k] to edges[k + 1], which are multiples of a register's length.
-    The matrix may be single precision. The gradient is then too, so it comes measured from each
-    group's price, and is divided by the `violation` at the start; `a` stays double.
+    The matrix may be single precision. The gradient is then too, and to keep its digits it comes
+    less each group's multiplier, and is divided by the `violation` at the start. `a` stays double.
     """
     Q = matrix.store
     size, step = len(a), load_length(Q)
@@ -95,7 +100,7 @@ def descend(
         rise[v] = 0.0 if a[v] < upper[v] else -np.inf
         fall[v] = 0.0 if a[v] > lower[v] else -np.inf
         diagonal[v] = matrix.diagonal[v]
-    rounding = 4e-7 if Q.itemsize == 4 else 1e-15
+    rounding = SINGLE_FLAT if Q.itemsize == 4 else DOUBLE_FLAT
     nothing, zeros = full_like(load(g, 0), -np.inf), full_like(load(g, 0), 0)
 
     i = int(np.intp(0))
@@ -121,8 +126,7 @@ def descend(
             return steps, True
 
         row_i = row_start(matrix, i)
-        # Curvature below the rounding of Q cannot be told from none.
-        flat = rounding * abs(diagonal[i]) + 1e-30
+        flat = rounding * abs(diagonal[i]) + LEAST_CURVATURE
         best, places, place = zeros, zeros, zeros + edges[group]
         for v in range(edges[group], edges[group + 1], step):
             drop = maximum(load(g, v) + (load(fall, v) - g[i]), zeros)

@@ -10,12 +10,19 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Numbers
 from numeric.forms import KernelQP
+from numeric.smo.compiling import compiled
 from numeric.smo.selection import PAD
-from numeric.smo.simd import compiled, square
+from numeric.smo.simd import square
 from numeric.smo.sweep import BLOCK_GAIN, Ending, Sweeper
 
 POINTS = 512
-"""In a block."""
+"""The most points in a block."""
+
+STEPS_A_POINT = 20
+"""After this many steps for each of its points, a block is left and another is chosen."""
+
+LEAST_CURVATURE = 1e-300
+"""Keeps a step from dividing by 0 at a point whose kernel value is 0."""
 
 
 def is_pointwise(qp: KernelQP) -> bool:
@@ -30,7 +37,7 @@ def is_pointwise(qp: KernelQP) -> bool:
 
 class PointSweeper(Sweeper):
     def sweep(self, values: Floats, target: float, single: bool) -> Ending:
-        """In double precision always: the terms of a gradient here are far larger than it is."""
+        """Always in double precision, since a gradient here is a small sum of large terms."""
         qp, effort = self.qp, self.effort
         a, lower, upper, ridge = (
             array.reshape(len(qp.totals), -1)
@@ -55,7 +62,7 @@ class PointSweeper(Sweeper):
             parts = (a, g.reshape(a.shape), lower, upper, ridge)
             block = np.array([part[points].T for part in parts], order="C")
             goal = max(target, BLOCK_GAIN * worst)
-            effort.steps += _descend(K + qp.shift, block, goal, 20 * len(points))
+            effort.steps += _descend(K + qp.shift, block, goal, STEPS_A_POINT * len(points))
             changes = block[0] - a[points].T
             moved = np.flatnonzero(changes.any(axis=0))
             if not len(moved):
@@ -89,7 +96,7 @@ def _descend(K: Numbers, block: Floats, goal: float, most_steps: int) -> int:
         for k in range(channels):
             down = k if g[k, i] == floors[i] and a[k, i] > lower[k, i] else down
             up = k if g[k, i] == ceilings[i] and a[k, i] < upper[k, i] else up
-        curvature = max(2 * K[i, i] + ridge[down, i] + ridge[up, i], 1e-300)
+        curvature = max(2 * K[i, i] + ridge[down, i] + ridge[up, i], LEAST_CURVATURE)
         below, above = a[down, i] - lower[down, i], upper[up, i] - a[up, i]
         move = min((floors[i] - ceilings[i]) / curvature, below, above)
         a[down, i] = lower[down, i] if move == below else a[down, i] - move

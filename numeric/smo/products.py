@@ -8,10 +8,16 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
 from numeric.gram import FAR_FLUNG, TILE, Gram, Kernel, dense
-from numeric.smo import tiles
 from numeric.smo.layout import Layout, Rows, without_empty_columns
 from numeric.smo.simd import STRIP, padded, square
 from numeric.smo.threads import in_pieces
+from numeric.smo.tiles import accumulate, accumulate_affine, accumulate_stored, fill, gather
+
+SINGLE_ROUND_OFF, DOUBLE_ROUND_OFF = 6e-8, 1e-16
+"""The unit round-off of each precision: the relative error of one operation."""
+
+LARGEST_EXPONENT = 300
+"""A kernel value that may pass 10 to this power is too near the overflow of doubles."""
 
 WORTH_STORING = 14.0
 """Cycles a kernel value must cost for it to be stored and not computed again."""
@@ -51,7 +57,7 @@ def multiply(
     weights = np.ascontiguousarray(coefficients, old.entries.dtype)
 
     def piece(start: int, stop: int) -> None:
-        tiles.accumulate(new, targets[start:stop], old, sources, weights, out)
+        accumulate(new, targets[start:stop], old, sources, weights, out)
 
     cycles = len(targets) * len(sources) * (old.cycles() + len(weights) / 16)
     in_pieces(len(targets), _LANES, cycles, piece)
@@ -63,7 +69,7 @@ def _fill(rows: Rows, points: Ints, out: Numbers) -> None:
 
     def piece(start: int, stop: int) -> None:
         # The last columns are the longest, so they go first.
-        tiles.fill(rows, points, out, end - stop, min(end - start, size))
+        fill(rows, points, out, end - stop, min(end - start, size))
 
     in_pieces(end, _LANES, size * size / 2 * rows.cycles(), piece)
 
@@ -85,7 +91,7 @@ class Stored:
             lines, rest = self._lines(points[top : top + len(self._matrix)]), out[top:]
 
             def piece(start: int, stop: int, lines: Ints = lines, rest: Numbers = rest) -> None:
-                tiles.gather(self._matrix, lines[start:stop], points, rest[start:])
+                gather(self._matrix, lines[start:stop], points, rest[start:])
 
             in_pieces(len(lines), 8, len(lines) * len(points) * self.cycles, piece)
 
@@ -98,7 +104,7 @@ class Stored:
 
     def _add(self, out: Floats, targets: Ints, lines: Ints, coefficients: Floats) -> None:
         def piece(start: int, stop: int) -> None:
-            tiles.accumulate_stored(self._matrix, targets[start:stop], lines, coefficients, out)
+            accumulate_stored(self._matrix, targets[start:stop], lines, coefficients, out)
 
         in_pieces(len(targets), 1024, len(targets) * coefficients.size, piece)
 
@@ -154,7 +160,8 @@ class Computed:
 
     def expect(self, support: int) -> None:
         size = len(self.rows.h)
-        # A solve computes the support's rows about twice over, and symmetry halves the matrix.
+        # A solve computes each row of the support about twice, and by symmetry the whole matrix
+        # costs half its rows. So storing pays once a quarter of the points are in the support.
         if self._may_store and not self._stored and 4 * support > size:
             self.store()
 
@@ -176,7 +183,7 @@ class Computed:
         self, out: Floats, targets: Ints, sources: Ints, coefficients: Floats, single: bool
     ) -> None:
         if self.rows.outer == 1:
-            tiles.accumulate_affine(self.rows, targets, sources, coefficients, out)
+            accumulate_affine(self.rows, targets, sources, coefficients, out)
         elif self._stored:
             self._stored.add(out, targets, sources, coefficients, single)
         else:
@@ -200,7 +207,7 @@ def arrange(kernel: Any, *tables: Any) -> tuple[list[Rows], float] | None:
     terms += 2 * float(np.abs(arranged[0].h).max())
     if isinstance(kernel.outer, str):
         return list(arranged), 1 + terms
-    overflows = kernel.outer * math.log10(terms + 1) > 300
+    overflows = kernel.outer * math.log10(terms + 1) > LARGEST_EXPONENT
     return list(arranged), math.inf if overflows else max(1, kernel.outer) * terms**kernel.outer
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Ints
 from numeric.forms import KernelQP, KernelSolution
+from numeric.smo.compiling import compiled
 from numeric.smo.layout import Rows
-from numeric.smo.simd import compiled
 
 FEWEST_ROWS, LEAST_SHARE = 2000, 0.03
 """Merging pays from this many rows on, if this share of them repeat an earlier one."""
@@ -51,7 +51,7 @@ def first_copies(rows: Rows) -> Ints:
 
 
 class Merged:
-    """The problem with one variable for each set of like variables, and the ways there and back."""
+    """The problem with one variable for each set of like variables, and the maps between both."""
 
     def __init__(self, qp: KernelQP, first: Ints) -> None:
         self.original, self._first = qp, first

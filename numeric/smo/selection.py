@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from numeric.smo.simd import REGISTER, compiled, compiled_inner
+from numeric.smo.compiling import compiled, compiled_inner
+from numeric.smo.simd import REGISTER
 
 PAD = REGISTER // 4
 """A group's share of a block is padded to a multiple of this."""
@@ -19,10 +20,14 @@ SMALLEST_SHARE = 64
 """However many groups there are, a block has room for this many variables of each it takes."""
 
 MARGIN = 0.1
-"""How many violations beyond its group's floor or ceiling a variable is set aside."""
+"""A variable at a bound is set aside if its gradient is this share of the violation too far from
+its group's floor or ceiling to be in a violating pair."""
 
 _WAS_NEW, _WAS_KEPT, _NEW, _KEPT = 1, 2, 3, 4
+"""A variable's history: newly chosen or kept, for the last block or for the next."""
+
 _BINS, _BIN_SHIFT = 1024, 46
+"""Without the last 46 of a double's 52 fraction bits, 64 bins span a factor of 2 in the scores."""
 
 
 class Variables(NamedTuple):
@@ -66,7 +71,7 @@ class Block(NamedTuple):
 
 @compiled
 def survey(x: Variables, values: Floats, active: Active) -> tuple[float, int]:
-    """Return the violation and how many variables are free; set aside those pressed to a bound."""
+    """Return the violation and how many variables are free; shrink the active set."""
     members, edges, g, floors, ceilings, _ = active
     violation = 0.0
     for k in range(len(floors)):
@@ -110,7 +115,8 @@ def points_of(x: Variables, active: Active, size: int) -> Ints:
 def _choose_worst(x: Variables, active: Active, k: int, rising: bool, wanted: int) -> int:
     """Choose about the `wanted` worst violators on one side of group k, and say how many.
 
-    The very worst lie close together and overshoot, so each score is blurred by up to a half.
+    The very worst tend to be neighbours, and moving one of them mends the rest. To spread the
+    choice, each score is lowered by a pseudo-random share of up to a half.
     The leading bits of a float are a logarithmic scale, so a histogram of them finds the cut.
     """
     start, stop = active.edges[k], active.edges[k + 1]
@@ -124,7 +130,7 @@ def _choose_worst(x: Variables, active: Active, k: int, rising: bool, wanted: in
         score = floor - active.g[m] if rising else active.g[m] - ceiling
         movable = x.a[v] < x.upper[v] if rising else x.a[v] > x.lower[v]
         state = state * np.uint64(6364136223846793005) + np.uint64(1)
-        # The steepest pair is not blurred: a block without it may have no step to take.
+        # The steepest pair keeps its score: a block without it may have no step to take.
         luck = np.int64(state >> np.uint64(40)) * (score < floor - ceiling)
         scores[count], places[count] = score * (1 - luck / 2**25), v
         count += np.uintp(movable & (score > 0) & (active.history[v] < _NEW))

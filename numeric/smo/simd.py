@@ -4,17 +4,13 @@ A `Lanes` value is an LLVM vector of floats. It supports + − * /, with a scala
 itself in every lane, and a product followed by a sum is fused. Arrays are addressed by flat
 position, without bounds checks. LLVM splits a vector that is wider than the machine's registers,
 so one source serves AVX-512, AVX2 and NEON.
-
-Numba renews its cache of a file only when that file changes. After editing code that compiled
-functions in other files call, delete `__pycache__` in this folder.
 """
 
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import types
@@ -22,6 +18,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from numeric.arrays import Numbers
+from numeric.smo.compiling import compiled
 
 _AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
@@ -31,27 +28,8 @@ REGISTER = 64 if _AVX512 else 32
 STRIP = 256 if _AVX512 else 64
 """Bytes in the vector that `strip` returns. Seven of them fit in the register file."""
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 _INT32 = ir.IntType(32)
-
-
-def _compiler(**options: Any) -> Callable[[_Function], _Function]:
-    common: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Callable[[_Function], _Function], numba.njit(**common, **options))
-
-
-compiled = _compiler(nogil=True)
-"""Compile at the first call, keep the code on disk, and run it without the GIL."""
-
-compiled_inner = _compiler(no_cpython_wrapper=True)
-"""For functions that only compiled code calls."""
-
-compiled_leaf = _compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-"""For inner functions that allocate nothing, and so need not count references to their arrays."""
-
-compiled_sum = _compiler(nogil=True, fastmath={"reassoc", "contract"})
-"""For plain loops whose sums may be taken in any order, which lets LLVM vectorise them."""
 
 
 def padded(size: int) -> int:

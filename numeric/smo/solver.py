@@ -1,4 +1,4 @@
-"""Blocked SMO from start to finish: sweeps propose, and double precision judges."""
+"""Blocked SMO from start to finish: quick sweeps, each checked in double precision."""
 
 import math
 
@@ -8,9 +8,9 @@ from numeric import optimality
 from numeric.arrays import Floats, Ints
 from numeric.forms import KernelQP, KernelSolution, Status, Tolerance
 from numeric.gram import Gram, Kernel
-from numeric.smo.direct import TINY, TINY_SHARE
+from numeric.smo.direct import TINY, TINY_SHARE, USUAL_SHARE
 from numeric.smo.pointwise import PointSweeper, is_pointwise
-from numeric.smo.products import Products, products_of
+from numeric.smo.products import DOUBLE_ROUND_OFF, Products, products_of
 from numeric.smo.repeats import merged
 from numeric.smo.sweep import Effort, Progress, Sweeper
 
@@ -23,6 +23,10 @@ EXAMINED = 1000
 """Up to this many variables, a solve to a gap looks at the eigenvalues of an unknown kernel."""
 
 SINGLE_SWEEPS, MOST_SWEEPS = 12, 60
+"""After the first number of sweeps the rest are in double precision; the second is the limit."""
+
+SINGLE_RANGE = 1e12
+"""Kernel values further from 1 than this factor may overflow or vanish in single precision."""
 
 
 def solve_smo(
@@ -70,7 +74,7 @@ def _sweep_and_judge(sweeper: Sweeper, tolerance: Tolerance, targets: Ints) -> K
     qp, a, products = sweeper.qp, sweeper.x.a, sweeper.products
     exact = _ExactValues(qp, products, targets)
     tiny = len(a) <= TINY
-    single = not tiny and 1e-12 < products.magnitude < 1e12
+    single = not tiny and 1 / SINGLE_RANGE < products.magnitude < SINGLE_RANGE
     status: Status = "unconverged"
     stuck = False
     for sweeps in range(MOST_SWEEPS + 1):
@@ -78,7 +82,7 @@ def _sweep_and_judge(sweeper: Sweeper, tolerance: Tolerance, targets: Ints) -> K
         g = optimality.gradient(qp, a, values.T)
         violation = optimality.violation(qp, a, g)
         wanted = _wanted_violation(qp, a, g, violation, tolerance)
-        noise = 1e-16 * products.magnitude * math.sqrt(_inner(a, a))
+        noise = DOUBLE_ROUND_OFF * products.magnitude * math.sqrt(_inner(a, a))
         if not noise <= wanted or (stuck and tiny):
             break
         if violation <= wanted:
@@ -88,7 +92,7 @@ def _sweep_and_judge(sweeper: Sweeper, tolerance: Tolerance, targets: Ints) -> K
         if stuck or sweeps == MOST_SWEEPS:
             break
         gain = SINGLE_GAIN if single else DOUBLE_GAIN
-        target = max((TINY_SHARE if tiny else 0.8) * wanted, gain * violation)
+        target = max((TINY_SHARE if tiny else USUAL_SHARE) * wanted, gain * violation)
         ending = sweeper.sweep(values.copy(), target, single)
         stuck = ending == "exhausted" or (ending == "imprecise" and not single)
         single = single and ending != "imprecise" and sweeps < SINGLE_SWEEPS
@@ -124,7 +128,7 @@ class _ExactValues:
 def _wanted_violation(
     qp: KernelQP, a: Floats, g: Floats, violation: float, tolerance: Tolerance
 ) -> float:
-    """The violation to aim at. It is no less than the present one only if the tolerance is met."""
+    """The violation to aim at. It is below the present one unless the tolerance is met."""
     wanted = math.inf
     if tolerance.violation is not None:
         wanted = optimality.allowed_violation(qp, g, tolerance.violation)
@@ -141,7 +145,7 @@ def _wanted_violation(
 
 
 def _patience(qp: KernelQP) -> float:
-    """Cycles after which `finish` is the better bet: about its own cost, if that is known."""
+    """The cycles that sweeps may take before `finish` does: about its cost, if that is known."""
     kernel = qp.gram.kernel
     if not (isinstance(kernel, Kernel) and kernel.is_affine) or is_pointwise(qp):
         return math.inf

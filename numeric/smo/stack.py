@@ -1,7 +1,7 @@
 """Many independent problems on one kernel matrix, such as the pairs of a many-class fit.
 
 They share the data's layout and any stored kernel values. The small ones are solved side by side
-with no Python between them. The large ones, and any that resist, go to `solve_smo` in turn.
+with no Python between them. The large ones, and any left unsolved, go to `solve_smo` in turn.
 """
 
 import math
@@ -16,7 +16,7 @@ from numeric.gram import Gram
 from numeric.smo import direct, threads
 from numeric.smo.direct import Answers, Problems
 from numeric.smo.pairs import Matrix
-from numeric.smo.products import Cached, Products, products_of
+from numeric.smo.products import DOUBLE_ROUND_OFF, Cached, Products, products_of
 from numeric.smo.selection import PAD
 from numeric.smo.simd import aligned, padded, square
 from numeric.smo.solver import METHOD, solve_smo, success
@@ -98,7 +98,7 @@ class StackSolver:
     def _solve_small(self, problems: Problems, answers: Answers) -> None:
         products, rows = self.products, self.products.rows
         sizes = problems.edges[1:] - problems.edges[:-1]
-        noise, is_small = 1e-16 * products.magnitude, sizes <= LARGEST
+        noise, is_small = DOUBLE_ROUND_OFF * products.magnitude, sizes <= LARGEST
         panels = sizes * (math.inf if rows is None else rows.width)
         is_tried = (
             ~is_small & (panels <= LARGEST_TRIAL) & (sizes * TRIAL_ROWS <= self.cache_mb * 2**16)

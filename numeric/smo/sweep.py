@@ -1,7 +1,7 @@
 """One sweep: block after block on a shrinking set of variables, until these are nearly optimal.
 
-A sweep only proposes. It may work in single precision, and it stops following the gradient of the
-variables that it sets aside, so its caller judges the result afresh.
+A sweep may work in single precision, and it stops following the gradient of the variables that
+it sets aside, so its caller judges the result afresh.
 """
 
 import math
@@ -15,7 +15,7 @@ from numeric import optimality
 from numeric.arrays import Floats, Numbers
 from numeric.forms import KernelQP
 from numeric.smo.pairs import Matrix, descend
-from numeric.smo.products import Products
+from numeric.smo.products import DOUBLE_ROUND_OFF, SINGLE_ROUND_OFF, Products
 from numeric.smo.selection import Active, Block, Variables, commit, points_of, select, survey
 from numeric.smo.simd import square
 
@@ -32,6 +32,18 @@ SMALL_WHOLE, LARGE_WHOLE = 1024, 4096
 
 BLOCK_GAIN = 0.15
 """A block that is not the whole is left when its violation has fallen to this share."""
+
+SINGLE_WHOLE_GAIN = 1e-5
+"""A whole block in single precision is left at this share, below which its gradient is noise."""
+
+CLEAR_OF_NOISE = 20
+"""A sweep is imprecise unless its first violation is this many times the gradient's round-off."""
+
+NOISE_OVERSTATED = 10
+"""The estimate of round-off is cautious, so steps go on to a violation this many times smaller."""
+
+SUPPORT_TO_COME = 600
+"""About how many more points will join a support that is still growing."""
 
 
 @dataclass
@@ -71,14 +83,14 @@ class Sweeper:
         self._largest = int(min(LARGE_WHOLE, math.sqrt(cache_mb * 2**17)))
 
     def sweep(self, values: Floats, target: float, single: bool) -> Ending:
-        """Bring the violation down to `target`. `values` is K·a by channel, and is used up."""
+        """Bring the violation down to `target`. `values` is K·a by channel, and is overwritten."""
         x, effort, size = self.x, self.effort, len(self.x.a)
         floors, ceilings = np.empty((2, len(self._edges) - 1))
         history = np.zeros(size, np.int8)
         active = Active(
             self._order.copy(), self._edges.copy(), np.empty(size), floors, ceilings, history
         )
-        round_off = (6e-8 if single else 1e-16) * self.products.magnitude
+        round_off = (SINGLE_ROUND_OFF if single else DOUBLE_ROUND_OFF) * self.products.magnitude
         travelled, first = 0.0, None
         while True:
             self._update_base(values)
@@ -86,9 +98,9 @@ class Sweeper:
             first = violation if first is None else first
             # The errors of many kernel values add up like a random walk.
             noise = round_off * math.sqrt(travelled)
-            if not noise < first / 20 or not math.isfinite(violation):
+            if not noise < first / CLEAR_OF_NOISE or not math.isfinite(violation):
                 return "imprecise"
-            if violation <= max(target, noise / 10):
+            if violation <= max(target, noise / NOISE_OVERSTATED):
                 return "reached"
             if effort.exhausted:
                 return "exhausted"
@@ -97,15 +109,15 @@ class Sweeper:
 
             count = int(active.edges[-1])
             block = select(x, active, self._capacity(count, free))
-            gain = (1e-5 if single else 0) if block.whole else BLOCK_GAIN
-            goal = max(target, noise / 10, gain * violation)
+            gain = (SINGLE_WHOLE_GAIN if single else 0) if block.whole else BLOCK_GAIN
+            goal = max(target, noise / NOISE_OVERSTATED, gain * violation)
             reached = self._descend(block, violation, goal, single)
             sources, changes = commit(x, block, len(values))
             if reached and block.whole and goal == target:
                 return "reached"
             if not len(sources):
                 return "imprecise"
-            self.products.expect(int(np.count_nonzero(x.a)) + 600)  # It is still growing.
+            self.products.expect(int(np.count_nonzero(x.a)) + SUPPORT_TO_COME)
             targets = points_of(x, active, values.shape[1])
             self.products.add(values, targets, sources, changes, single)
             travelled += float(np.vdot(changes, changes))
@@ -123,7 +135,7 @@ class Sweeper:
     def _descend(self, block: Block, violation: float, goal: float, single: bool) -> bool:
         size, effort = len(block.a), self.effort
         Q = self._matrix(block, single)
-        # Steps worth a few blocks, after which it pays to shrink and to choose again.
+        # Once the steps have cost as much as a few new blocks, it pays to shrink and choose again.
         worth = 1000 + 4 * size * max(1, self.products.cycles)
         limit = int(min(worth, 2e9 / size, effort.most_steps - effort.steps))
         steps, reached = descend(

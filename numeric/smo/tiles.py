@@ -11,11 +11,9 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
+from numeric.smo.compiling import compiled, compiled_inner, compiled_leaf
 from numeric.smo.layout import GAUSSIAN, TANH, Rows
 from numeric.smo.simd import (
-    compiled,
-    compiled_inner,
-    compiled_leaf,
     exp2,
     from_line_start,
     full_like,

@@ -1,6 +1,6 @@
 """Compiling ahead, so that a search or a service does not stall later, on data of another shape.
 
-Each function takes the compiled roads on toy problems. After the first time on a machine, that
+Each function runs the compiled code on toy problems. After the first time on a machine, that
 only loads the code from disk.
 """
 
@@ -23,7 +23,7 @@ _GAUSSIAN = Kernel("distance", -1.0, 0.0, "exp")
 
 
 def warm_up(points: int) -> None:
-    """Prediction always, and every road of the solver once there are too many points for a toy."""
+    """Prediction always, and every solver too if there are more points than fit in one block."""
     _warm_prediction()
     if points > SMALL_WHOLE:
         _warm_solvers()
