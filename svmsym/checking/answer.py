@@ -60,7 +60,7 @@ def mark(
         raise UnsupportedError(
             f"this dual has {size:,} multipliers, and answers are checked up to {MOST_MULTIPLIERS}"
         )
-    multipliers = (r.multiplier for r in duality.stated.requirements)
+    multipliers = (r.multiplier for r in duality.stated.constraints)
     symbols = (*visible_unknowns(duality.primal, kernel), *multipliers, *duality.dual.unknowns)
     known = {OBJECTIVE: Symbol(OBJECTIVE, "given")} | {symbol.name: symbol for symbol in symbols}
     shaped = {name: _shaped(name, claim, known, instance) for name, claim in claims.items()}

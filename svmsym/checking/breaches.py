@@ -16,11 +16,12 @@ from svmsym.checking.optima import combinations
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.compile.values import bind_values
+from svmsym.duality.constraint import Constraint
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Symbol
+from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Name, Node, Sum
 from svmsym.solving.solution import Named, Result
-from svmsym.verify.conditions import Meter, Residual, kkt_conditions
+from svmsym.verify.conditions import Meter, kkt_conditions
 
 ROUND_OFF = 1e-9
 DUAL = "dual feasibility"
@@ -36,7 +37,7 @@ class Breach:
     """
 
     condition: str
-    constraint: Constraint
+    constraint: WrittenConstraint
     sets: tuple[str, ...]
     index: tuple[int, ...]
     others: tuple[tuple[int, ...], ...]
@@ -50,7 +51,7 @@ class _Test:
     """With a `multiplier`, the constraint must be tight wherever that is not 0."""
 
     condition: str
-    link: Constraint
+    link: WrittenConstraint
     subject: Name | None = None
     multiplier: str | None = None
 
@@ -66,28 +67,26 @@ def breaches(
 
     def measured(answer: Mapping[str, Floats]) -> tuple[Values, list[Floats], list[Any]]:
         values = _completed(functions, optimum, answer)
-        excesses = [Meter(functions, values).excess(residual) for residual in residuals]
-        return values, excesses, [values[t.multiplier] if t.multiplier else 0 for t in tests]
+        rooms = [Meter(functions, values).value(residual) for residual in residuals]
+        return values, rooms, [values[t.multiplier] if t.multiplier else 0 for t in tests]
 
     with np.errstate(all="ignore"):
-        values, excesses, prices = measured(given)
+        values, rooms, prices = measured(given)
         meter = Meter(functions, values)
-        blurs: list[Any] = [ROUND_OFF * meter.terms(r.excess, r.indices, True) for r in residuals]
+        blurs: list[Any] = [ROUND_OFF * meter.terms(r.expr, r.indices, True) for r in residuals]
         doubts: list[Any] = [ROUND_OFF * np.abs(price).max() for price in prices]
         for name, radius in radii.items():
             for index in map(tuple, np.argwhere(np.asarray(radius != 0))):
                 nudged = given[name].copy()
                 nudged[index] += float(radius[index])
                 _, moved, repriced = measured(given | {name: nudged})
-                blurs = [b + np.abs(m - e) for b, m, e in zip(blurs, moved, excesses, strict=True)]
+                blurs = [b + np.abs(m - e) for b, m, e in zip(blurs, moved, rooms, strict=True)]
                 doubts = [
                     d + np.abs(r - p) for d, r, p in zip(doubts, repriced, prices, strict=True)
                 ]
     found = []
-    for test, excess, blur, price, doubt in zip(
-        tests, excesses, blurs, prices, doubts, strict=True
-    ):
-        amount = -excess if test.multiplier else np.abs(excess) if test.link.is_equality else excess
+    for test, room, blur, price, doubt in zip(tests, rooms, blurs, prices, doubts, strict=True):
+        amount = room if test.multiplier else test.link.cone.violation(room)
         fails = (amount > blur) & (price > doubt if test.multiplier else True)
         if np.any(fails):
             found.append(_breach(functions, values, test, np.where(fails, amount, 0)))
@@ -99,27 +98,28 @@ def _tests(functions: Functions, given: Mapping[str, Floats]) -> Iterator[_Test]
     duality, notation = functions.duality, functions.duality.notation
     for link in duality.dual_problem.constraints:
         yield _Test(DUAL, link)
-    inequalities = [r for r in duality.stated.requirements if not r.is_equality]
-    for requirement in inequalities:
-        name, indices = requirement.multiplier.name, requirement.written.indices
-        if name in given and requirement.multiplier not in duality.dual.unknowns:
-            link = Constraint(Name(name, indices), ">=", syntax.ZERO, indices)
+    inequalities = duality.stated.inequalities
+    for constraint in inequalities:
+        name, indices = constraint.multiplier.name, constraint.written.indices
+        if name in given and constraint.multiplier not in duality.dual.unknowns:
+            link = WrittenConstraint(Name(name, indices), ">=", syntax.ZERO, indices)
             yield _Test(DUAL, link)
-    for requirement in duality.stated.requirements:
-        yield _Test("primal feasibility", requirement.written)
+    for constraint in duality.stated.constraints:
+        yield _Test("primal feasibility", constraint.written)
     for slope in kkt_conditions(duality).stationarity:
-        assert isinstance(slope.source, Symbol)
         indices = notation.names(slope.indices)
-        link = Constraint(notation.write(slope.excess, slope.indices), "==", syntax.ZERO, indices)
-        yield _Test("stationarity", link, Name(slope.source.name, indices))
-    for requirement in (r for r in duality.program.requirements if not r.is_equality):
-        link, name = requirement.written, requirement.multiplier.name
+        link = WrittenConstraint(
+            notation.write(slope.expr, slope.indices), "==", syntax.ZERO, indices
+        )
+        yield _Test("stationarity", link, Name(slope.origin.name, indices))
+    for constraint in duality.program.inequalities:
+        link, name = constraint.written, constraint.multiplier.name
         yield _Test("complementarity", link, Name(name, link.indices), name)
 
 
-def _residual(functions: Functions, link: Constraint) -> Residual:
+def _residual(functions: Functions, link: WrittenConstraint) -> Constraint:
     notation = functions.duality.notation
-    return Residual(notation.read(link.residual), notation.named(link.indices), link.is_equality)
+    return Constraint(notation.read(link.room), link.cone, notation.named(link.indices))
 
 
 def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats]) -> Values:
@@ -138,7 +138,9 @@ def _prices(functions: Functions, values: Values) -> Mapping[str, Floats]:
     """Those that fit the free multipliers best, as b is taken from the free support vectors."""
     problem = functions.dense.bind(values)
     region, x = problem.region, problem.layout.join(values)
-    prices = np.concatenate([[], *(np.ravel(values[c.price.name]) for c in functions.dense.rows)])
+    prices = np.concatenate(
+        [[], *(np.ravel(values[c.multiplier.name]) for c in functions.dense.rows)]
+    )
     gradient, free = problem.gradient(x), (x > region.lower) & (x < region.upper)
     if len(prices) and free.any():
         slopes = gradient + prices @ region.rows
@@ -152,7 +154,7 @@ def _breach(functions: Functions, values: Values, test: _Test, amounts: Floats) 
     index = tuple(map(int, np.unravel_index(np.argmax(amounts), amounts.shape)))
     residual = _residual(functions, link)
     sides = [float(amounts[index])]
-    if not residual.excess.is_vector:
+    if not residual.expr.is_vector:
         exprs = (notation.read(side) for side in (link.left, link.right))
         sides = [float(functions.evaluate(e, values, residual.indices)[index]) for e in exprs]
     numerals = {name: str(k + 1) for name, k in zip(link.indices, index, strict=True)}

@@ -11,7 +11,8 @@ from svmsym.algebra.rewriting import degree
 from svmsym.algebra.terms import Expr, total
 from svmsym.checking.matching import Match, unshared
 from svmsym.checking.reading import DOMAIN, limit
-from svmsym.duality.dual import Condition, written_condition
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import written_condition
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import is_multiplier
 from svmsym.duality.steps import Prose, prose
@@ -40,9 +41,9 @@ def differences(
         extra = [c for c in extra if c != stated]
         yield prose("{} should be {}; {}.", _shown(stated, notation), right, source)
     for c in extra:
-        summed = limit(c.expr.summed(c.indices), c.is_equality)
+        summed = limit(c.expr.summed(c.indices), c.cone)
         alike = [
-            o for o in match.derived.conditions if 0 in (_distance(c, o), _distance(summed, o))
+            o for o in match.derived.constraints if 0 in (_distance(c, o), _distance(summed, o))
         ]
         if alike and c.is_equality:
             right, source = _shown(alike[0], notation), _source(alike[0].origin, duality)
@@ -86,19 +87,19 @@ def _objective(match: Match, notation: Notation, sign: int) -> Iterator[Prose]:
             yield prose("In the objective, {} should be {}.", wrong, right)
 
 
-def _subject(condition: Condition) -> set[tuple[frozenset[Symbol], int]]:
+def _subject(condition: Constraint) -> set[tuple[frozenset[Symbol], int]]:
     """The multipliers of each term, and over how many indices they are summed."""
     parts = (term.split(varies)[0] for term in condition.expr.opened())
     return {(part.body().symbols, len(part.bound)) for part in parts if part.factors}
 
 
-def _distance(first: Condition, second: Condition) -> int:
+def _distance(first: Constraint, second: Constraint) -> int:
     """In how many terms two conditions differ."""
     mine = first.expr.renamed(dict(zip(first.indices, second.indices, strict=False)))
     return min(len(mine - second.expr), len(mine + second.expr) + (not first.is_equality))
 
 
-def _shown(condition: Condition, notation: Notation) -> Node:
+def _shown(condition: Constraint, notation: Notation) -> Node:
     link, _ = written_condition(condition, notation)
     return relate(link.left, link.relation, link.right)
 
@@ -122,7 +123,7 @@ def _source(origin: Symbol, duality: Duality | None) -> Prose:
 
     if origin.role == "unknown":
         return prose("it comes from {}", slope(origin))
-    link = next((r.written for r in duality.program.requirements if r.multiplier == origin), None)
+    link = next((r.written for r in duality.program.constraints if r.multiplier == origin), None)
     if link is None:
         return prose("it is a bound on a multiplier")
     text = prose(
@@ -130,8 +131,7 @@ def _source(origin: Symbol, duality: Duality | None) -> Prose:
     )
     if origin in duality.dual.unknowns:
         return text
-    equalities = (c for c in duality.untidy.conditions if c.is_equality)
-    given_by = next((c.origin for c in equalities if origin in c.expr.symbols), None)
+    given_by = next((c.origin for c in duality.untidy.equalities if origin in c.expr.symbols), None)
     return text if given_by is None else prose("it comes from {}, since {}", slope(given_by), text)
 
 

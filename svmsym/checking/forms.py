@@ -14,7 +14,8 @@ from svmsym.algebra.rewriting import expand, map_factors
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Factor, Rational, Term, constant, ref, total
 from svmsym.checking.reading import limit
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
 from svmsym.duality.tidying import linear_in
 from svmsym.errors import InputError
@@ -75,8 +76,8 @@ def leading_scale(expr: Expr) -> Expr:
 
 def normalised(dual: Dual) -> Dual:
     conditions = (
-        limit(piece, c.is_equality, c.origin)
-        for c in dual.conditions
+        limit(piece, c.cone, c.origin)
+        for c in dual.constraints
         for piece in ([normal(c.expr)] if c.is_equality else _pieces(normal(c.expr)))
         if piece
     )
@@ -124,7 +125,7 @@ def changed(expr: Expr, definitions: Iterable[Definition]) -> Expr:
 
 def changed_dual(dual: Dual, definitions: list[Definition]) -> Dual:
     """The same problem with the defined unknowns replaced, and no longer listed."""
-    conditions = (replace(c, expr=changed(c.expr, definitions)) for c in dual.conditions)
+    conditions = (replace(c, expr=changed(c.expr, definitions)) for c in dual.constraints)
     gone = {definition.symbol for definition in definitions}
     kept = tuple(symbol for symbol in dual.unknowns if symbol not in gone)
     return normalised(Dual(changed(dual.objective, definitions), tuple(conditions), kept))
@@ -143,21 +144,21 @@ def solved_forms(duals: Iterable[Dual]) -> list[Dual]:
         for equality, solution in _solutions(dual):
             if (left := frozenset(dual.unknowns) - {solution.symbol}) not in seen:
                 seen.add(left)
-                rest = tuple(c for c in dual.conditions if c is not equality)
+                rest = tuple(c for c in dual.constraints if c is not equality)
                 with suppress(InputError):  # The solution may lie outside a logarithm's domain.
-                    forms.append(changed_dual(replace(dual, conditions=rest), [solution]))
+                    forms.append(changed_dual(replace(dual, constraints=rest), [solution]))
                     queue.insert(0, forms[-1])
     return forms
 
 
-def _solutions(dual: Dual) -> Iterator[tuple[Condition, Definition]]:
-    for equality in (c for c in dual.conditions if c.is_equality):
+def _solutions(dual: Dual) -> Iterator[tuple[Constraint, Definition]]:
+    for equality in dual.equalities:
         for unknown in reversed(dual.unknowns):
             if (solution := solved_for(equality, unknown)) is not None:
                 yield equality, solution
 
 
-def solved_for(condition: Condition, unknown: Symbol) -> Definition | None:
+def solved_for(condition: Constraint, unknown: Symbol) -> Definition | None:
     """The unknown's value where the condition is tight, if it gives that entry by entry."""
     scale = linear_in(condition.expr, unknown, condition.indices)
     if scale is None or not is_nonzero(scale.value):

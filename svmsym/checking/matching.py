@@ -18,7 +18,8 @@ from svmsym.algebra.rewriting import degree, derivative
 from svmsym.algebra.terms import Expr, Index, Term, fresh, ref, total
 from svmsym.checking.forms import changed, changed_dual, leading_scale, solved_for
 from svmsym.checking.proofs import follows, reduced
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
 from svmsym.language.problem import Symbol
 
@@ -43,8 +44,8 @@ class Match:
     derived: Dual
     change: tuple[Definition, ...]
     excess: Expr
-    missing: tuple[Condition, ...]
-    extra: tuple[Condition, ...]
+    missing: tuple[Constraint, ...]
+    extra: tuple[Constraint, ...]
 
     @property
     def distance(self) -> int:
@@ -71,29 +72,30 @@ def closest_match(claimed: list[Dual], derived: list[Dual], labels: list[Symbol]
 
 
 def _compared(claimed: Dual, derived: Dual, change: tuple[Definition, ...]) -> Match:
-    def unproved(claims: Dual, known: Dual) -> tuple[Condition, ...]:
-        return tuple(c for c in unshared(claims, known) if not follows(c, known.conditions))
+    def unproved(claims: Dual, known: Dual) -> tuple[Constraint, ...]:
+        return tuple(c for c in unshared(claims, known) if not follows(c, known.constraints))
 
-    excess = reduced(claimed.objective - derived.objective, derived.conditions)
+    excess = reduced(claimed.objective - derived.objective, derived.constraints)
     missing, extra = unproved(derived, claimed), unproved(claimed, derived)
     return Match(claimed, derived, change, excess, missing, extra)
 
 
-def unshared(dual: Dual, other: Dual) -> list[Condition]:
+def unshared(dual: Dual, other: Dual) -> list[Constraint]:
     """The conditions that the other dual does not state, whatever their scale and indices."""
-    stated = set(map(_signature, other.conditions))
-    distinct = {_signature(c): c for c in reversed(dual.conditions)}
+    stated = set(map(_signature, other.constraints))
+    distinct = {_signature(c): c for c in reversed(dual.constraints)}
     return [c for signature, c in reversed(distinct.items()) if signature not in stated]
 
 
-def _signature(condition: Condition) -> frozenset[Expr]:
+def _signature(condition: Constraint) -> frozenset[Expr]:
     expr = divide(condition.expr, leading_scale(condition.expr))
     namings = (
         {index: Index(index.set, 0, -1 - place) for place, index in enumerate(order)}
         for order in permutations(condition.indices)
     )
-    sides = (1, -1) if condition.is_equality else (1,)
-    return frozenset(expr.renamed(naming) * side for naming in namings for side in sides)
+    return frozenset(
+        expr.renamed(naming) * side for naming in namings for side in condition.cone.sides
+    )
 
 
 def _unlike(claimed: Dual, derived: Dual) -> int:
@@ -160,7 +162,7 @@ def _about(dual: Dual, unknown: Symbol) -> Dual:
     def is_alone(expr: Expr) -> bool:
         return {symbol for symbol in expr.symbols if symbol.role == "multiplier"} == {unknown}
 
-    conditions = tuple(c for c in dual.conditions if is_alone(c.expr))
+    conditions = tuple(c for c in dual.constraints if is_alone(c.expr))
     return Dual(total(filter(is_alone, dual.objective.summands())), conditions, (unknown,))
 
 
@@ -216,7 +218,7 @@ def _weights(dual: Dual, unknown: Symbol, at: tuple[Index, ...]) -> list[tuple[s
         for s in slope(dual.objective)
     }
     arguments = (f.args[0] for f in dual.objective.factors() if f.head == "group")
-    for expr in [*(c.expr for c in dual.conditions), *arguments]:
+    for expr in [*(c.expr for c in dual.constraints), *arguments]:
         here = expr.renamed({i: j for i in expr.free for j in at if i.set == j.set})
         fixed = [size(next(s.opened())) for s in here.summands() if not s.has("multiplier")]
         for summand, level in product(slope(here), fixed):
@@ -225,5 +227,5 @@ def _weights(dual: Dual, unknown: Symbol, at: tuple[Index, ...]) -> list[tuple[s
 
 
 def _bounds(dual: Dual, unknown: Symbol, at: tuple[Index, ...]) -> list[Expr]:
-    solutions = (solved_for(c, unknown) for c in _about(dual, unknown).conditions)
+    solutions = (solved_for(c, unknown) for c in _about(dual, unknown).constraints)
     return [changed(ref(unknown, at), [found]) for found in solutions if found is not None]

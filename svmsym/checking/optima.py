@@ -19,10 +19,11 @@ from numeric.forms import DenseQP, Polyhedron
 from svmsym.compile.codegen import SPACE, UNIT, Values
 from svmsym.compile.functions import Functions
 from svmsym.compile.layout import Layout
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Definition
 from svmsym.language.problem import Symbol
 from svmsym.solving.solution import Named, Result
-from svmsym.verify.conditions import Residual, feasibility, kkt_conditions
+from svmsym.verify.conditions import kkt_conditions
 from svmsym.verify.kkt import certify
 
 ROUNDED, FLOAT = 1e-30, 1e-7
@@ -32,7 +33,7 @@ ROUNDED, FLOAT = 1e-30, 1e-7
 def combinations(functions: Functions) -> list[Definition]:
     """The unknowns of the printed dual that stand for a combination of the primal's multipliers."""
     duality = functions.duality
-    original = {r.multiplier for r in duality.program.requirements}
+    original = {r.multiplier for r in duality.program.constraints}
     return [r.shown for r in duality.rewrites if r.shown and r.shown.symbol not in original]
 
 
@@ -43,7 +44,7 @@ def confirmed(functions: Functions, result: Result, centres: Named, radii: Named
     error = 0.0 if result.exact is not None else FLOAT if is_float else ROUNDED
     hidden = values[SPACE].gram is not None
     unknowns = [u for u in program.unknowns if not (hidden and u.is_vector and not u.space)]
-    multipliers = [r.multiplier for r in program.requirements]
+    multipliers = [r.multiplier for r in program.constraints]
     primal_names = {symbol.name for symbol in unknowns}
     found: dict[str, Numbers] = {}
     for symbols, is_primal in ((unknowns, True), (multipliers, False)):
@@ -101,7 +102,7 @@ class _Side:
         duality = self.functions.duality
         slopes = self._evaluated(kkt_conditions(duality).stationarity, values)
         if self.is_primal:
-            limited = list(self._evaluated(feasibility(duality.program), values))
+            limited = [-room for room in self._evaluated(duality.program.constraints, values)]
         else:
             limited = [
                 -values[symbol.name] * (symbol.kind == "nonnegative") for symbol in self.symbols
@@ -109,10 +110,10 @@ class _Side:
         observed = [values[name] for name in self.names]
         return _joined(observed), _joined(list(slopes)), _joined(limited)
 
-    def _evaluated(self, residuals: Sequence[Residual], values: Values) -> Iterator[Numbers]:
+    def _evaluated(self, residuals: Sequence[Constraint], values: Values) -> Iterator[Numbers]:
         for residual in residuals:
-            value = self.functions.evaluate(residual.excess, values, residual.indices)
-            is_hidden = residual.excess.is_vector and not residual.excess.space
+            value = self.functions.evaluate(residual.expr, values, residual.indices)
+            is_hidden = residual.expr.is_vector and not residual.expr.space
             yield values[SPACE].metric(value) if is_hidden else value
 
     def _jacobians(self) -> list[Numbers]:
@@ -132,13 +133,13 @@ class _Side:
     def _must_be_tight(self) -> Numbers:
         """A constraint with a positive multiplier, or the sign of one whose constraint is slack."""
         program, tight = self.functions.duality.program, [np.empty(0, dtype=bool)]
-        residuals = self._evaluated(feasibility(program), self.values)
-        for requirement, residual in zip(program.requirements, residuals, strict=True):
+        residuals = self._evaluated(program.constraints, self.values)
+        for constraint, residual in zip(program.constraints, residuals, strict=True):
             other = magnitudes(
-                self.values[requirement.multiplier.name] if self.is_primal else residual
+                self.values[constraint.multiplier.name] if self.is_primal else residual
             )
             is_zero = other <= self.error * max(other.max(), not self.is_primal)
-            forced = self.is_primal if requirement.is_equality else ~is_zero
+            forced = self.is_primal if constraint.is_equality else ~is_zero
             tight.append(np.broadcast_to(forced, other.shape).ravel())
         return np.concatenate(tight)
 

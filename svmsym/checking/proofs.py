@@ -15,7 +15,7 @@ from svmsym.algebra.rewriting import expand
 from svmsym.algebra.scalars import cancel
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Index, fresh
-from svmsym.duality.dual import Condition
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import quotients
 
 MAX_STEPS = 4
@@ -25,13 +25,12 @@ MAX_FRACTIONS = 40
 """How many terms sympy is asked to put over one denominator."""
 
 
-def follows(claim: Condition, known: Sequence[Condition]) -> bool:
+def follows(claim: Constraint, known: Sequence[Constraint]) -> bool:
     facts = [(fact, c.is_equality) for c in known for fact in _instances(c, claim.indices)]
-    sides = [claim.expr, -claim.expr] if claim.is_equality else [claim.expr]
-    return all(_is_combination(side, facts) for side in sides)
+    return all(_is_combination(claim.expr * side, facts) for side in claim.cone.sides)
 
 
-def _instances(known: Condition, free: tuple[Index, ...]) -> Iterator[Expr]:
+def _instances(known: Constraint, free: tuple[Index, ...]) -> Iterator[Expr]:
     """The condition at the claim's indices, at any one index, or summed over all, or the others."""
     copies = {index: fresh(index.set) for index in known.indices}
     expr = known.expr.renamed(copies)
@@ -84,7 +83,7 @@ def _parts(summand: Expr) -> tuple[Expr, Expr]:
     return shape.closed(), weight.closed()
 
 
-def reduced(expr: Expr, known: Sequence[Condition]) -> Expr:
+def reduced(expr: Expr, known: Sequence[Constraint]) -> Expr:
     """The expression less multiples of the known equalities, as far as that shortens it."""
     if len(expr) <= MAX_FRACTIONS and not expand(cancel(expr)):
         return ZERO
@@ -98,7 +97,7 @@ def reduced(expr: Expr, known: Sequence[Condition]) -> Expr:
     return expr
 
 
-def _multiples(expr: Expr, equality: Condition) -> Iterator[Expr]:
+def _multiples(expr: Expr, equality: Constraint) -> Iterator[Expr]:
     """Each Σ q·equality that has a term in common with the expression."""
     for term, own in product(expr.opened(), equality.expr.opened()):
         for quotient in quotients(term, own, equality.indices):

@@ -8,10 +8,12 @@ from fractions import Fraction
 
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.terms import NO_SYMBOL, Expr
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.errors import InputError
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Declaration, Problem, Symbol, dimension_of
+from svmsym.language.cones import Cone
+from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint, dimension_of
 from svmsym.language.syntax import Apply, Name, Node, Number
 
 DOMAIN = Symbol("·domain", "given")
@@ -94,14 +96,14 @@ def _renamed(node: Node, names: Mapping[str, str]) -> Node:
     return syntax.map_children(node, lambda child: _renamed(child, names))
 
 
-def _domain(problem: Problem) -> Iterator[Constraint]:
+def _domain(problem: Problem) -> Iterator[WrittenConstraint]:
     """What stands in a logarithm or under a root is not negative."""
     unknowns = {d.symbol.name for d in problem.unknowns}
     trees = [problem.objective, *(link.residual for link in problem.constraints)]
     parts = (part for tree in trees for part in syntax.walk(tree) if isinstance(part, Apply))
     for base in dict.fromkeys(part.args[0] for part in parts if _restricts(part)):
         if syntax.names_in(base) & unknowns:
-            yield Constraint(base, ">=", syntax.ZERO, syntax.free_indices(base), DOMAIN.name)
+            yield WrittenConstraint(base, ">=", syntax.ZERO, syntax.free_indices(base), DOMAIN.name)
 
 
 def _restricts(node: Apply) -> bool:
@@ -111,16 +113,16 @@ def _restricts(node: Apply) -> bool:
     return not (isinstance(exponent, Number) and exponent.value.denominator == 1)
 
 
-def limit(expr: Expr, is_equality: bool, origin: Symbol = NO_SYMBOL) -> Condition:
+def limit(expr: Expr, cone: Cone, origin: Symbol = NO_SYMBOL) -> Constraint:
     """A condition that is only compared, and so has no price beyond its kind."""
     price = NO_SYMBOL._replace(kind="vector", space=expr.space) if expr.is_vector else NO_SYMBOL
-    return Condition(expr, is_equality, tuple(sorted(expr.free)), price, origin)
+    return Constraint(expr, cone, tuple(sorted(expr.free)), price, origin)
 
 
 def as_dual(problem: Problem, notation: Notation) -> Dual:
     """Always to be maximised, so the objective of one that is minimised changes its sign."""
     conditions = (
-        limit(-notation.read(c.residual), c.is_equality, DOMAIN if c.multiplier else NO_SYMBOL)
+        limit(-notation.read(c.residual), c.cone, DOMAIN if c.multiplier else NO_SYMBOL)
         for c in problem.constraints
     )
     objective = notation.read(problem.objective) * Fraction(-problem.sign)

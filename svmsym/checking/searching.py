@@ -11,7 +11,7 @@ from svmsym.algebra.concrete import Point
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Problem
+from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Apply, Name, Node
 from svmsym.verify.outside import SmoothPrimal, slsqp, tabulator
 
@@ -45,9 +45,8 @@ class Landscape:
         """The objective, with the sign that makes it one to maximise."""
         return -self.problem.sign * float(self.values([self.problem.objective], x)[0])
 
-    def breach(self, link: Constraint, x: Floats) -> float:
-        residuals = self.values([link.residual], x)
-        worst = np.abs(residuals).max() if link.is_equality else residuals.max()
+    def breach(self, link: WrittenConstraint, x: Floats) -> float:
+        worst = link.cone.violation(self.values([link.room], x)).max()
         return float(np.nan_to_num(worst, nan=np.inf) / max(1, np.abs(x).max(initial=0)))
 
     def holds(self, x: Floats) -> bool:

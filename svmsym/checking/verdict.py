@@ -22,7 +22,8 @@ from svmsym.checking.witnesses import (
     compare_optima,
 )
 from svmsym.compile.functions import Functions
-from svmsym.duality.dual import Condition, Dual, written_condition
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual, written_condition
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import is_multiplier
 from svmsym.duality.steps import Prose, listed, prose
@@ -134,7 +135,7 @@ def _by_numbers(
     if match is not None:
         own, derived = (_problem(d, claimed, notation) for d in (match.claimed, match.derived))
         excess = notation.write(match.excess)
-        flat = _are_affine(*match.claimed.conditions, *match.derived.conditions)
+        flat = _are_affine(*match.claimed.constraints, *match.derived.constraints)
         point, compared = compare_functions(primal, own, derived, excess, FEW // 2, flat)
         named = list(differences(match, reference.duality, notation, -claimed.sign))
     is_close = match is not None and point is not None and not match.excess
@@ -156,7 +157,7 @@ def _by_numbers(
             return Verdict("wrong", "witness", reason, (), tuple(named), point)
     if match is not None and point is None:
         # Among affine conditions, one that was not proved is hardly implied.
-        is_short = match.missing and _are_affine(*match.missing, *match.claimed.conditions)
+        is_short = match.missing and _are_affine(*match.missing, *match.claimed.constraints)
         if compared >= ENOUGH and not is_short:
             return Verdict("right", "numeric", prose(
                 f"The evidence is only numeric. It has the same value and domain as the derived "
@@ -174,7 +175,7 @@ def _by_numbers(
     return Verdict("undecided", "none", reason, (), tuple(named))
 
 
-def _are_affine(*conditions: Condition) -> bool:
+def _are_affine(*conditions: Constraint) -> bool:
     return all(degree(c.expr, is_multiplier) <= 1 for c in conditions)
 
 
@@ -200,5 +201,5 @@ def _problem(dual: Dual, claimed: Problem, notation: Notation) -> Problem:
         unknowns=tuple(unknowns),
         sense="maximize",
         objective=notation.write(dual.objective),
-        constraints=tuple(written_condition(c, notation)[0] for c in dual.conditions),
+        constraints=tuple(written_condition(c, notation)[0] for c in dual.constraints),
     )

@@ -17,7 +17,7 @@ from svmsym.compile.instance import Instance
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import make_kernel
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Problem, Symbol
+from svmsym.language.problem import Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import Node, Number
 from svmsym.solving.pipeline import solve_instance
 
@@ -52,7 +52,7 @@ class PointWitness:
     multipliers: dict[str, Numbers]
     claimed: float | None
     derived: float | None
-    broken: Constraint | None = None
+    broken: WrittenConstraint | None = None
 
 
 @dataclass
@@ -149,7 +149,7 @@ def _beyond(landscape: Landscape, start: Floats, height: float) -> Floats:
     """For a dual that seems unbounded: a search that is not allowed far past that height."""
     problem = landscape.problem
     ceiling = Number(Fraction(-problem.sign * height))
-    cap = Constraint(problem.objective, "<=" if problem.sign < 0 else ">=", ceiling)
+    cap = WrittenConstraint(problem.objective, "<=" if problem.sign < 0 else ">=", ceiling)
     capped = replace(problem, constraints=(*problem.constraints, cap))
     x = Landscape(capped, landscape.instance).summit(start, max(abs(height), 1))
     return start if x is None else x
@@ -209,7 +209,7 @@ def _points(landscape: Landscape, targets: list[Floats]) -> Iterator[Floats]:
     yield from filter(landscape.holds, means)
 
 
-def _breaks(landscape: Landscape, link: Constraint, x: Floats, margin: float) -> bool:
+def _breaks(landscape: Landscape, link: WrittenConstraint, x: Floats, margin: float) -> bool:
     return landscape.breach(link, x) > margin and landscape.is_regular(link.residual, x)
 
 

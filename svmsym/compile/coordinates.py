@@ -5,12 +5,13 @@ from dataclasses import replace
 from svmsym.algebra.building import hold, power, rebuilt
 from svmsym.algebra.rewriting import map_factors
 from svmsym.algebra.terms import Expr, Factor, Index, Rational, fresh, ref
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.language.problem import Symbol, dimension_of
 
 
 def by_coordinates(dual: Dual) -> Dual:
-    exposed = [*dual.unknowns, *(condition.price for condition in dual.conditions)]
+    exposed = [*dual.unknowns, *(condition.multiplier for condition in dual.constraints)]
     spaces = {symbol.space for symbol in exposed if symbol.is_vector}
     if not spaces:
         return dual
@@ -36,10 +37,12 @@ def by_coordinates(dual: Dual) -> Dual:
 
         return map_factors(expr, change)
 
-    def condition(old: Condition) -> Condition:
-        axes = (fresh(old.price.axes[-1]),) if old.price.is_vector else ()
+    def condition(old: Constraint) -> Constraint:
+        axes = (fresh(old.multiplier.axes[-1]),) if old.multiplier.is_vector else ()
         expr = component(old.expr, next(iter(axes), None))
-        return replace(old, expr=expr, indices=old.indices + axes, price=opened(old.price))
+        return replace(
+            old, expr=expr, indices=old.indices + axes, multiplier=opened(old.multiplier)
+        )
 
-    conditions = tuple(map(condition, dual.conditions))
+    conditions = tuple(map(condition, dual.constraints))
     return Dual(component(dual.objective, None), conditions, tuple(map(opened, dual.unknowns)))

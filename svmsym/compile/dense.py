@@ -53,7 +53,7 @@ class DensePlan:
     @cached_property
     def hessian(self) -> list[list[Compiled]]:
         """Of what is minimised plus each curve times its price."""
-        priced = replace(self.dual, conditions=tuple(self.curves))
+        priced = replace(self.dual, constraints=tuple(self.curves))
         first = self._slopes(-priced.lagrangian, ())
         return [self.slopes(_in_sums(slope), axes) for slope, axes in first]
 
@@ -88,8 +88,8 @@ class DenseProblem:
         self._plan, self._values = plan, values
         self.layout = Layout(plan.dual.unknowns, values)
         self._box = Box(plan.bounds, self.layout, values)
-        self._row_prices = Layout(tuple(c.price for c in plan.rows), values)
-        self._curve_prices = Layout(tuple(c.price for c in plan.curves), values)
+        self._row_prices = Layout(tuple(c.multiplier for c in plan.rows), values)
+        self._curve_prices = Layout(tuple(c.multiplier for c in plan.curves), values)
         self._origin = np.full(self.layout.size, 0 * values[UNIT])
         rows = plan.functions[1 : 1 + len(plan.rows)]
         self._smooth = [plan.functions[0], *plan.functions[1 + len(plan.rows) :]]

@@ -27,7 +27,7 @@ from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, size_symbol
+from svmsym.language.problem import WrittenConstraint, size_symbol
 from svmsym.language.syntax import Name
 
 MAX_UNKNOWNS = 3000
@@ -103,7 +103,7 @@ class ExplicitDual:
 
     @cached_property
     def constraints(self) -> tuple[Sympy, ...]:
-        links = written_constraints(self.duality.dual.conditions, self.duality.notation)
+        links = written_constraints(self.duality.dual.constraints, self.duality.notation)
         return tuple(
             RELATIONS[link.relation](sympy.expand(left), sympy.expand(right), evaluate=False)
             for link in links
@@ -112,7 +112,7 @@ class ExplicitDual:
             )
         )
 
-    def _written_out(self, tree: syntax.Node, link: Constraint | None = None) -> Numbers:
+    def _written_out(self, tree: syntax.Node, link: WrittenConstraint | None = None) -> Numbers:
         shown = tree if self.kernel.is_linear else kernelised(tree, self.duality.notation)
         return self._point.evaluate(shown, link.indices if link else ()).ravel()
 
@@ -135,7 +135,7 @@ class ExplicitDual:
 def _is_local(dual: Dual) -> bool:
     """Whether no coefficient of a multiplier is itself a sum over the data."""
     terms = (
-        t for e in (dual.objective, *(c.expr for c in dual.conditions)) for t in expand(e).opened()
+        t for e in (dual.objective, *(c.expr for c in dual.constraints)) for t in expand(e).opened()
     )
     return all(not term.split(lambda factor: factor.has("multiplier"))[1].bound for term in terms)
 
@@ -148,5 +148,5 @@ def _with_sizes(dual: Dual, instance: Instance) -> Dual:
             expr = substitute(expr, size_symbol(size), (), constant(instance.sizes[size]))
         return expr
 
-    conditions = tuple(replace(c, expr=numbered(c.expr)) for c in dual.conditions)
-    return replace(dual, objective=numbered(dual.objective), conditions=conditions)
+    conditions = tuple(replace(c, expr=numbered(c.expr)) for c in dual.constraints)
+    return replace(dual, objective=numbered(dual.objective), constraints=conditions)

@@ -23,7 +23,8 @@ from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Index, fresh, ref
 from svmsym.compile.codegen import Compiled, Values
 from svmsym.compile.layout import Box, Layout, split_bounds
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.duality.program import is_multiplier
 
 Solver = Callable[[KernelQP], KernelSolution]
@@ -37,7 +38,7 @@ class NotKernelQPError(Exception):
 class _Row:
     """A summed condition: offset + Σ slopes·m, with one slope for each unknown."""
 
-    condition: Condition
+    condition: Constraint
     offset: Compiled
     slopes: list[Compiled]
 
@@ -103,7 +104,7 @@ class KernelPlan:
         self.gains = [Compiled(without(slope, *self.unknowns), entry) for slope in slopes]
         self.ridges = [Compiled(ridge, entry) for ridge in ridges] if any(ridges) else None
 
-    def _row(self, condition: Condition, entry: tuple[Index, ...]) -> _Row:
+    def _row(self, condition: Constraint, entry: tuple[Index, ...]) -> _Row:
         """Over all entries, or over the entries of each point."""
         is_per_point = [index.set for index in condition.indices] == [entry[0].set]
         if degree(condition.expr, is_multiplier) != 1 or (condition.indices and not is_per_point):
@@ -237,11 +238,11 @@ class KernelProblem:
         qp = self.qp
         gradient = optimality.gradient(qp, solution.a, solution.values)
         reduced = gradient - np.append(optimality.midpoints(solution.prices), 0)[qp.groups]
-        prices = {row.condition.price.name: np.zeros(()) for row in self.plan.rows}
+        prices = {row.condition.multiplier.name: np.zeros(()) for row in self.plan.rows}
         found = self.row_prices(solution)
         for place, row in enumerate(self._rows):
             price = found if row.condition.indices else np.asarray(found[place])
-            prices[row.condition.price.name] = (
+            prices[row.condition.multiplier.name] = (
                 price if row.condition.is_equality else np.maximum(price, 0)
             )
         return {

@@ -12,7 +12,8 @@ from numeric.arrays import Numbers
 from svmsym.algebra.rewriting import expand, without
 from svmsym.algebra.signs import is_nonzero
 from svmsym.compile.codegen import UNIT, Compiled, Values
-from svmsym.duality.dual import Condition, Dual
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.duality.tidying import linear_in
 from svmsym.language.problem import Symbol
 
@@ -37,7 +38,7 @@ class Layout:
 class Bound:
     """The condition slope·unknown + offset ≥ 0, entry by entry, with a slope that is never 0."""
 
-    condition: Condition
+    condition: Constraint
     unknown: Symbol
     slope: Compiled
     offset: Compiled
@@ -45,10 +46,10 @@ class Bound:
     """The axes of the unknown, in the order of the condition's indices."""
 
 
-def split_bounds(dual: Dual) -> tuple[list[Bound], list[Condition]]:
+def split_bounds(dual: Dual) -> tuple[list[Bound], list[Constraint]]:
     """The conditions that are simple bounds, and the others."""
     bounds, others = [], []
-    for condition in dual.conditions:
+    for condition in dual.constraints:
         unknowns = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
         is_lone = len(unknowns) == 1 and not condition.is_equality
         scale = (
@@ -98,7 +99,7 @@ class Box:
             price = np.where(is_tightest & (price > 0), price, 0 * price)
             left[place] += price * slope
             shaped = price.reshape(self._layout.shapes[bound.unknown.name])
-            prices[bound.condition.price.name] = shaped.transpose(bound.order)
+            prices[bound.condition.multiplier.name] = shaped.transpose(bound.order)
         return prices
 
 

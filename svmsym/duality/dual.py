@@ -7,58 +7,48 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from svmsym.algebra.building import ZERO, content, divide, inner, power
+from svmsym.algebra.building import ZERO, content, divide, power
 from svmsym.algebra.collecting import tidy, varies
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import common_factor, degree, expand, expand_around_squares
 from svmsym.algebra.signs import is_nonnegative, is_positive
-from svmsym.algebra.terms import Expr, Index, fresh, ref, total
+from svmsym.algebra.terms import Expr, Index, fresh, total
+from svmsym.duality.constraint import Constraint, products
 from svmsym.duality.program import is_multiplier
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Declaration, Problem, Symbol
+from svmsym.language.cones import Cone
+from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import Name, Node, Sum
 
 FLIPPED = {"<=": ">=", ">=": "<=", "==": "=="}
 
 
-@dataclass(frozen=True)
-class Condition:
-    """A constraint of the dual: expr ≥ 0, or = 0, for all indices.
-
-    Its own multiplier is its `price`. `origin` is the primal unknown whose stationarity gave the
-    condition, or the multiplier whose sign it was.
-    """
-
-    expr: Expr
-    is_equality: bool
-    indices: tuple[Index, ...]
-    price: Symbol
-    origin: Symbol
-
-
 def condition(
-    notation: Notation, expr: Expr, is_equality: bool, indices: tuple[Index, ...], origin: Symbol
-) -> Condition:
-    """A condition with a new price."""
+    notation: Notation, expr: Expr, cone: Cone, indices: tuple[Index, ...], origin: Symbol
+) -> Constraint:
+    """A constraint of the dual, with a new multiplier of its own."""
     name = notation.unused(f"·{origin.name}")
     kind = "vector" if origin.is_vector else "real"
     price = notation.declare(name, "price", indices, kind, origin.space)
-    return Condition(expr, is_equality, indices, price, origin)
+    return Constraint(expr, cone, indices, price, origin)
 
 
 @dataclass(frozen=True)
 class Dual:
-    """maximise `objective` over `unknowns`, subject to `conditions`."""
+    """maximise `objective` over `unknowns`, subject to `constraints`."""
 
     objective: Expr
-    conditions: tuple[Condition, ...]
+    constraints: tuple[Constraint, ...]
     unknowns: tuple[Symbol, ...]
 
     @property
+    def equalities(self) -> list[Constraint]:
+        return [c for c in self.constraints if c.is_equality]
+
+    @property
     def lagrangian(self) -> Expr:
-        """Stationary in the unknowns at the optimum, which is what fixes the prices."""
-        terms = (inner(ref(c.price, c.indices), c.expr).summed(c.indices) for c in self.conditions)
-        return total([self.objective, *terms])
+        """Stationary in the unknowns at the optimum, which fixes the constraints' multipliers."""
+        return self.objective + products(self.constraints)
 
 
 def written_objective(objective: Expr, sign: int, notation: Notation) -> Node:
@@ -66,7 +56,9 @@ def written_objective(objective: Expr, sign: int, notation: Notation) -> Node:
     return notation.write(tidy(shown if notation.index_sets else expand(shown)))
 
 
-def written_constraints(conditions: tuple[Condition, ...], notation: Notation) -> list[Constraint]:
+def written_constraints(
+    conditions: tuple[Constraint, ...], notation: Notation
+) -> list[WrittenConstraint]:
     """Equalities first and simple bounds last, with two bounds on one thing as a chain."""
     links = [written_condition(_at_first_indices(c, notation), notation)[0] for c in conditions]
     chains = chained(links)
@@ -74,15 +66,15 @@ def written_constraints(conditions: tuple[Condition, ...], notation: Notation) -
     return [link for chain in chains for link in chain]
 
 
-def _at_first_indices(condition: Condition, notation: Notation) -> Condition:
+def _at_first_indices(condition: Constraint, notation: Notation) -> Constraint:
     """Bounds on α[i] and on α[j] must look alike to make a chain."""
     copies = {index: fresh(index.set) for index in condition.indices}
     naming = notation.name_for(copies.values())
-    expr = condition.expr.renamed({index: naming[copy] for index, copy in copies.items()})
-    return replace(condition, expr=expr)
+    renaming = {index: naming[copy] for index, copy in copies.items()}
+    return condition.mapped(lambda expr: expr.renamed(renaming))
 
 
-def chained(constraints: Iterable[Constraint]) -> list[list[Constraint]]:
+def chained(constraints: Iterable[WrittenConstraint]) -> list[list[WrittenConstraint]]:
     links, chains = list(constraints), []
     while links:
         link = links.pop(0)
@@ -98,7 +90,7 @@ def chained(constraints: Iterable[Constraint]) -> list[list[Constraint]]:
     return chains
 
 
-def written_condition(condition: Condition, notation: Notation) -> tuple[Constraint, Node]:
+def written_condition(condition: Constraint, notation: Notation) -> tuple[WrittenConstraint, Node]:
     """Multipliers on the left and data on the right, without a factor that they share.
 
     Also returns the condition's own expression, scaled to be the residual of that constraint.
@@ -119,15 +111,15 @@ def written_condition(condition: Condition, notation: Notation) -> tuple[Constra
         if (len(second.free), len(second.symbols)) > (len(first.free), len(first.symbols)):
             left, right, side = right, left, -side
     indices = notation.ordered(left.free | right.free)
-    space = condition.price.space if condition.price.is_vector else None
-    relation = "==" if condition.is_equality else ">=" if side > 0 else "<="
+    space = condition.multiplier.space if condition.multiplier.is_vector else None
+    relation = condition.cone.relation if side > 0 else FLIPPED[condition.cone.relation]
     trees = [notation.write(part, indices) for part in (left, right, -expr, scale)]
-    link = Constraint(trees[0], relation, trees[1], notation.names(indices), space=space)
+    link = WrittenConstraint(trees[0], relation, trees[1], notation.names(indices), space=space)
     meaning = syntax.apply("/", trees[2], trees[3])
     return link, syntax.negate(meaning) if condition.is_equality and side < 0 else meaning
 
 
-def _as_cone(expr: Expr, notation: Notation) -> tuple[Constraint, Node] | None:
+def _as_cone(expr: Expr, notation: Notation) -> tuple[WrittenConstraint, Node] | None:
     """m/2 − S/(2m) ≥ 0 as √S ≤ m, which also holds at m = 0."""
     m = Expr(term for term in expr.terms.items() if term[1] > 0) * 2
     if len(m) != 1 or not is_nonnegative(m) or degree(expr, is_multiplier) != math.inf:
@@ -143,11 +135,11 @@ def _as_cone(expr: Expr, notation: Notation) -> tuple[Constraint, Node] | None:
     root = notation.write(tidy(power(squares, Fraction(1, 2))), indices)
     limit, shortfall = (notation.write(part, indices) for part in (m, expr * m * -2))
     meaning = syntax.apply("/", shortfall, syntax.add([root, limit]))
-    return Constraint(root, "<=", limit, notation.names(indices)), meaning
+    return WrittenConstraint(root, "<=", limit, notation.names(indices)), meaning
 
 
 def written_dual(dual: Dual, objective: Node, primal: Problem, notation: Notation) -> Problem:
-    constraints = written_constraints(dual.conditions, notation)
+    constraints = written_constraints(dual.constraints, notation)
     unknowns = tuple(
         Declaration(
             symbol._replace(role="unknown", kind="vector" if symbol.is_vector else "real"),

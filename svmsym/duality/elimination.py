@@ -21,10 +21,12 @@ from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr, Factor, Index, Term, ref, total
 from svmsym.duality import refusals
 from svmsym.duality.conjugates import conjugate
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.curves import NoCurveError, curve_over
-from svmsym.duality.dual import Condition, Dual, condition
+from svmsym.duality.dual import Dual, condition
 from svmsym.duality.program import Definition, Program, has_unknown, is_unknown
 from svmsym.errors import UnsupportedError
+from svmsym.language import cones
 from svmsym.language.problem import Symbol
 
 
@@ -46,14 +48,14 @@ class Move:
     before: Expr
     after: Expr
     terms: Expr
-    conditions: tuple[Condition, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     divisor: Expr = field(default=ONE)
     substituted: tuple[Expr, ...] = ()
 
     @property
     def definition(self) -> Definition:
         """The unknown, from a solution of the dual. A linear one is its condition's price."""
-        price = ref(self.conditions[0].price, self.indices) if self.rule == "linear" else ZERO
+        price = ref(self.constraints[0].multiplier, self.indices) if self.rule == "linear" else ZERO
         return Definition(self.unknown, self.indices, self.value + price)
 
 
@@ -76,12 +78,11 @@ def eliminate(program: Program) -> tuple[list[Move], Dual]:
         lagrangian = move.after
     notation = program.notation
     signs = [
-        condition(notation, notation.entry(r.multiplier), False, r.indices, r.multiplier)
-        for r in program.requirements
-        if not r.is_equality
+        condition(notation, notation.entry(r.multiplier), r.cone.dual, r.indices, r.multiplier)
+        for r in program.inequalities
     ]
-    conditions = (*(c for move in moves for c in move.conditions), *signs)
-    return moves, Dual(lagrangian, conditions, tuple(r.multiplier for r in program.requirements))
+    conditions = (*(c for move in moves for c in move.constraints), *signs)
+    return moves, Dual(lagrangian, conditions, tuple(r.multiplier for r in program.constraints))
 
 
 def _terms_with(expr: Expr, unknown: Symbol) -> Expr:
@@ -95,7 +96,7 @@ def _linear(program: Program, before: Expr, unknown: Symbol) -> Move | None:
         return None
     indices = program.notation.indices_of(unknown)
     gradient = expand_around_squares(derivative(terms, unknown, indices))
-    vanishes = condition(program.notation, gradient, True, indices, unknown)
+    vanishes = condition(program.notation, gradient, cones.ZERO, indices, unknown)
     after, absorbed = _reduced(before - terms, gradient, indices)
     return Move("linear", unknown, indices, gradient, -absorbed, before, after, terms, (vanishes,))
 
@@ -184,7 +185,7 @@ def _conjugate(program: Program, before: Expr, unknown: Symbol) -> Move | None:
             room = expand((slope - curve.scalars.take_back(limit)) * weight * side)
             if is_nonnegative(-room):
                 raise refusals.never_stationary(program, unknown)
-            conditions.append(condition(notation, room, False, indices, unknown))
+            conditions.append(condition(notation, room, cones.NONNEGATIVE, indices, unknown))
     after = before - terms - expand_around_squares(weight * best).summed(indices)
     gradient = expand(derivative(terms, unknown, indices))
     return Move(

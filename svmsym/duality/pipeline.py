@@ -18,7 +18,7 @@ from svmsym.duality.squaring import Squaring, square_objective
 from svmsym.duality.tidying import Rewrite, tidy_dual
 from svmsym.errors import UnsupportedError
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Problem
+from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Node
 
 MAX_UNKNOWNS = 100
@@ -91,7 +91,7 @@ class Duality:
         problem = written_dual(self.dual, self.dual_function, self.primal, self.notation)
         if self.squaring is None:
             return problem
-        domain = Constraint(self.dual_function, ">=", syntax.ZERO)
+        domain = WrittenConstraint(self.dual_function, ">=", syntax.ZERO)
         objective = self.squaring.undone(self.dual_function)
         return replace(problem, objective=objective, constraints=(*problem.constraints, domain))
 
@@ -126,7 +126,7 @@ class Duality:
             return "the problem has no given of type `vector`"
         exposed = [
             *self.dual.unknowns,
-            *(c.origin for c in self.dual.conditions if c.price.is_vector),
+            *(c.origin for c in self.dual.constraints if c.multiplier.is_vector),
         ]
         for symbol in exposed:
             if symbol.is_vector and not symbol.space:

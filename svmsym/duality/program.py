@@ -1,16 +1,16 @@
-"""A problem in standard form: minimise f subject to g ≤ 0 and h = 0, each with a multiplier."""
+"""A problem in standard form: minimise f subject to constraints that each have a multiplier."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from svmsym.algebra.building import inner
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand
-from svmsym.algebra.terms import Expr, Factor, Index, total
+from svmsym.algebra.terms import Expr, Factor, Index
+from svmsym.duality.constraint import Constraint, products
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Problem, Symbol
+from svmsym.language.problem import Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import Name, Node
 
 # What to call a multiplier that the user did not name.
@@ -41,20 +41,6 @@ class Definition:
 
 
 @dataclass(frozen=True)
-class Requirement:
-    """residual ≤ 0, or = 0, for all indices. `written` is the same constraint as it is shown."""
-
-    residual: Expr
-    indices: tuple[Index, ...]
-    multiplier: Symbol
-    written: Constraint
-
-    @property
-    def is_equality(self) -> bool:
-        return self.written.is_equality
-
-
-@dataclass(frozen=True)
 class Program:
     """`objective` is to be minimised: it is `sign` times `written`, the objective as it is shown.
 
@@ -66,31 +52,31 @@ class Program:
     sign: int
     objective: Expr
     written: Node
-    requirements: tuple[Requirement, ...]
+    constraints: tuple[Constraint, ...]
     unknowns: tuple[Symbol, ...]
     floored: frozenset[Symbol] = frozenset()
 
+    @property
+    def inequalities(self) -> list[Constraint]:
+        return [c for c in self.constraints if not c.is_equality]
+
     @cached_property
     def lagrangian(self) -> Expr:
-        """f + Σ multiplier·residual, in normal form."""
-        entry = self.notation.entry
-        terms = (
-            inner(entry(r.multiplier), r.residual).summed(r.indices) for r in self.requirements
-        )
-        return expand(total([self.objective, *terms]))
+        """f − Σ ⟨multiplier, expr⟩, in normal form."""
+        return expand(self.objective - products(self.constraints))
 
     @cached_property
     def written_lagrangian(self) -> Node:
         """`sign` times the Lagrangian, put together from the trees as they were written."""
         terms = [self.written]
-        for requirement in self.requirements:
-            link = requirement.written
-            multiplier = Name(requirement.multiplier.name, link.indices)
+        for constraint in self.constraints:
+            link = constraint.written
+            multiplier = Name(constraint.multiplier.name, link.indices)
             sides = syntax.subtract(link.left, link.right)
             added = (link.relation == "<=") == (self.sign > 0)
             if link.left == syntax.ZERO:
                 sides, added = link.right, not added
-            head = "dot" if requirement.multiplier.is_vector else "*"
+            head = "dot" if constraint.multiplier.is_vector else "*"
             term = syntax.summed(link.indices, syntax.apply(head, multiplier, sides))
             terms.append(term if added else syntax.negate(term))
         return syntax.add(terms)
@@ -103,19 +89,19 @@ def standard_form(problem: Problem) -> Program:
         problem.sign,
         notation.read(problem.objective) * problem.sign,
         problem.objective,
-        tuple(requirement_of(link, notation) for link in problem.constraints),
+        tuple(constraint_of(link, notation) for link in problem.constraints),
         tuple(declaration.symbol for declaration in problem.unknowns),
     )
 
 
-def requirement_of(link: Constraint, notation: Notation, *names: str) -> Requirement:
+def constraint_of(link: WrittenConstraint, notation: Notation, *names: str) -> Constraint:
     """Gives the constraint its multiplier: the user's, or the first of `names` that is free."""
-    residual = notation.read(link.residual)
-    entries = [factor for factor in residual.factors() if has_unknown(factor)]
-    is_bound = [entry.head for entry in entries] == ["ref"] and entries[0].free <= residual.free
+    expr = -notation.read(link.residual)
+    entries = [factor for factor in expr.factors() if has_unknown(factor)]
+    is_bound = [entry.head for entry in entries] == ["ref"] and entries[0].free <= expr.free
     usual = FOR_EQUALITIES if link.is_equality else FOR_BOUNDS if is_bound else FOR_INEQUALITIES
     name = link.multiplier or notation.unused(*names, *usual)
-    kind = "vector" if link.space is not None else "real" if link.is_equality else "nonnegative"
+    kind = "vector" if link.space is not None else link.cone.dual.kind
     indices = notation.named(link.indices)
     multiplier = notation.declare(name, "multiplier", indices, kind, link.space or "")
-    return Requirement(residual, indices, multiplier, replace(link, multiplier=name))
+    return Constraint(expr, link.cone, indices, multiplier, link=replace(link, multiplier=name))

@@ -17,18 +17,18 @@ from svmsym.algebra.rewriting import degree, expand, flatten, gather, squared_in
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Factor, ref, total
 from svmsym.duality import refusals
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.curves import PLACEHOLDER, Curve, NoCurveError, curve_of, curve_over
 from svmsym.duality.program import (
     FOR_INEQUALITIES,
     Definition,
     Program,
-    Requirement,
+    constraint_of,
     has_unknown,
     is_unknown,
-    requirement_of,
 )
 from svmsym.duality.squares import complete_squares
-from svmsym.language.problem import Constraint, Symbol
+from svmsym.language.problem import Symbol, WrittenConstraint
 
 HALF = Fraction(1, 2)
 FOR_EPIGRAPHS = ("xi", "t", "u", "zeta")
@@ -58,13 +58,13 @@ class Change:
 def reformulate(program: Program, splitting: Splitting) -> tuple[Program, list[Change]]:
     work = _Reformulation(program, splitting)
     objective = work.convex(program.objective)
-    requirements = [work.convex_requirement(requirement) for requirement in program.requirements]
+    constraints = [work.convex_constraint(constraint) for constraint in program.constraints]
     changed = objective != _opened(program.objective)
     result = replace(
         program,
         objective=objective,
         written=program.notation.write(objective * program.sign) if changed else program.written,
-        requirements=(*requirements, *work.added),
+        constraints=(*constraints, *work.added),
         unknowns=(*program.unknowns, *(change.definition.symbol for change in work.changes)),
         floored=frozenset(work.floored),
     )
@@ -77,23 +77,23 @@ class _Reformulation:
         self.notation = program.notation
         self.splitting = splitting
         self.changes: list[Change] = []
-        self.added: list[Requirement] = []
+        self.added: list[Constraint] = []
         self.floored: set[Symbol] = set()
         self.place = refusals.Place(program, None)
 
-    def convex_requirement(self, requirement: Requirement) -> Requirement:
-        self.place = refusals.Place(self.program, requirement)
-        if requirement.is_equality and degree(requirement.residual, is_unknown) > 1:
+    def convex_constraint(self, constraint: Constraint) -> Constraint:
+        self.place = refusals.Place(self.program, constraint)
+        if constraint.is_equality and degree(constraint.expr, is_unknown) > 1:
             raise refusals.curved_equality(self.place)
-        residual = self.convex(requirement.residual)
-        if residual == _opened(requirement.residual):
-            return requirement
+        residual = self.convex(-constraint.expr)
+        if residual == _opened(-constraint.expr):
+            return constraint
         above = Expr(term for term in residual.terms.items() if term[1] > 0)
         left, right = (
-            self.notation.write(e, requirement.indices) for e in (above, above - residual)
+            self.notation.write(e, constraint.indices) for e in (above, above - residual)
         )
-        written = replace(requirement.written, left=left, relation="<=", right=right, chained=False)
-        return replace(requirement, residual=residual, written=written)
+        written = replace(constraint.written, left=left, relation="<=", right=right, chained=False)
+        return replace(constraint, expr=-residual, link=written)
 
     def convex(self, expr: Expr) -> Expr:
         """An expression in the shapes above whose minimum over the new unknowns is `expr`."""
@@ -289,17 +289,15 @@ class _Reformulation:
             self.notation.write(side.renamed(naming), indices) for side in (left, right)
         )
         space = left.space if left.is_vector else None
-        link = Constraint(first, relation, second, self.notation.names(indices), space=space)
-        self.added.append(requirement_of(link, self.notation, *names))
+        link = WrittenConstraint(first, relation, second, self.notation.names(indices), space=space)
+        self.added.append(constraint_of(link, self.notation, *names))
 
     def _required_nonnegative(self, base: Expr) -> bool:
         """Whether one of the user's inequalities says that base ≥ 0."""
         return any(
-            is_nonnegative(
-                expand(base.renamed(dict(zip(base.free, order, strict=True))) + r.residual)
-            )
-            for r in self.program.requirements
-            if not r.is_equality and len(r.indices) == len(base.free)
+            is_nonnegative(expand(base.renamed(dict(zip(base.free, order, strict=True))) - r.expr))
+            for r in self.program.inequalities
+            if len(r.indices) == len(base.free)
             for order in permutations(r.indices)
             if [index.set for index in order] == [index.set for index in base.free]
         )

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from svmsym.algebra.rewriting import squared_in
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr
-from svmsym.duality.program import Program, Requirement, has_unknown
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.program import Program, has_unknown
 from svmsym.errors import UnsupportedError
 from svmsym.language.problem import Symbol
 from svmsym.language.writer import write_chain
@@ -24,20 +25,20 @@ class Place:
     """A constraint of the program, or its objective."""
 
     program: Program
-    requirement: Requirement | None
+    constraint: Constraint | None
 
     def __str__(self) -> str:
-        if self.requirement is None:
+        if self.constraint is None:
             return "the objective"
-        return f"the constraint `{write_chain([self.requirement.written])}`"
+        return f"the constraint `{write_chain([self.constraint.written])}`"
 
     def quote(self, term: Expr) -> str:
-        sign = self.program.sign if self.requirement is None else 1
+        sign = self.program.sign if self.constraint is None else 1
         return f"`{self.program.notation.quote(term * sign)}`"
 
     @property
     def needs(self) -> str:
-        if self.requirement is not None:
+        if self.constraint is not None:
             return "With everything moved to the smaller side, an inequality must be convex."
         if self.program.sign > 0:
             return "What is minimised must be convex."

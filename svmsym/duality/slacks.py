@@ -6,14 +6,15 @@ from svmsym.algebra.building import call, divide
 from svmsym.algebra.rewriting import expand, without
 from svmsym.algebra.signs import is_nonzero, is_positive
 from svmsym.algebra.terms import Expr
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import Move
-from svmsym.duality.program import Definition, Program, Requirement, is_unknown
+from svmsym.duality.program import Definition, Program, is_unknown
 from svmsym.duality.tidying import linear_in
 from svmsym.language.problem import Symbol
 
 
-def uses(program: Program, unknown: Symbol) -> list[Requirement]:
-    return [r for r in program.requirements if unknown in r.residual.symbols]
+def uses(program: Program, unknown: Symbol) -> list[Constraint]:
+    return [r for r in program.constraints if unknown in r.expr.symbols]
 
 
 def limits_of(program: Program, move: Move) -> list[Expr]:
@@ -21,16 +22,16 @@ def limits_of(program: Program, move: Move) -> list[Expr]:
 
     A bound of 0 comes first. Any other unknown has no limits.
     """
-    requirements = uses(program, move.unknown)
+    constraints = uses(program, move.unknown)
     limits = []
-    for requirement in requirements if move.indices else []:
-        scale = linear_in(expand(requirement.residual), move.unknown, requirement.indices)
+    for constraint in constraints if move.indices else []:
+        scale = linear_in(expand(constraint.expr), move.unknown, constraint.indices)
         if scale is None:
             return []
-        is_alone = len(requirements) == 1 and is_nonzero(scale.value)
-        if not (is_alone if requirement.is_equality else is_positive(-scale.value)):
+        is_alone = len(constraints) == 1 and is_nonzero(scale.value)
+        if not (is_alone if constraint.is_equality else is_positive(scale.value)):
             return []
-        limit = divide(-without(requirement.residual, move.unknown), scale.value)
+        limit = divide(-without(constraint.expr, move.unknown), scale.value)
         limits.append(limit.renamed(dict(zip(scale.indices, move.indices, strict=True))))
     return sorted(limits, key=bool)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from svmsym.language.problem import Constraint, Problem
+from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Node, Relation
 
 Prose = tuple[str | Node, ...]
@@ -59,7 +59,7 @@ class Section:
     steps: tuple[Step, ...]
 
 
-def chain_formula(links: list[Constraint], label: str = "") -> Formula:
+def chain_formula(links: list[WrittenConstraint], label: str = "") -> Formula:
     sides = (links[0].left, *(link.right for link in links))
     indices = tuple(dict.fromkeys(index for link in links for index in link.indices))
     return Formula(Relation(sides, tuple(link.relation for link in links)), label, indices)

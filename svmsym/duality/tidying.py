@@ -20,8 +20,10 @@ from svmsym.algebra.rewriting import (
 from svmsym.algebra.scalars import in_lowest_terms
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Index, fresh, ref, total
-from svmsym.duality.dual import Condition, Dual, condition
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual, condition
 from svmsym.duality.program import Definition
+from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 
 FOR_COMBINATIONS = ("theta", "beta", "tau", "phi")
@@ -82,37 +84,37 @@ def _substituted(dual: Dual, definition: Definition, *new: Symbol) -> Dual:
             substitute(expr, definition.symbol, definition.indices, definition.value)
         )
 
-    conditions = tuple(replace(c, expr=change(c.expr)) for c in dual.conditions)
+    conditions = tuple(c.mapped(change) for c in dual.constraints)
     unknowns = [s for old in dual.unknowns for s in (new if old == definition.symbol else [old])]
     return Dual(change(dual.objective), conditions, tuple(unknowns))
 
 
-def _without(dual: Dual, *removed: Condition) -> Dual:
-    return replace(dual, conditions=tuple(c for c in dual.conditions if c not in removed))
+def _without(dual: Dual, *removed: Constraint) -> Dual:
+    return replace(dual, constraints=tuple(c for c in dual.constraints if c not in removed))
 
 
-def _price(condition: Condition, indices: tuple[Index, ...], value: Expr) -> Definition:
+def _price(condition: Constraint, indices: tuple[Index, ...], value: Expr) -> Definition:
     """The price of a condition, from a value written at `indices`."""
-    return Definition(condition.price, indices, expand(value))
+    return Definition(condition.multiplier, indices, expand(value))
 
 
-def _price_by_stationarity(rest: Dual, removed: Condition, scale: Definition) -> Definition:
+def _price_by_stationarity(rest: Dual, removed: Constraint, scale: Definition) -> Definition:
     """The removed condition was scale·m + …, and the dual's Lagrangian is stationary in m."""
     slope = derivative(rest.lagrangian, scale.symbol, scale.indices)
     return _price(removed, removed.indices, divide(-slope, scale.value))
 
 
-def _sign_of(dual: Dual, multiplier: Symbol) -> Condition | None:
+def _sign_of(dual: Dual, multiplier: Symbol) -> Constraint | None:
     """The condition multiplier ≥ 0."""
-    return next((c for c in dual.conditions if c.origin == multiplier), None)
+    return next((c for c in dual.constraints if c.origin == multiplier), None)
 
 
 def _drop_implied(dual: Dual, notation: Notation) -> list[Rewrite]:
     """A condition that follows from the signs of the multipliers, or repeats another, goes."""
-    for place, c in enumerate(dual.conditions):
+    for place, c in enumerate(dual.constraints):
         is_sign = c.origin in dual.unknowns
         follows = not c.expr if c.is_equality else not is_sign and is_nonnegative(expand(c.expr))
-        others = [o for o in dual.conditions[:place] if o.is_equality == c.is_equality]
+        others = [o for o in dual.constraints[:place] if o.cone == c.cone]
         if follows or (not is_sign and any(o.expr == c.expr for o in others)):
             return [Rewrite("implied", dual, _without(dual, c), (_price(c, c.indices, ZERO),))]
     return []
@@ -121,12 +123,12 @@ def _drop_implied(dual: Dual, notation: Notation) -> list[Rewrite]:
 def _eliminate(dual: Dual, notation: Notation, named: frozenset[str]) -> list[Rewrite]:
     """An equality that gives one multiplier entry by entry is solved for it."""
     options, has_slack = [], False
-    for order, equality in enumerate(c for c in dual.conditions if c.is_equality):
+    for order, equality in enumerate(dual.equalities):
         rest = _without(dual, equality)
         for place, multiplier in enumerate(dual.unknowns):
             if multiplier not in equality.expr.symbols:
                 continue
-            uses = [rest.objective, *(c.expr for c in rest.conditions if c.origin != multiplier)]
+            uses = [rest.objective, *(c.expr for c in rest.constraints if c.origin != multiplier)]
             is_slack = all(multiplier not in expr.symbols for expr in uses)
             if has_slack and not is_slack:  # It would rank below, so spare the algebra.
                 continue
@@ -154,7 +156,7 @@ def _stays_inside(dual: Dual, value: Definition) -> bool:
     """A value that rests on a bound, or breaks it, may be one at which a logarithm is undefined."""
     if value.value.has("multiplier"):
         return True
-    bounds = (c.expr for c in dual.conditions if value.symbol in c.expr.symbols)
+    bounds = (c.expr for c in dual.constraints if value.symbol in c.expr.symbols)
     rooms = (substitute(bound, value.symbol, value.indices, value.value) for bound in bounds)
     return not any(is_nonnegative(-expand(room)) for room in rooms)
 
@@ -185,7 +187,7 @@ def _combinations(dual: Dual, first: Definition, second: Definition) -> Iterator
     """The sums a·first + b·second in which two multipliers enter the dual's affine parts."""
     powers = dual.objective.powers()
     bases = [base for pair in powers if (base := squared_in(*pair)) is not None]
-    for form in [*bases, *(c.expr for c in dual.conditions if c.is_equality), dual.objective]:
+    for form in [*bases, *(c.expr for c in dual.equalities), dual.objective]:
         entered = ZERO
         for part in (second, first):
             slope = derivative(form, part.symbol, part.indices)
@@ -218,19 +220,19 @@ def _slopes(dual: Dual, moved: list[Symbol], indices: tuple[Index, ...]) -> list
     at = [fresh(index.set) for index in indices]
     return [
         expand(total(derivative(expr, symbol, at) for symbol in moved))
-        for expr in (dual.objective, *(c.expr for c in dual.conditions))
+        for expr in (dual.objective, *(c.expr for c in dual.constraints))
     ]
 
 
 def _only_harms(dual: Dual, moved: list[Symbol], indices: tuple[Index, ...]) -> bool:
     gain, *room = _slopes(dual, moved, indices)
-    pairs = zip(dual.conditions, room, strict=True)
+    pairs = zip(dual.constraints, room, strict=True)
     return is_nonnegative(-gain) and all(
-        not slope if c.is_equality else is_nonnegative(-slope) for c, slope in pairs
+        is_nonnegative(-slope * side) for c, slope in pairs for side in c.cone.sides
     )
 
 
-def _pairs(dual: Dual) -> Iterator[tuple[Symbol, Symbol, Condition, Condition]]:
+def _pairs(dual: Dual) -> Iterator[tuple[Symbol, Symbol, Constraint, Constraint]]:
     """Nonnegative multipliers over the same index sets, two at a time, with their signs."""
     for first, second in combinations(dual.unknowns, 2):
         signs = _sign_of(dual, first), _sign_of(dual, second)
@@ -238,11 +240,11 @@ def _pairs(dual: Dual) -> Iterator[tuple[Symbol, Symbol, Condition, Condition]]:
             yield first, second, signs[0], signs[1]
 
 
-def _cap(dual: Dual, *capped: Symbol) -> tuple[Condition, Expr, tuple[Index, ...]] | None:
+def _cap(dual: Dual, *capped: Symbol) -> tuple[Constraint, Expr, tuple[Index, ...]] | None:
     """The condition that the sum of these multipliers is at most data, that limit, and where."""
-    for c in dual.conditions:
+    for c in dual.constraints:
         scale = linear_in(c.expr, capped[0], c.indices)
-        if scale is not None and not c.is_equality and scale.value == ZERO - 1:
+        if scale is not None and c.cone == NONNEGATIVE and scale.value == ZERO - 1:
             limit = c.expr + total(ref(symbol, scale.indices) for symbol in capped)
             if not limit.has("multiplier"):
                 return c, limit, scale.indices
@@ -259,12 +261,13 @@ def _separate(dual: Dual, notation: Notation) -> list[Rewrite]:
         if not is_nonnegative(-gain) or any(room):
             continue
         entries = [ref(first, at), ref(second, at)]
-        caps = [condition(notation, limit - e, False, at, shared.origin) for e in entries]
+        caps = [condition(notation, limit - e, NONNEGATIVE, at, shared.origin) for e in entries]
         floors = [
-            condition(notation, e, False, at, s.origin) for e, s in zip(entries, signs, strict=True)
+            condition(notation, e, NONNEGATIVE, at, s.origin)
+            for e, s in zip(entries, signs, strict=True)
         ]
-        kept = _without(dual, shared, *signs).conditions
-        high, low = ([ref(c.price, at) for c in group] for group in (caps, floors))
+        kept = _without(dual, shared, *signs).constraints
+        high, low = ([ref(c.multiplier, at) for c in group] for group in (caps, floors))
         way_back = (
             _price(shared, shared.indices, high[0] + high[1]),
             _price(signs[0], at, low[0] + high[1]),
@@ -275,7 +278,7 @@ def _separate(dual: Dual, notation: Notation) -> list[Rewrite]:
             Definition(overlap, at, call("min", *entries)),
             *(Definition(s, at, ref(s, at) - ref(overlap, at)) for s in (first, second)),
         )
-        after = replace(dual, conditions=(*kept, *floors, *caps))
+        after = replace(dual, constraints=(*kept, *floors, *caps))
         return [Rewrite("separate", dual, after, way_back, repairs=repairs)]
     return []
 
@@ -300,14 +303,16 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
             price = ZERO
             if cap:
                 limit = cap[1].renamed(dict(zip(cap[2], at, strict=True)))
-                bounds.append(condition(notation, limit - difference * side, False, at, first))
-                price = ref(bounds[-1].price, at)
+                bounds.append(
+                    condition(notation, limit - difference * side, NONNEGATIVE, at, first)
+                )
+                price = ref(bounds[-1].multiplier, at)
                 moved = price.renamed(dict(zip(at, cap[2], strict=True)))
                 way_back.append(_price(cap[0], cap[0].indices, moved))
             way_back.append(_price(sign, at, price))
         steps = Definition(first, at, difference), Definition(second, at, ZERO)
         after = _substituted(_substituted(rest, steps[0], new), steps[1])
-        after = replace(after, conditions=(*after.conditions, *bounds))
+        after = replace(after, constraints=(*after.constraints, *bounds))
         shown = Definition(new, at, ref(first, at) - ref(second, at))
         return [Rewrite("merge", dual, after, tuple(way_back), shown, steps)]
     return []

@@ -135,7 +135,7 @@ class Trainer:
         values |= problem.layout.split(found.a / problem.signs)
         unmixed = np.linalg.solve(mixing.T, problem.scale * found.prices.T)
         for row, prices in zip(self._plan.rows, unmixed, strict=True):
-            values[row.condition.price.name] = prices
+            values[row.condition.multiplier.name] = prices
         known = self._functions.define(self._way_back, values)
         used = known[self._vector].nonzero()[0]
         owners = stack.edges.searchsorted(used, "right") - 1

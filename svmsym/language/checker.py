@@ -12,7 +12,14 @@ from lark import Token
 
 from svmsym.language.expressions import Scope
 from svmsym.language.parser import Statement, parse_statements
-from svmsym.language.problem import Constraint, Declaration, Problem, Role, Symbol, size_symbol
+from svmsym.language.problem import (
+    Declaration,
+    Problem,
+    Role,
+    Symbol,
+    WrittenConstraint,
+    size_symbol,
+)
 from svmsym.language.source import Source, suggestion
 from svmsym.language.syntax import ZERO, Delta, Name, Node, free_indices, walk
 
@@ -124,7 +131,7 @@ def _links(
     labels: tuple[Node, ...],
     sides: tuple[Node, ...],
     relations: tuple[str, ...],
-) -> Iterator[Constraint]:
+) -> Iterator[WrittenConstraint]:
     error = scope.source.error
     if labels and len(labels) != len(relations):
         count = f"{len(relations)} multiplier{'s' * (len(relations) > 1)}"
@@ -142,7 +149,7 @@ def _links(
         if spaces[0] is not None and relations[position] != "==":
             fix = "Compare norm(v) or dot(u, v), or give the coordinates an index: w[k]."
             raise error(left.at, "vectors have no order", fix)
-        link = Constraint(
+        link = WrittenConstraint(
             left,
             relations[position],
             right,
@@ -153,7 +160,9 @@ def _links(
         yield _labelled(scope, named, link, labels[position]) if labels else link
 
 
-def _labelled(scope: Scope, named: set[str], link: Constraint, label: Node) -> Constraint:
+def _labelled(
+    scope: Scope, named: set[str], link: WrittenConstraint, label: Node
+) -> WrittenConstraint:
     if not isinstance(label, Name):
         raise scope.source.error(label.at, "only a multiplier's name can stand before the colon")
     _require_new(scope, label.name, label.at)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from svmsym.language import cones
 from svmsym.language.syntax import Node, subtract
 
 Role = Literal["size", "given", "unknown", "multiplier", "price"]
@@ -54,10 +55,10 @@ class Declaration:
 
 
 @dataclass(frozen=True)
-class Constraint:
-    """`left relation right` for all `indices`. A chained one goes on from the one before it.
+class WrittenConstraint:
+    """How a constraint is written: `left relation right` for all `indices`.
 
-    `space` is set when the two sides are vectors.
+    A chained one goes on from the one before it. `space` is set when the two sides are vectors.
     """
 
     left: Node
@@ -69,12 +70,23 @@ class Constraint:
     space: str | None = None
 
     @property
+    def cone(self) -> cones.Cone:
+        return cones.OF_RELATION[self.relation]
+
+    @property
     def is_equality(self) -> bool:
-        return self.relation == "=="
+        return self.cone == cones.ZERO
+
+    @property
+    def room(self) -> Node:
+        """What lies in the cone: by how much an inequality holds."""
+        if self.relation == "<=":
+            return subtract(self.right, self.left)
+        return subtract(self.left, self.right)
 
     @property
     def residual(self) -> Node:
-        """What the multiplier multiplies in the Lagrangian: at most 0, or 0 for an equality."""
+        """Minus the room: the g of g ≤ 0, or the h of h = 0, as a textbook's standard form."""
         if self.relation == "<=":
             return subtract(self.left, self.right)
         return subtract(self.right, self.left)
@@ -94,7 +106,7 @@ class Problem:
     unknowns: tuple[Declaration, ...]
     sense: Literal["minimize", "maximize"]
     objective: Node
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[WrittenConstraint, ...] = ()
     predict: Node | None = None
     new_points: tuple[Symbol, ...] = ()
     data_set: str | None = None
@@ -114,9 +126,9 @@ class Problem:
         declared = [declaration.symbol for declaration in (*self.givens, *self.unknowns)]
         return {s.name: s for s in (*map(size_symbol, self.sets), *declared, *self.new_points)}
 
-    def statements(self) -> list[list[Constraint]]:
+    def statements(self) -> list[list[WrittenConstraint]]:
         """The constraints, with the links of each chain together."""
-        chains: list[list[Constraint]] = []
+        chains: list[list[WrittenConstraint]] = []
         for constraint in self.constraints:
             if not constraint.chained:
                 chains.append([])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
-from svmsym.language.problem import NEW_POINT, Constraint, Declaration, Problem
+from svmsym.language.problem import NEW_POINT, Declaration, Problem, WrittenConstraint
 from svmsym.language.syntax import Apply, Delta, Name, Node, Number, Sum, unsigned
 
 WIDTH = 80
@@ -46,7 +46,7 @@ def write(node: Node, precedence: int = 0) -> str:
     return f"({text})" if PRECEDENCE[node.head] < precedence else text
 
 
-def write_chain(links: list[Constraint]) -> str:
+def write_chain(links: list[WrittenConstraint]) -> str:
     labels = [_indexed(link.multiplier, link.indices) for link in links if link.multiplier]
     chain = write(links[0].left) + "".join(f" {c.relation} {write(c.right)}" for c in links)
     return f"{', '.join(labels)}: {chain}" if labels else chain

@@ -20,7 +20,7 @@ from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy
 from svmsym.duality.steps import Check
 from svmsym.language import syntax
-from svmsym.language.problem import Constraint, Declaration, Problem, Symbol
+from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint
 from svmsym.plain.polynomials import BeyondLimitsError, Statement
 
 MAX_ORDER = 5
@@ -91,14 +91,14 @@ class Gram:
         return Check("multiplied out, zᵀQz is that polynomial", passed)
 
 
-def _link(expression: Sympy, relation: str) -> Constraint:
+def _link(expression: Sympy, relation: str) -> WrittenConstraint:
     constant, rest = expression.as_coeff_Add()
     if not rest:
-        return Constraint(from_sympy(constant), relation, from_sympy(rest))
+        return WrittenConstraint(from_sympy(constant), relation, from_sympy(rest))
     scale, rest = rest.as_content_primitive()
     if rest.could_extract_minus_sign():
         scale, rest, relation = -scale, -rest, relation.replace(">", "<")
-    return Constraint(from_sympy(rest), relation, from_sympy(-constant / scale))
+    return WrittenConstraint(from_sympy(rest), relation, from_sympy(-constant / scale))
 
 
 def determinant(matrix: Sympy) -> Sympy:

@@ -14,7 +14,7 @@ from svmsym.algebra.scalars import Sympy, to_rational
 from svmsym.algebra.sympy_trees import to_sympy
 from svmsym.duality.program import Program, standard_form
 from svmsym.errors import UnsupportedError
-from svmsym.language.problem import Constraint, Problem
+from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Apply, Node, Number, names_in
 
 MAX_UNKNOWNS = {1: 6, 2: 6, 3: 3, 4: 2, 5: 1, 6: 1}
@@ -45,8 +45,8 @@ class Statement:
     residuals: tuple[Sympy, ...]
 
     @property
-    def links(self) -> list[Constraint]:
-        return [requirement.written for requirement in self.program.requirements]
+    def links(self) -> list[WrittenConstraint]:
+        return [constraint.written for constraint in self.program.constraints]
 
     @cached_property
     def inequalities(self) -> list[int]:
@@ -83,7 +83,7 @@ def statement_of(problem: Problem) -> Statement:
         problem,
         program,
         tuple(sympy.Symbol(symbol.name) for symbol in program.unknowns),
-        tuple(sympy.Symbol(r.multiplier.name) for r in program.requirements),
+        tuple(sympy.Symbol(r.multiplier.name) for r in program.constraints),
         to_sympy(problem.objective, {}) * problem.sign,
         tuple(to_sympy(link.residual, {}) for link in problem.constraints),
     )

@@ -70,7 +70,7 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
         or any(u.symbol.is_vector for u in problem.unknowns)
     ):
         raise InputError("the picture of duality is for a problem in up to three single numbers")
-    links = list(standard_form(problem).requirements)
+    links = list(standard_form(problem).constraints)
     if not 1 <= constraint <= len(links):
         raise InputError(
             f"there is no constraint {constraint} to draw: the problem has {len(links)}"

@@ -59,7 +59,7 @@ def farkas_prices(functions: Functions, values: Values) -> Prices | None:
     dense = functions.dense.bind(values)
     region = dense.region
     x, rows = np.full(len(region.lower), 0 * values[UNIT]), 0 * region.limits
-    curves = np.zeros(Layout(tuple(c.price for c in functions.dense.curves), values).size)
+    curves = np.zeros(Layout(tuple(c.multiplier for c in functions.dense.curves), values).size)
     blank = DenseSolution("infeasible", x, rows, x, 0, "", curves)
     box = Box.between(region.lower, region.upper)
     if box.is_empty:

@@ -26,25 +26,25 @@ def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geome
     primal, program = functions.duality.primal, functions.duality.program
     task = task_of(primal)
     label, kind = task.label, task.kind
-    per_point = [r for r in program.requirements if r.multiplier.sets == (primal.data_set,)]
+    per_point = [r for r in program.constraints if r.multiplier.sets == (primal.data_set,)]
     inequalities = [r for r in per_point if not r.is_equality]
     slacks = [unknown for unknown in program.unknowns if primal.data_set in unknown.sets]
-    own = [r for r in inequalities if task.features in r.residual.symbols]
+    own = [r for r in inequalities if task.features in r.expr.symbols]
     if not own or kind not in ROLES or decision.ndim != 1:
         return None
 
     def floats(value: object) -> Floats:
         return np.asarray(value, dtype=np.float64)
 
-    rooms = [functions.evaluate(-without(r.residual, *slacks), values, r.indices) for r in own]
+    rooms = [functions.evaluate(without(r.expr, *slacks), values, r.indices) for r in own]
     room = np.min([floats(value) for value in rooms], axis=0)
     # Where both a constraint and its slack's bound have a price, the room is the solver's error.
     priced = {r: floats(values[r.multiplier.name]) for r in inequalities}
     priced = {r: price > NEGLIGIBLE * price.max() for r, price in priced.items()}
     is_tight = np.any([priced[r] for r in own], axis=0)
-    for requirement in inequalities:
-        is_tight &= priced[requirement] if requirement not in own else True
-    if any(slack in r.residual.symbols for r in own for slack in slacks) and own == inequalities:
+    for constraint in inequalities:
+        is_tight &= priced[constraint] if constraint not in own else True
+    if any(slack in r.expr.symbols for r in own for slack in slacks) and own == inequalities:
         is_tight[:] = False
     is_exact = rooms[0].dtype == object
     error = 1e-30 if is_exact else NEGLIGIBLE * np.abs(decision).max()

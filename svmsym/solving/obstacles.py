@@ -117,25 +117,25 @@ def _contradiction(
     program, is_exact = duality.program, found.arithmetic == "exact"
     values = found.values if is_exact else _in_floats(instance, kernel)
     ray = ray if is_exact else {name: np.asarray(d, dtype=np.float64) for name, d in ray.items()}
-    prices = _zeros((c.price for c in functions.dense.dual.conditions), values)
+    prices = _zeros((c.multiplier for c in functions.dense.dual.constraints), values)
 
     def at(t: Any) -> dict[str, Any]:
         moved = {name: np.asarray(t * d) for name, d in ray.items()}
         return functions.define(functions.way_back, {**values, **prices, **moved})
 
-    multipliers = [r.multiplier for r in program.requirements]
+    multipliers = [r.multiplier for r in program.constraints]
     weights = asymptote(at, (m.name for m in multipliers))
     for name in (m.name for m in multipliers if m.kind == "nonnegative" and not is_exact):
         weights[name] = np.maximum(weights[name], 0)
     weights = _normalised(weights)
     # The weighted sum is least anywhere if it is affine, and otherwise where the ray leads.
     far = at(FARTHEST)
-    is_curved = any(degree(r.residual, is_unknown) > 1 for r in program.requirements)
+    is_curved = any(degree(r.expr, is_unknown) > 1 for r in program.constraints)
     point = {u.name: np.asarray(far[u.name] * is_curved) for u in program.unknowns}
     is_plain = found.kernel is not None and kernel.is_linear
     tolerance = 0 if is_exact else FINE if is_plain else COARSE
     least, checks = contradiction_holds(functions, {**values, **point, **weights}, tolerance)
-    used = [r for r in duality.stated.requirements if weights[r.multiplier.name].any()]
+    used = [r for r in duality.stated.constraints if weights[r.multiplier.name].any()]
     shown = {r.multiplier.name: weights[r.multiplier.name] for r in used}
     witness = Contradiction(
         {name: _plain(value) for name, value in shown.items()},

@@ -212,7 +212,7 @@ class _Family:
             return np.tensordot(inverse, rationals(np.stack(samples)), 1)
 
         duality = self.functions.duality
-        multipliers = [r.multiplier for r in duality.program.requirements]
+        multipliers = [r.multiplier for r in duality.program.constraints]
         names = [s.name for s in (*duality.program.unknowns, *multipliers, *duality.dual.unknowns)]
         formulas = {name: through([p.values[name] for p in points]) for name in names}
         formulas[OBJECTIVE] = through([p.certificate.dual * duality.program.sign for p in points])

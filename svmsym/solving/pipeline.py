@@ -221,7 +221,7 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
     visible = visible_unknowns(duality.primal, kernel)
 
     # To 60 digits, a slack or a multiplier that is 0 is left with the last digits of its terms.
-    stated = [requirement.multiplier for requirement in duality.stated.requirements]
+    stated = [constraint.multiplier for constraint in duality.stated.constraints]
     residue = price_residue = 0.0
     if found.arithmetic == "precise":
         residue = RESIDUE * Meter(functions, values).size(kkt_conditions(duality).primal)

@@ -54,7 +54,7 @@ def with_intervals(functions: Functions, found: Attempt) -> tuple[Attempt, tuple
 def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definition]]:
     """The user's unknowns that come from the prices of summed constraints, and the way to them."""
     primal = functions.duality.primal
-    of_rows = {condition.price.name for condition in functions.dense.rows}
+    of_rows = {condition.multiplier.name for condition in functions.dense.rows}
     slacks = {definition.symbol for definition in functions.slacks}
     unknowns, needed = [], set[int]()
     for symbol in (declaration.symbol for declaration in primal.unknowns):
@@ -86,7 +86,7 @@ def _row_ranges(functions: Functions, found: Attempt, way_back: Sequence[Definit
     problem, _, solution = found.dense
     region, curved = problem.region, solution.curve_prices
     used = {symbol.name for definition in way_back for symbol in definition.value.symbols}
-    places = Layout(tuple(c.price for c in functions.dense.rows), found.values).places
+    places = Layout(tuple(c.multiplier for c in functions.dense.rows), found.values).places
     watched = {r for name in used & set(places) for r in range(len(region.limits))[places[name]]}
     if (curved is not None and len(curved)) or not watched:
         return {}

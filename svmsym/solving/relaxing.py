@@ -32,21 +32,21 @@ def relaxed(functions: Functions, kernel: Kernel, values: Mapping[str, Any]) -> 
     term, the constraint stays in the objective with a weight that just breaks the tie.
     """
     primal, stated = functions.duality.primal, functions.duality.stated
-    curved = [r for r in stated.requirements if degree(r.residual, is_unknown) > 1]
+    curved = [r for r in stated.constraints if degree(r.expr, is_unknown) > 1]
     if not curved:
         return None
     idle = min(curved, key=lambda r: np.max(values[r.multiplier.name]))
-    others = tuple(replace(r.written, chained=False) for r in stated.requirements if r is not idle)
+    others = tuple(replace(r.written, chained=False) for r in stated.constraints if r is not idle)
     dropped = replace(primal, constraints=others)
 
     with suppress(UnsupportedError):
-        limit = functions.evaluate(without(idle.residual, *stated.unknowns), values, idle.indices)
+        limit = functions.evaluate(without(-idle.expr, *stated.unknowns), values, idle.indices)
         optimum = functions.evaluate(functions.duality.dual.objective, values).item()
         weight = TIE_BREAK * np.fmax(abs(optimum), 1) / (np.abs(limit).sum() or 1)
         factor = syntax.number(primal.sign * Fraction(f"{np.nan_to_num(weight):.0e}"))
         term = syntax.summed(idle.written.indices, syntax.multiply([factor, idle.written.residual]))
         tied = Functions(dualise(replace(dropped, objective=syntax.add([primal.objective, term]))))
-        if tied.is_rational and degree(idle.residual, is_unknown) == 2:
+        if tied.is_rational and degree(idle.expr, is_unknown) == 2:
             return tied
     with suppress(UnsupportedError):
         duality = dualise(dropped)

@@ -10,7 +10,7 @@ from numeric.arrays import Floats, Numbers
 from svmsym.compile.instance import Instance
 from svmsym.duality.steps import Check, Prose
 from svmsym.kernels.kernel import Kernel
-from svmsym.language.problem import Constraint
+from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Node
 
 Status = Literal[
@@ -69,7 +69,7 @@ class Contradiction:
     """Weights, by multiplier, with which the `constraints` add up to `least` ≤ 0."""
 
     weights: Named
-    constraints: tuple[Constraint, ...]
+    constraints: tuple[WrittenConstraint, ...]
     least: Any
     hulls: Hulls | None = None
 

@@ -1,7 +1,7 @@
 """The KKT conditions of a derivation as formulas, and their size at a point."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -9,40 +9,28 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.algebra.building import call, hold, inner, power, square
+from svmsym.algebra.building import call, hold, power, square
 from svmsym.algebra.rewriting import derivative, expand, flatten
 from svmsym.algebra.terms import Expr, Index, Term
 from svmsym.compile.codegen import SPACE, UNIT, Values
 from svmsym.compile.functions import Functions
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.program import Program, Requirement
-from svmsym.language.problem import Symbol
+from svmsym.duality.program import Program
+from svmsym.language import cones
 
 TINY = float(np.finfo(np.float64).smallest_subnormal)
 """Keeps a rational that is not 0 from being rounded to 0."""
 
 
 @dataclass(frozen=True)
-class Residual:
-    """excess ≤ 0 for all indices, or excess = 0.
-
-    `source` is the primal's constraint, or the unknown whose slope this is.
-    """
-
-    excess: Expr
-    indices: tuple[Index, ...]
-    is_equality: bool
-    source: Requirement | Symbol | None = None
-
-
-@dataclass(frozen=True)
 class Conditions:
-    primal: list[Residual]
-    dual: list[Residual]
-    stationarity: list[Residual]
-    complementarity: list[Residual]
+    primal: list[Constraint]
+    dual: list[Constraint]
+    stationarity: list[Constraint]
+    complementarity: list[Constraint]
 
-    def named(self) -> dict[str, list[Residual]]:
+    def named(self) -> dict[str, list[Constraint]]:
         return {
             "primal feasibility": self.primal,
             "dual feasibility": self.dual,
@@ -53,33 +41,28 @@ class Conditions:
 
 @lru_cache(maxsize=16)
 def kkt_conditions(duality: Duality) -> Conditions:
-    program, entry = duality.program, duality.notation.entry
-    products = [
-        Residual(inner(entry(r.multiplier), r.residual), r.indices, True, r)
-        for r in program.requirements
-        if not r.is_equality
-    ]
+    program = duality.program
+    products = [replace(c, expr=c.product, cone=cones.ZERO) for c in program.inequalities]
     return Conditions(
-        feasibility(duality.squared),
-        [Residual(-c.expr, c.indices, c.is_equality) for c in duality.dual.conditions],
+        list(duality.squared.constraints),
+        list(duality.dual.constraints),
         list(filter(_is_smooth, slopes(program, program.lagrangian))),
         list(filter(_is_smooth, products)),
     )
 
 
-def _is_smooth(residual: Residual) -> bool:
+def _is_smooth(constraint: Constraint) -> bool:
     """A norm has no derivative at 0, where its positive unknown vanishes. The gap covers it."""
-    return not any(s.role == "unknown" and s.kind == "positive" for s in residual.excess.symbols)
+    return not any(s.role == "unknown" and s.kind == "positive" for s in constraint.expr.symbols)
 
 
-def feasibility(program: Program) -> list[Residual]:
-    return [Residual(r.residual, r.indices, r.is_equality, r) for r in program.requirements]
-
-
-def slopes(program: Program, function: Expr) -> list[Residual]:
+def slopes(program: Program, function: Expr) -> list[Constraint]:
     """That the function is stationary in each unknown."""
     entries = ((unknown, program.notation.indices_of(unknown)) for unknown in program.unknowns)
-    return [Residual(expand(derivative(function, u, at)), at, True, u) for u, at in entries]
+    return [
+        Constraint(expand(derivative(function, u, at)), cones.ZERO, at, origin=u)
+        for u, at in entries
+    ]
 
 
 @dataclass(frozen=True)
@@ -87,21 +70,20 @@ class Meter:
     functions: Functions
     values: Values
 
-    def excess(self, residual: Residual) -> Numbers:
-        return np.asarray(self._value(residual.excess, residual.indices))
+    def value(self, constraint: Constraint) -> Numbers:
+        return np.asarray(self._value(constraint.expr, constraint.indices))
 
-    def worst(self, residuals: Iterable[Residual]) -> float:
+    def worst(self, constraints: Iterable[Constraint]) -> float:
         """The greatest breach, which is 0 only if there is none at all."""
         found = [0.0]
-        for residual in residuals:
-            excess = self.excess(residual)
-            breach = np.max(np.abs(excess) if residual.is_equality else excess)
+        for constraint in constraints:
+            breach = np.max(constraint.cone.violation(self.value(constraint)))
             found.append(float(breach) + TINY * bool(breach > 0))
         return float(np.max(found))
 
-    def size(self, residuals: Iterable[Residual]) -> float:
-        """The largest of the residuals' `terms`."""
-        return max((self.terms(r.excess, r.indices) for r in residuals), default=0.0)
+    def size(self, constraints: Iterable[Constraint]) -> float:
+        """The largest of the constraints' `terms`."""
+        return max((self.terms(r.expr, r.indices) for r in constraints), default=0.0)
 
     def terms(self, expr: Expr, indices: tuple[Index, ...] = (), apart: bool = False) -> float:
         """The sum of the sizes of an expression's terms, at its largest entry.

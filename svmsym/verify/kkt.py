@@ -13,7 +13,6 @@ import numpy as np
 
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
-from svmsym.duality.program import Requirement
 from svmsym.duality.steps import Check
 from svmsym.verify.conditions import TINY, Conditions, Meter, kkt_conditions
 
@@ -83,7 +82,7 @@ def _measured(
     size = _size_of_optimum(worth, errors[GAP], terms, max(sizes), tolerance)
     noise = min(ROUND_OFF * terms, COARSEST * size)
     cancelled = max(
-        [0.0, *(meter.terms(r.excess, r.indices, apart=True) for r in conditions.stationarity)]
+        [0.0, *(meter.terms(r.expr, r.indices, apart=True) for r in conditions.stationarity)]
     )
 
     # For each check: the size that it is relative to, its limit, and the round-off that it excuses.
@@ -131,7 +130,6 @@ def _priced_violation(meter: Meter, conditions: Conditions) -> float:
     """What the primal could gain if each constraint were broken as far as its worst entry is."""
     gain = 0.0
     for residual in conditions.primal:
-        assert isinstance(residual.source, Requirement)
-        prices = np.abs(meter.values[residual.source.multiplier.name])
+        prices = np.abs(meter.values[residual.multiplier.name])
         gain += meter.worst([residual]) * float(np.sum(prices))
     return gain

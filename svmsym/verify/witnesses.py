@@ -4,7 +4,7 @@
 that passes is a proof.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from svmsym.algebra.rewriting import degree, expand
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import is_unknown
 from svmsym.duality.steps import Check
-from svmsym.verify.conditions import Meter, Residual, feasibility, slopes
+from svmsym.verify.conditions import Meter, slopes
 
 FAR = 2**30
 """How many steps out a direction is followed."""
@@ -29,7 +30,7 @@ def contradiction_holds(
     """
     program, meter = functions.duality.program, Meter(functions, values)
     combined = program.lagrangian - expand(program.objective)
-    signed = [r.multiplier.name for r in program.requirements if not r.is_equality]
+    signed = [r.multiplier.name for r in program.inequalities]
     is_signed = all(np.all(values[name] >= 0) for name in signed)
     level = slopes(program, combined)
     # Where the sum curves, a slope of √ε hides a fall of only ε.
@@ -45,7 +46,7 @@ def contradiction_holds(
 
 
 def is_feasible(functions: Functions, values: Values, tolerance: float) -> bool:
-    return _holds(Meter(functions, values), feasibility(functions.duality.stated), tolerance)[0]
+    return _holds(Meter(functions, values), functions.duality.stated.constraints, tolerance)[0]
 
 
 def descent_holds(
@@ -56,7 +57,7 @@ def descent_holds(
     The problem is convex, so what holds at both ends of a stretch holds all along it.
     """
     points = [along(start, direction, t) for t in (0, FAR, 2 * FAR)]
-    constraints = feasibility(functions.duality.stated)
+    constraints = functions.duality.stated.constraints
     ends = [_holds(Meter(functions, points[end]), constraints, tolerance) for end in (0, 2)]
     yield Check("the starting point is feasible", *ends[0])
     yield Check(f"the line is still feasible {2 * FAR:.0e} steps out", *ends[1])
@@ -72,11 +73,11 @@ def along(start: Values, direction: Values, steps: int) -> dict[str, Any]:
     return {**start, **moved}
 
 
-def _holds(meter: Meter, residuals: list[Residual], tolerance: float) -> tuple[bool, str]:
+def _holds(meter: Meter, residuals: Sequence[Constraint], tolerance: float) -> tuple[bool, str]:
     if not tolerance:
         return (True, "exact") if meter.worst(residuals) == 0 else (False, "it does not hold")
     shares = [
-        float(meter.worst([r])) / (meter.terms(r.excess, r.indices, apart=True) or 1)
+        float(meter.worst([r])) / (meter.terms(r.expr, r.indices, apart=True) or 1)
         for r in residuals
     ]
     worst = float(np.max(shares, initial=0))

@@ -59,7 +59,7 @@ class Board:
 
     def domain(self, *moves: Move) -> list[Node]:
         """What must be positive for the formulas of these moves to hold."""
-        conditions = (c for move in moves if move.rule == "conjugate" for c in move.conditions)
+        conditions = (c for move in moves if move.rule == "conjugate" for c in move.constraints)
         return [self.write(condition.expr) for condition in conditions]
 
 

@@ -7,8 +7,9 @@ from svmsym.algebra.building import content
 from svmsym.algebra.rewriting import degree, expand, gather
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, total
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.explanation.board import Board
-from svmsym.duality.program import Requirement, has_unknown, is_unknown
+from svmsym.duality.program import has_unknown, is_unknown
 from svmsym.duality.steps import (
     Check,
     Formula,
@@ -21,33 +22,28 @@ from svmsym.duality.steps import (
 from svmsym.duality.tidying import linear_in
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
-from svmsym.language.syntax import ZERO, Node, relate
+from svmsym.language.syntax import ZERO, relate
 
 
 def kkt_conditions(board: Board) -> dict[str, list[Formula]]:
-    requirements = board.program.requirements
-    inequalities = [r for r in requirements if not r.is_equality]
+    constraints = board.program.constraints
+    inequalities = board.program.inequalities
     signs = [board.entry(r.multiplier) for r in inequalities]
-    products = [syntax.apply("*", m, _room(r)) for m, r in zip(signs, inequalities, strict=True)]
+    products = [
+        syntax.apply("*", m, r.written.room) for m, r in zip(signs, inequalities, strict=True)
+    ]
     return {
         "stationarity": [
             Formula(relate(gradient, "==", ZERO), indices=board.entry(unknown).indices)
             for unknown, gradient in board.gradients.items()
         ],
-        "primal feasibility": [chain_formula([r.written]) for r in requirements],
+        "primal feasibility": [chain_formula([r.written]) for r in constraints],
         "dual feasibility": [Formula(relate(m, ">=", ZERO), indices=m.indices) for m in signs],
         "complementarity": [
             Formula(relate(product, "==", ZERO), indices=m.indices)
             for m, product in zip(signs, products, strict=True)
         ],
     }
-
-
-def _room(requirement: Requirement) -> Node:
-    """By how much an inequality holds."""
-    link = requirement.written
-    sides = (link.right, link.left) if link.relation == "<=" else (link.left, link.right)
-    return syntax.subtract(*sides)
 
 
 def kkt(board: Board) -> Iterator[Step]:
@@ -58,17 +54,17 @@ def kkt(board: Board) -> Iterator[Step]:
         for place, formula in enumerate(formulas)
     ]
     products = []
-    for requirement in program.requirements:
-        multiplier = board.entry(requirement.multiplier)
-        head = "dot" if requirement.multiplier.is_vector else "*"
-        product = syntax.apply(head, multiplier, _room(requirement))
+    for constraint in program.constraints:
+        multiplier = board.entry(constraint.multiplier)
+        head = "dot" if constraint.multiplier.is_vector else "*"
+        product = syntax.apply(head, multiplier, constraint.written.room)
         products.append(syntax.summed(multiplier.indices, product))
     gap = board.write(program.objective - program.lagrangian)
     holds = all(board.confirmed.values()) and board.sampler.agree([(syntax.add(products), gap)])
     reason = prose(
         "A point and its multipliers are optimal when all of these hold. The last says that a "
         "constraint with room to spare has no price."
-        if any(not r.is_equality for r in program.requirements)
+        if program.inequalities
         else "A point and its multipliers are optimal when these hold. With no inequality, the "
         "other two conditions ask nothing."
     )
@@ -78,7 +74,7 @@ def kkt(board: Board) -> Iterator[Step]:
 
 def strong_duality(board: Board) -> Iterator[Step]:
     program = board.program
-    functions = [program.objective, *(r.residual for r in program.requirements)]
+    functions = [program.objective, *(r.expr for r in program.constraints)]
     curved = total(s for f in functions for s in f.summands() if degree(s, is_unknown) > 1)
     typed = [
         relate(board.entry(symbol), ">" if symbol.kind == "positive" else ">=", ZERO)
@@ -87,7 +83,7 @@ def strong_duality(board: Board) -> Iterator[Step]:
     ]
     shape = "convex" if program.sign > 0 else "concave"
     shape = shape if degree(program.objective, is_unknown) > 1 else "linear"
-    is_affine = all(degree(r.residual, is_unknown) <= 1 for r in program.requirements)
+    is_affine = all(degree(r.expr, is_unknown) <= 1 for r in program.constraints)
     has_domains = _has_domain(curved)
     meets = "the constraints" if is_affine else "the curved constraints with room to spare"
     reason = prose(
@@ -122,12 +118,12 @@ def _has_domain(expr: Expr) -> bool:
 
 def _feasibility(board: Board, has_domains: bool) -> Prose:
     """Whether the data can make the problem infeasible."""
-    requirements = board.program.requirements
+    constraints = board.program.constraints
     uncertain = prose("That depends on the data, and the solver reports it when none does.")
     slacks: dict[Symbol, None] = {}
-    for requirement in requirements:
+    for constraint in constraints:
         slack = next(
-            (u for u in reversed(board.program.unknowns) if _relaxes(board, u, requirement)), None
+            (u for u in reversed(board.program.unknowns) if _relaxes(board, u, constraint)), None
         )
         if slack is None or has_domains:
             return uncertain
@@ -137,9 +133,9 @@ def _feasibility(board: Board, has_domains: bool) -> Prose:
     return prose("One always does, by the choice of {}.", listed(map(board.entry, slacks)))
 
 
-def _slopes(requirement: Requirement, unknown: Symbol) -> list[Expr]:
+def _slopes(constraint: Constraint, unknown: Symbol) -> list[Expr]:
     """The coefficients of an unknown in a constraint; an unknown sign where it is not affine."""
-    parts = gather(expand(requirement.residual), lambda factor: unknown in factor.symbols)
+    parts = gather(expand(constraint.expr), lambda factor: unknown in factor.symbols)
     return [
         cofactor
         if [f.head for f in key.factors()] == ["ref"] and degree(key, is_unknown) == 1
@@ -149,21 +145,23 @@ def _slopes(requirement: Requirement, unknown: Symbol) -> list[Expr]:
     ]
 
 
-def _relaxes(board: Board, unknown: Symbol, requirement: Requirement) -> bool:
+def _relaxes(board: Board, unknown: Symbol, constraint: Constraint) -> bool:
     """Whether the unknown can satisfy this constraint without harming any other."""
-    others = [r for r in board.program.requirements if r is not requirement]
-    if requirement.is_equality:
-        scale = linear_in(expand(requirement.residual), unknown, requirement.indices)
-        is_alone = all(unknown not in other.residual.symbols for other in others)
+    others = [r for r in board.program.constraints if r is not constraint]
+    if constraint.is_equality:
+        scale = linear_in(expand(constraint.expr), unknown, constraint.indices)
+        is_alone = all(unknown not in other.expr.symbols for other in others)
         return is_alone and scale is not None and is_nonzero(scale.value)
-    own = _slopes(requirement, unknown)
+    own = _slopes(constraint, unknown)
     elsewhere = [(r, slope) for r in others for slope in _slopes(r, unknown)]
     return (
         bool(own)
         and not unknown.is_vector
         and any(
             all(is_positive(slope * side) for slope in own)
-            and all(not r.is_equality and is_nonnegative(slope * side) for r, slope in elsewhere)
+            and all(
+                is_nonnegative(slope * side * s) for r, slope in elsewhere for s in r.cone.sides
+            )
             for side in (-1, 1)
         )
     )

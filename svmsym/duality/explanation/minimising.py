@@ -6,7 +6,8 @@ from svmsym.algebra.collecting import factored, tidy
 from svmsym.algebra.rewriting import derivative, expand, gather
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref, total
-from svmsym.duality.dual import Condition, written_condition, written_objective
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import written_condition, written_objective
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.program import has_unknown
@@ -38,7 +39,7 @@ WHY_STATIONARY = {
 }
 
 
-def _condition(board: Board, condition: Condition) -> Formula:
+def _condition(board: Board, condition: Constraint) -> Formula:
     return chain_formula([written_condition(condition, board.notation)[0]])
 
 
@@ -67,7 +68,7 @@ def _stationary(board: Board, move: Move) -> Step:
     if not _is_as_first_found(board, move):
         reason = prose("With the conditions above in use, {}", reason)
         holds &= sampler.differentiates(board.write(move.before), unknown, gradient)
-    conditions = [_condition(board, condition) for condition in move.conditions]
+    conditions = [_condition(board, condition) for condition in move.constraints]
     name = "sympy finds the same derivative"
     if move.rule == "linear":
         result = conditions.pop()
@@ -108,7 +109,7 @@ def substitution(board: Board) -> Iterator[Step]:
             multiple = syntax.apply(head, factor, board.write(move.gradient, move.indices))
             dropped = syntax.summed(entry.indices, multiple)
             holds &= sampler.agree([(previous, syntax.add([after, dropped]))])
-            results = [(after, prose("by {}", _condition(board, move.conditions[0]).node))]
+            results = [(after, prose("by {}", _condition(board, move.constraints[0]).node))]
         else:
             results = [(after, prose("putting in {}", entry))]
             if any(move.substituted) and not move.value.has("unknown"):
@@ -158,7 +159,7 @@ def dual(board: Board) -> Iterator[Step]:
     internal = board.write(duality.dual.objective * board.program.sign)
     if duality.squaring is not None:
         internal = duality.squaring.undone(internal)
-    shown = (written_condition(c, board.notation) for c in duality.dual.conditions)
+    shown = (written_condition(c, board.notation) for c in duality.dual.constraints)
     pairs = [(reread.objective, internal), *((link.residual, meaning) for link, meaning in shown)]
     unknowns = listed(Name(symbol.name) for symbol in duality.dual.unknowns)
     reason = (
@@ -172,8 +173,8 @@ def dual(board: Board) -> Iterator[Step]:
 
 def _rewritten(board: Board, rewrite: Rewrite) -> Step:
     before, after = rewrite.before, rewrite.after
-    old = {condition.price: condition for condition in before.conditions}
-    new = {condition.price: condition for condition in after.conditions}
+    old = {condition.multiplier: condition for condition in before.constraints}
+    new = {condition.multiplier: condition for condition in after.constraints}
     gone = [_condition(board, c).node for price, c in old.items() if price not in new]
     changed = [c for price, c in new.items() if price not in old or old[price].expr != c.expr]
     lines = [_condition(board, c) for c in changed if not is_nonnegative(expand(c.expr))]

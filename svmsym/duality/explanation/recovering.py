@@ -10,11 +10,12 @@ from svmsym.algebra.collecting import in_order
 from svmsym.algebra.rewriting import expand, without
 from svmsym.algebra.signs import is_nonzero
 from svmsym.algebra.terms import Expr
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import chained, written_condition
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.program import Definition, Requirement
+from svmsym.duality.program import Definition
 from svmsym.duality.sampling import negligible
 from svmsym.duality.slacks import limits_of, uses
 from svmsym.duality.steps import (
@@ -71,11 +72,11 @@ def _by_formula(board: Board, moves: list[Move]) -> Step:
     return Step("recover", reason, tuple(lines), check)
 
 
-def _solved(requirement: Requirement, residual: Expr, unknown: Symbol) -> Definition | None:
+def _solved(constraint: Constraint, residual: Expr, unknown: Symbol) -> Definition | None:
     """The unknown's value where the constraint is tight, if it holds one entry of it."""
     entries = {f.indices for f in expand(residual).factors() if f.symbol == unknown}
     indices = next(iter(entries)) if len(entries) == 1 else None
-    if indices is None or not set(indices) <= set(requirement.indices):
+    if indices is None or not set(indices) <= set(constraint.indices):
         return None
     scale = linear_in(expand(residual), unknown, indices)
     if scale is None or not is_nonzero(scale.value):
@@ -102,20 +103,20 @@ def _by_tight_constraints(
     unknowns = [move.unknown for move in moves]
     zeroed = [slack for slack, floors in slacks.items() if not floors[0]]
     lines, holds = [], True
-    for requirement in board.program.requirements:
-        if requirement.residual.symbols.isdisjoint(unknowns):
+    for constraint in board.program.constraints:
+        if constraint.expr.symbols.isdisjoint(unknowns):
             continue
-        own = [slack for slack in zeroed if slack in requirement.residual.symbols]
-        residual = without(requirement.residual, *own)
+        own = [slack for slack in zeroed if slack in constraint.expr.symbols]
+        residual = without(-constraint.expr, *own)
         present = [unknown for unknown in unknowns if unknown in residual.symbols]
-        solved = _solved(requirement, residual, present[0]) if len(present) == 1 else None
+        solved = _solved(constraint, residual, present[0]) if len(present) == 1 else None
         settings = board.sampler.settings(
             Definition(s, board.notation.indices_of(s), Expr()) for s in own
         )
-        link = requirement.written
+        link = constraint.written
         if solved is None:
             sides = (without(board.notation.read(side), *own) for side in (link.left, link.right))
-            left, right = (board.write(side, requirement.indices) for side in sides)
+            left, right = (board.write(side, constraint.indices) for side in sides)
             tight = replace(link, left=left, right=right)
             line, claim = relate(tight.left, "==", tight.right), (link.residual, tight.residual)
         else:
@@ -123,14 +124,14 @@ def _by_tight_constraints(
             line = relate(Name(setting.symbol.name, setting.indices), "==", setting.value)
             claim = _with(link.residual, present[0], setting.value), ZERO
         holds &= board.sampler.agree([claim], settings)
-        bounds = [r for s in own for r in uses(board.program, s) if r.residual.symbols == {s}]
-        note = listed(_where_priced(board, [requirement, *bounds]))
+        bounds = [r for s in own for r in uses(board.program, s) if r.expr.symbols == {s}]
+        note = listed(_where_priced(board, [constraint, *bounds]))
         lines.append(Formula(line, note=prose("wherever {}", note) if note else ()))
     sentences = [
         prose(
             "{} is the multiplier of the dual's condition {}. ",
             board.entry(move.unknown),
-            chain_formula([written_condition(move.conditions[0], board.notation)[0]]).node,
+            chain_formula([written_condition(move.constraints[0], board.notation)[0]]).node,
         )
         for move in moves
         if not move.value
@@ -151,12 +152,12 @@ def _with(node: Node, symbol: Symbol, value: Node) -> Node:
     return syntax.map_children(node, lambda child: _with(child, symbol, value))
 
 
-def _where_priced(board: Board, requirements: list[Requirement]) -> Iterator[Node]:
+def _where_priced(board: Board, constraints: list[Constraint]) -> Iterator[Node]:
     """That the inequalities' multipliers are positive, said of the dual's own multipliers."""
     signs = [
         replace(sign, expr=expand(board.duality.in_dual_terms(sign.expr)))
-        for sign in board.duality.untidy.conditions
-        if sign.origin in [requirement.multiplier for requirement in requirements]
+        for sign in board.duality.untidy.constraints
+        if sign.origin in [constraint.multiplier for constraint in constraints]
     ]
     links = (written_condition(sign, board.notation)[0] for sign in signs if sign.expr)
     for chain in chained(links):

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from svmsym.algebra.rewriting import expand
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.explanation.board import Board
-from svmsym.duality.program import Program, Requirement
+from svmsym.duality.program import Program
 from svmsym.duality.reformulation import Change
 from svmsym.duality.steps import (
     Check,
@@ -47,7 +48,7 @@ def primal(board: Board) -> Iterator[Step]:
         runs = "indices {} run" if len(indices) > 1 else "index {} runs"
         reason = prose(f"{{}} The {runs} from 1 to {{}}.", reason, listed(indices), Name(size))
     pairs = [(problem.objective, board.write(expand(stated.objective * stated.sign)))]
-    pairs += [(r.written.residual, board.write(expand(r.residual))) for r in stated.requirements]
+    pairs += [(r.written.room, board.write(expand(r.expr))) for r in stated.constraints]
     check = Check("multiplied out, each line keeps its value", board.sampler.agree(pairs))
     yield Step("primal", reason, problem_formulas(problem), check)
 
@@ -69,7 +70,7 @@ def _described(declaration: Declaration) -> Prose:
 
 
 def _program_formulas(program: Program) -> tuple[Formula, ...]:
-    links = enumerate(requirement.written for requirement in program.requirements)
+    links = enumerate(constraint.written for constraint in program.constraints)
     lines = (chain_formula([link], "" if place else "subject to") for place, link in links)
     return Formula(program.written, "minimize" if program.sign > 0 else "maximize"), *lines
 
@@ -90,11 +91,11 @@ def reformulation(board: Board) -> Iterator[Step]:
     if duality.changes:
         before, after = duality.squared, duality.program
         reasons = [_why_new(board, change) for change in duality.changes]
-        old = [before.written, *(r.written.residual for r in before.requirements)]
-        new = [after.written, *(r.written.residual for r in after.requirements)]
-        added = after.requirements[len(before.requirements) :]
+        old = [before.written, *(r.written.residual for r in before.constraints)]
+        new = [after.written, *(r.written.residual for r in after.constraints)]
+        added = after.constraints[len(before.constraints) :]
         claims = [(a, "==", b) for a, b in zip(old, new, strict=False)]
-        claims += [(r.written.residual, "==" if r.is_equality else "<=", ZERO) for r in added]
+        claims += [(ZERO, r.cone.relation.replace(">", "<"), r.written.room) for r in added]
         settings = sampler.settings(change.definition for change in duality.changes)
         holds = sampler.hold(claims, settings)
         check = Check("with the new unknowns at their best, the old problem returns", holds)
@@ -108,32 +109,32 @@ def _why_new(board: Board, change: Change) -> Prose:
     return prose(WHY_A_NEW_UNKNOWN[change.rule], value, board.entry(definition.symbol))
 
 
-def _multiplier_note(board: Board, requirement: Requirement) -> Prose:
-    multiplier: Node = board.entry(requirement.multiplier)
-    if requirement.is_equality:
+def _multiplier_note(board: Board, constraint: Constraint) -> Prose:
+    multiplier: Node = board.entry(constraint.multiplier)
+    if constraint.is_equality:
         return prose("multiplier {}, free", multiplier)
     return prose("multiplier {}", relate(multiplier, ">=", ZERO))
 
 
 def standard_form(board: Board) -> Iterator[Step]:
-    requirements = board.program.requirements
-    if not requirements:
+    constraints = board.program.constraints
+    if not constraints:
         return
     lines = []
-    for requirement in requirements:
-        link = requirement.written
+    for constraint in constraints:
+        link = constraint.written
         moved = replace(
             link, left=link.residual, right=ZERO, relation=link.relation.replace(">", "<")
         )
-        lines.append(replace(chain_formula([moved]), note=_multiplier_note(board, requirement)))
+        lines.append(replace(chain_formula([moved]), note=_multiplier_note(board, constraint)))
     reason = prose(
         "Each constraint is moved to one side and gets a multiplier: the price of breaking it.{}{}",
         " An inequality can only be broken one way, so its price is never negative."
-        * any(not r.is_equality for r in requirements),
+        * any(not r.is_equality for r in constraints),
         " An equality can be broken either way, so its price has either sign."
-        * any(r.is_equality for r in requirements),
+        * any(r.is_equality for r in constraints),
     )
-    pairs = [(r.written.residual, board.write(expand(r.residual))) for r in requirements]
+    pairs = [(r.written.room, board.write(expand(r.expr))) for r in constraints]
     check = Check("each line is the difference of the two sides", board.sampler.agree(pairs))
     yield Step("standard form", reason, tuple(lines), check)
 
