@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from svmsym.data import limits
 from svmsym.data.columns import read_labels, tabulate
 from svmsym.data.encoding import Request
 from svmsym.data.grid import Grid, Row, check_cells
+from svmsym.data.limits import MAX_EXACT_CELLS
 from svmsym.data.matrices import assemble
 from svmsym.data.roles import find_roles
 from svmsym.data.spelling import DECIMAL, TypedNumber, exact, quoted
@@ -66,7 +66,7 @@ def read_arff(text: str, request: Request, notes: list[str]) -> Table:
     """The table of an ARFF file, with the names and categories that it declares."""
     notes.append("Read as ARFF.")
     relation = _parse(text)
-    large = len(relation.rows) * len(relation.names) > limits.MAX_EXACT_CELLS
+    large = len(relation.rows) * len(relation.names) > MAX_EXACT_CELLS
     if large and not request.categories and (table := _sparsely(relation, request, notes.copy())):
         return table
     return tabulate(relation.grid(list(relation.rows)), request, notes)

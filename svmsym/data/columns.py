@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.data import limits
 from svmsym.data.encoding import Encoding, Request
 from svmsym.data.grid import Grid, check_cells
 from svmsym.data.labels import numbers_or_texts, same_number
+from svmsym.data.limits import MAX_CATEGORIES
 from svmsym.data.marks import decimal_mark, plain_decimal
 from svmsym.data.roles import find_column, find_roles
 from svmsym.data.slashes import false_fraction
@@ -188,7 +188,7 @@ class _Reader:
 
     def _categories(self, column: int) -> tuple[str, ...]:
         found = tuple(dict.fromkeys(self.cells[column]))
-        too_many = len(found) > limits.MAX_CATEGORIES or len(found) == len(self.grid.rows) >= 10
+        too_many = len(found) > MAX_CATEGORIES or len(found) == len(self.grid.rows) >= 10
         if too_many and column not in self.declared:
             raise self.grid.fault(
                 0,

@@ -99,7 +99,7 @@ def _separator(lines: list[str], known: Encoding | None) -> str:
 
 def _is_one_column(sample: list[str], separator: str, known: Encoding) -> bool:
     """A test file of one column has no separator, and 1,5 or New York in it is one value."""
-    if known.names and plain_name(sample[0].strip('"')) == plain_name(known.names[0]):
+    if known.names and plain_name(known.names[0]) in (plain_name(s.strip('"')) for s in sample):
         return True
     if separator == known.separator:
         return False

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.data import limits
+from svmsym.data.limits import MAX_INDEX
 from svmsym.data.scaling import SCALINGS, Scaling
 from svmsym.errors import InputError
 
@@ -113,7 +113,7 @@ class Encoding:
             all(type(n) is int for n in (self.width, self.index_base, *others))
             and all(type(word) is str for word in words)
             and isinstance(self.label_name, str | None)
-            and 0 < self.width <= limits.MAX_INDEX + 1
+            and 0 < self.width <= MAX_INDEX + 1
             and self.index_base in (0, 1)
             and self.nominal in NOMINALS
             and (self.separator is None or self.separator in SEPARATORS)

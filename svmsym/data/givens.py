@@ -41,6 +41,10 @@ def load_instance(
     if label is not None:
         if data.labels is None:
             raise InputError(f"the problem needs {label.name}, but the table has no label column")
+        if label.kind in ("sign", "indicator"):
+            data.require_distinct_classes()
+        else:
+            data.real_labels()  # It refuses words and dates.
         values[label.name] = data.exact_labels() if is_small else data.labels
     return instantiate(problem, values, settings, data.notes)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from svmsym.data import limits
 from svmsym.data.encoding import Request
+from svmsym.data.limits import MAX_CELLS
 from svmsym.data.spelling import counted, is_missing, is_numberlike, is_word, quoted
 from svmsym.errors import InputError
 
@@ -56,9 +56,9 @@ class Grid:
 
 def check_cells(count: int) -> None:
     """Refuse a table of more cells than the limit."""
-    if count > limits.MAX_CELLS:
+    if count > MAX_CELLS:
         raise InputError(
-            f"the table has more than the limit of {limits.MAX_CELLS:,} cells; "
+            f"the table has more than the limit of {MAX_CELLS:,} cells; "
             "the LIBSVM format holds larger ones"
         )
 
@@ -79,6 +79,9 @@ def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) 
     filled = Counter(sum(map(bool, row)) for row in reversed(sample)).most_common(1)[0][0]
     # A header may leave the corner cell empty.
     start = next(k for k, row in enumerate(sample) if sum(map(bool, row[1:])) + 1 >= filled)
+    names = set(request.encoding.names or ()) if request.encoding else set()
+    if any(map(is_word, names - request.categories_given())):
+        start = next((k for k, row in enumerate(sample) if names <= set(row)), start)
     header = request.header
     if header is None:
         header = is_header(sample[start], sample[start + 1 :], request)
@@ -102,11 +105,12 @@ def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) 
 
 def _refuse_empty_rows(numbered: Mapping[int, Row], top: int, grid: Grid) -> None:
     """In a table of one column, a blank line is how an empty cell is saved."""
+    last = grid.numbers[-1]
     for number, row in numbered.items():
-        if top < number < grid.numbers[-1] and not any(row) and (row or grid.width == 1):
+        if number > top and not any(row) and (row or (grid.width == 1 and number < last)):
             raise InputError(
-                f"row {number}: every value is missing, and to skip the row would shift the later "
-                "predictions; fill it in or remove it"
+                f"row {number}: every value is missing, so the row can have no prediction; "
+                "fill it in or remove it"
             )
 
 

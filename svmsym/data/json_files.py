@@ -8,14 +8,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from svmsym.data import limits
 from svmsym.data.grid import Grid
 from svmsym.data.labels import EXACT_INTEGERS, same_number
+from svmsym.data.limits import MAX_DEPTH, MAX_EXACT_JSON
 from svmsym.data.slashes import false_fraction
 from svmsym.data.spelling import TypedNumber, exact, is_missing, is_number, quoted
 from svmsym.errors import InputError
 
-_TOO_DEEP = f"the JSON is nested deeper than the limit of {limits.MAX_DEPTH} levels"
+_TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 def is_json(text: str) -> bool:
@@ -30,7 +30,7 @@ def read_json(text: str, notes: list[str]) -> Grid | dict[str, Any]:
         return _grid({n: _parse(line, TypedNumber, n) for n, line in lines if line.strip()}, notes)
     if text.lstrip().startswith("["):
         return _grid(dict(enumerate(_parse(text, TypedNumber), 1)), notes)
-    givens = _parse(text, TypedNumber if len(text) <= limits.MAX_EXACT_JSON else _float)
+    givens = _parse(text, TypedNumber if len(text) <= MAX_EXACT_JSON else _float)
     if not isinstance(givens, dict):
         raise InputError('JSON data are an object, such as {"x": [[1, 1], [4, 4]], "y": [-1, 1]}')
     return {name: _numbers(value, name, 1) for name, value in givens.items()}
@@ -67,7 +67,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _numbers(value: Any, place: str, depth: int) -> Any:
     """`value` with each spelled number made exact. Positions in messages count from 1."""
-    if depth > limits.MAX_DEPTH:
+    if depth > MAX_DEPTH:
         raise InputError(_TOO_DEEP)
     if isinstance(value, list):
         if set(map(type, value)) == {float} and math.isfinite(sum(value)):

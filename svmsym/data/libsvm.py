@@ -14,10 +14,10 @@ from typing import NoReturn
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.data import limits
 from svmsym.data.encoding import Encoding, Request
 from svmsym.data.grid import SAMPLE
 from svmsym.data.labels import numbers_or_texts
+from svmsym.data.limits import MAX_INDEX
 from svmsym.data.matrices import Matrix, assemble
 from svmsym.data.spelling import DECIMAL, counted, exact, is_missing, quoted
 from svmsym.data.table import Table
@@ -87,7 +87,7 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
         notes.append("The qid fields are ignored.")
     known = request.encoding
     lowest = 0 if known is None or known.may_have_index_zero else known.index_base
-    entries = _scan(text, lowest) or _explain(text, lowest)
+    entries = _scan(text, lowest) or _raise_first_fault(text, lowest)
     if known is None and _is_precomputed_kernel(entries):
         raise InputError(_PRECOMPUTED)
     if entries.labels is None and request.is_for_prediction:
@@ -162,7 +162,7 @@ def _scan(text: str, lowest: int) -> _Entries | None:
 
     starts = np.searchsorted(at_index, np.append(firsts, len(before)))
     written = numbers[at_index]
-    if written.min(initial=lowest) < lowest or written.max(initial=0) > limits.MAX_INDEX:
+    if written.min(initial=lowest) < lowest or written.max(initial=0) > MAX_INDEX:
         return None
     indices = written.astype(np.intp, copy=False)
     # Only the first index of a row may fail to rise.
@@ -196,7 +196,7 @@ def _numbers(words: bytes, whole: bool) -> Numbers | None:
     return _numbers(words, whole=False) if may_have_overflowed else numbers
 
 
-def _explain(text: str, lowest: int) -> NoReturn:
+def _raise_first_fault(text: str, lowest: int) -> NoReturn:
     """Name the first line that has a fault."""
     lines = [(n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     labelled = any(":" not in words[0] for _, words in lines)
@@ -226,8 +226,8 @@ def _check_pairs(words: list[str], lowest: int) -> None:
         spelled, colon, value = word.partition(":")
         if not colon or not re.fullmatch(r"[0-9]+", spelled):
             raise InputError(f"expected index:value, such as 3:0.5, but found {quoted(word)}")
-        if float(spelled) > limits.MAX_INDEX:
-            raise InputError(f"index {quoted(spelled)} is past the limit of {limits.MAX_INDEX:,}")
+        if float(spelled) > MAX_INDEX:
+            raise InputError(f"index {quoted(spelled)} is past the limit of {MAX_INDEX:,}")
         index = int(float(spelled))
         if index < lowest:
             raise InputError("index 0 occurs, but the training file counts its features from 1")

@@ -27,7 +27,7 @@ def _choose(grid: Grid, request: Request, notes: list[str]) -> tuple[list[int], 
     """The roles in a file that is read on its own."""
     ignored = {find_column(grid, key) for key in request.ignore}
     ignored |= set(range(grid.width)) - set(_occupied(grid))
-    if grid.names and not grid.names[0] and _counts_rows(grid):
+    if grid.names and not grid.names[0] and _has_row_numbers(grid):
         ignored.add(0)
     notes.extend(f"Ignored {grid.title(k)}." for k in sorted(ignored))
     columns = [k for k in range(grid.width) if k not in ignored]
@@ -104,7 +104,7 @@ def _occupied(grid: Grid) -> list[int]:
     return [k for k in range(grid.width) if any(row[k] for row in rows)]
 
 
-def _counts_rows(grid: Grid) -> bool:
+def _has_row_numbers(grid: Grid) -> bool:
     """Could the first column be the row numbers that pandas and R write under an empty name?"""
     cells = {row[0] for row in grid.rows}
     return len(cells) == len(grid.rows) and all(map(str.isdecimal, cells))

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-from svmsym.data import limits
+from svmsym.data.limits import MAX_BYTES
 from svmsym.errors import InputError
 
 _COMPRESSED = {
@@ -41,8 +41,8 @@ def read_bytes(source: str | Path) -> bytes:
 
 def check_size(size: int) -> None:
     """Refuse content of more bytes than the limit."""
-    if size > limits.MAX_BYTES:
-        raise InputError(f"the data take more than the limit of {limits.MAX_BYTES >> 20} MiB")
+    if size > MAX_BYTES:
+        raise InputError(f"the data take more than the limit of {MAX_BYTES >> 20} MiB")
 
 
 def _within_limit(stream: BinaryIO) -> bytes:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from svmsym.data import limits
+from svmsym.data.limits import MAX_DIGITS
 from svmsym.errors import InputError
 
 DECIMAL = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
@@ -46,13 +46,12 @@ def exact(text: str) -> Fraction:
     match = _NUMBER.fullmatch(text)
     if match is None:
         raise InputError(f"{quoted(text)} is not a number")
-    if len(text) <= limits.MAX_DIGITS and abs(int(match["exponent"] or 0)) <= limits.MAX_DIGITS:
+    if len(text) <= MAX_DIGITS and abs(int(match["exponent"] or 0)) <= MAX_DIGITS:
         value = Fraction(text)
         if abs(value) < 2**1023:
             return value
     raise InputError(
-        f"{quoted(text)} is out of range: a number stays below 1e308, "
-        f"within {limits.MAX_DIGITS} digits"
+        f"{quoted(text)} is out of range: a number stays below 1e308, within {MAX_DIGITS} digits"
     )
 
 

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.data import limits
 from svmsym.data.encoding import Encoding
 from svmsym.data.labels import same_number
+from svmsym.data.limits import MAX_EXACT_CELLS
 from svmsym.data.matrices import Matrix
 from svmsym.data.scaling import Scaling
 from svmsym.data.slashes import false_fraction
@@ -51,10 +51,10 @@ class Table:
     def exact_features(self) -> Numbers:
         """`features` as an object array of Fraction, exact as written."""
         rows, columns = self.unscaled.shape
-        if rows * columns > limits.MAX_EXACT_CELLS:
+        if rows * columns > MAX_EXACT_CELLS:
             raise InputError(
                 f"{rows:,} rows of {columns:,} features are too many for exact arithmetic: "
-                f"the limit is {limits.MAX_EXACT_CELLS:,} values"
+                f"the limit is {MAX_EXACT_CELLS:,} values"
             )
         features, scaling = self.read_exactly(), self.encoding.scaling
         return features if scaling is None else scaling.apply_exactly(features)
@@ -78,19 +78,23 @@ class Table:
             raise InputError(f"{needs}, but {found[1]}")
         return np.array([float(exact(label)) for label in self.spelled_labels])
 
+    def require_distinct_classes(self) -> None:
+        """Refuse labels such as 007 and 7, which may be one class or two."""
+        spelled = self.spelled_labels or ()
+        is_numeric = self.labels is not None and self.labels.dtype.kind == "f"
+        if is_numeric and (pair := same_number(spelled)):
+            first, second = (f"{quoted(text)} of point {spelled.index(text) + 1}" for text in pair)
+            raise InputError(
+                f"the labels {first} and {second} are the same number; spell them alike if they "
+                "are one class, or else declare the column's categories"
+            )
+
     def classes(self) -> dict[float | str, str]:
         """The distinct labels in rising order, each with its first spelling: two or more."""
         if self.labels is None or self.spelled_labels is None:
             raise InputError("the data have no labels, and a classifier needs them")
         values, rows = np.unique(self.labels, return_index=True)
-        if self.labels.dtype.kind == "f" and (pair := same_number(self.spelled_labels)):
-            first, second = (
-                f"{quoted(label)} of point {self.spelled_labels.index(label) + 1}" for label in pair
-            )
-            raise InputError(
-                f"the labels {first} and {second} are the same number; spell them alike if they "
-                "are one class, or else declare the column's categories"
-            )
+        self.require_distinct_classes()
         if len(values) < 2:
             position = self.encoding.label_position
             place = "" if position is None else f" in column {position + 1}"

@@ -27,7 +27,7 @@ def read_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise InputError(f"this is a zip archive, but no sound xlsx workbook: {error}") from error
+        raise InputError(f"this is a zip archive, but no valid xlsx workbook: {error}") from error
     notes.append(f"Read sheet {quoted(title)} of the workbook.")
     if others := [name for name in book.sheetnames if name != title]:
         notes.append(f"Other sheets are ignored: {listed(others)}.")

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from svmsym.data import limits
+from svmsym.data import json_files
 from svmsym.errors import InputError
 
 
@@ -14,7 +14,7 @@ def test_numbers_are_exact_as_written(read):
 
 
 def test_a_large_file_gives_floats_that_are_still_finite(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_EXACT_JSON", 5)
+    monkeypatch.setattr(json_files, "MAX_EXACT_JSON", 5)
     assert read('{"x": [[0.1, 2]]}') == {"x": [[0.1, 2.0]]}
     with pytest.raises(InputError, match=r"x\[2\]: inf is not a finite"):
         read('{"x": [1, 1e999]}')

@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+import svmsym
 from svmsym.data import Encoding
 from svmsym.data.arrays import table_of
 from svmsym.errors import InputError
@@ -66,6 +67,7 @@ def after(read):
         (POINTS, "3.125;1", [[3.125, 1]]),
         (POINTS, "b;a\n1;3,5", [[3.5, 1]]),
         (ONE_COMMA, "net pay\n100,5\n3.000", [[100.5], [3000]]),
+        (ONE_COMMA, "Pay, by month\n\nnet pay\n100,5", [[100.5]]),
         (ONE_COMMA, "100,5\n250,0", [[100.5], [250]]),
         (ONE_COMMA, "net pay,c\n100,5\n250,0", [[100], [250]]),
         (ONE_POINT, "net pay\n100,5", [[100.5]]),
@@ -75,7 +77,7 @@ def after(read):
         (ROOMS, "# made today\n# of rooms,age\n1,9", [[1, 9]]),
         (PLAIN, "# v,u\n1,2", [[2, 1]]),
         (PLAIN, "# made today, by us\n1,2", [[1, 2]]),
-        (PLAIN, ",\nu,v\n\n1,2\n  \n# 5,6\n3,4\n,\n", [[1, 2], [3, 4]]),
+        (PLAIN, ",\nu,v\n\n1,2\n  \n# 5,6\n3,4\n\n", [[1, 2], [3, 4]]),
         (PLAIN, "u,v,c\n1,2,?\n3,4,", [[1, 2], [3, 4]]),
         ('"# one",1,a\ntwo,2,b', "two,3\n# one,4", [[1, 3], [0, 4]]),
     ],
@@ -92,6 +94,7 @@ def test_a_test_file_is_read_in_the_light_of_the_training_file(after, training, 
         (POINTS, "a;b\n3,000;1", "row 2, column 1 .* decimals or thousands"),
         ("1;0\n5;1", "1,0\n5,1", "'1,0' may be one number or two"),
         (PLAIN, "u,v\n0,0\n,\n3,0", "row 3: every value is missing"),
+        (PLAIN, "3,0\n,\n", "row 2: every value is missing"),
         (PLAIN, ",\n3,0", "row 1: every value is missing"),
         (PLAIN, workbook([0, 0], [], [3, 0]), "row 2: every value is missing"),
         (ONE_POINT, "net pay\n1\n\n3", "row 3: every value is missing"),
@@ -232,6 +235,18 @@ def test_declared_categories_keep_two_spellings_apart(read):
 
 def test_a_plus_sign_or_a_trailing_point_makes_no_other_class(read):
     assert read("0,+1\n1,1.0\n2,1\n3,-0.0\n4,0").classes() == {0: "-0.0", 1: "+1"}
+
+
+@pytest.mark.parametrize(
+    ("problem", "content", "message"),
+    [
+        ("soft-margin", "0,007\n1,7\n2,5", "the same number"),
+        ("epsilon-svr", "0,11/2019\n1,12/2019", "looks like a date"),
+    ],
+)
+def test_a_solve_takes_labels_as_training_does(read, problem, content, message):
+    with pytest.raises(InputError, match=message):
+        svmsym.solve(problem, read(content))
 
 
 def test_dates_are_no_targets_of_a_regression(read):

@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from svmsym.data import limits, read_data
+from svmsym.data import read_data, source
 from svmsym.errors import InputError
 
 CLEAN = "größe,b,class\n1.5,-2,sí\n0.1,1200.25,no\n3,4,sí\n"
@@ -111,7 +111,7 @@ def test_the_notes_say_what_was_decided(read, form, note):
         (ARFF + "@data\n{3 1}", "line 7: expected a new index below 3"),
         (bytes(range(256)), "this is not text"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
-        (SAME["xlsx"][:900], "no sound xlsx"),
+        (SAME["xlsx"][:900], "no valid xlsx"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
@@ -175,7 +175,7 @@ def test_a_long_table_is_read_and_faulted_like_a_short_one(read, separator):
     "content", [gzip.compress(b"1,2\n" * 999), SAME["xlsx"]], ids=["gz", "xlsx"]
 )
 def test_decompression_stops_at_the_limit(read, monkeypatch, content):
-    monkeypatch.setattr(limits, "MAX_BYTES", len(content) + 100)
+    monkeypatch.setattr(source, "MAX_BYTES", len(content) + 100)
     with pytest.raises(InputError, match="more than the limit"):
         read(content)
 
