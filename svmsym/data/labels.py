@@ -14,7 +14,7 @@ EXACT_INTEGERS = 2**53
 
 def numbers_or_texts(values: Floats, spelled: Sequence[str]) -> Numbers:
     """The labels as floats, or as texts if floats would merge two long whole numbers."""
-    long = {spelled[row] for row in np.flatnonzero(np.abs(values) >= EXACT_INTEGERS)}
+    long = {spelled[row] for row in np.flatnonzero(np.abs(values) >= EXACT_INTEGERS).tolist()}
     whole = {exact(label) for label in long if label.lstrip("+-").isdecimal()}
     return np.array(spelled) if len(set(map(float, whole))) < len(whole) else values
 
