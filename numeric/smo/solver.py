@@ -42,8 +42,8 @@ def solve_smo(
     """Solve `qp`, from a feasible point near `start` if one is given.
 
     The answer's `values` are accurate to double precision, and its status rests on them. Where
-    pair updates crawl or run out of digits, `numeric.finish` takes over, unless `max_steps` is
-    given and spent. `products` lets several problems on one matrix share their kernel work.
+    pair updates crawl or run out of digits, `second_order_fallback` takes over, unless
+    `max_steps` is given and spent. `products` lets problems on one matrix share their kernel work.
     """
     if (qp.lower > qp.upper).any():
         return optimality.infeasible(qp, METHOD)
@@ -64,9 +64,9 @@ def solve_smo(
         answer = repeats.restore(answer)
     if answer.status != "unconverged" or answer.steps == max_steps:
         return answer
-    from numeric.finish import finish
+    from numeric.newton.fallback import second_order_fallback
 
-    return finish(repeats.original if repeats else qp, tolerance, answer)
+    return second_order_fallback(repeats.original if repeats else qp, tolerance, answer)
 
 
 def _sweep_and_judge(sweeper: Sweeper, tolerance: Tolerance, targets: Ints) -> KernelSolution:
@@ -145,7 +145,7 @@ def _wanted_violation(
 
 
 def _patience(qp: KernelQP) -> float:
-    """The cycles that sweeps may take before `finish` does: about its cost, if that is known."""
+    """The cycles that sweeps may take before the fallback does: about its cost, if known."""
     kernel = qp.gram.kernel
     if not (isinstance(kernel, Kernel) and kernel.is_affine) or is_pointwise(qp):
         return math.inf

@@ -42,7 +42,7 @@ from svmsym.render.document import Document
 from svmsym.render.kernel_study import study_blocks, study_json
 from svmsym.solving.discriminant import MAX_POINTS, discriminant
 from svmsym.solving.pipeline import solve_instance
-from svmsym.solving.routes import EXACT_CELLS
+from svmsym.solving.solvers.exact import EXACT_CELLS
 from svmsym.solving.study import Study, Trial
 
 MAX_DIMENSION = 50

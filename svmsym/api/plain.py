@@ -19,12 +19,12 @@ from svmsym.duality.refusals import NotConvexError, StuckError
 from svmsym.duality.steps import Section, prose
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.kernel import DEFAULTS as KERNEL_DEFAULTS
+from svmsym.kkt_cases.analysis import Analysis, analyse_convex, analyse_nonconvex, has_closed_form
+from svmsym.kkt_cases.explanation import dual_sections
+from svmsym.kkt_cases.gram import gram_of
+from svmsym.kkt_cases.polynomials import BeyondLimitsError, statement_of, system_of
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node
-from svmsym.plain.analysis import Analysis, analyse_convex, analyse_nonconvex, has_closed_form
-from svmsym.plain.explanation import dual_sections
-from svmsym.plain.gram import gram_of
-from svmsym.plain.polynomials import BeyondLimitsError, statement_of, system_of
 from svmsym.render.derivation import sections_json
 from svmsym.render.document import Block, Document, Heading, Paragraph, section_blocks
 from svmsym.render.plain import analysis_json, analysis_parts, headed

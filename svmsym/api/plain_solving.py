@@ -14,8 +14,8 @@ from svmsym.data.givens import DataLike
 from svmsym.duality.steps import problem_formulas
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import make_kernel
-from svmsym.plain.analysis import Analysis
-from svmsym.plain.results import with_exact_optimum
+from svmsym.kkt_cases.analysis import Analysis
+from svmsym.kkt_cases.results import with_exact_optimum
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Document, Formulas, Heading
 from svmsym.render.plain import analysis_json, conclusion, headed

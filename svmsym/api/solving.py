@@ -18,9 +18,9 @@ from svmsym.language.library import ProblemLike
 from svmsym.render.document import Document
 from svmsym.render.solution import solution_blocks, solution_json
 from svmsym.solving.discriminant import Discriminant, discriminant
-from svmsym.solving.pipeline import DEFAULT_TOLERANCE, solve_instance
+from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
+from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.prediction import predict_at
-from svmsym.solving.routes import Progress
 from svmsym.solving.solution import Result
 
 
@@ -47,12 +47,12 @@ def solve(
         options: `given`, values that win over the data; `kernel`, `gamma`, `degree` and `coef0`,
             as in scikit-learn; and the options of `read_data`.
     """
+    how = SolverOptions(solver, tol, witnesses, progress)
     derivation = derive(problem)
 
     def by_rules() -> Result:
         instance, kernel = prepared(derivation, data, **options)
-        functions = derivation.functions
-        return solve_instance(functions, instance, kernel, solver, tol, progress, witnesses)
+        return solve_instance(derivation.functions, instance, kernel, how)
 
     if not derivation.problem.indices:
         from svmsym.api.plain_solving import solve_plain

@@ -15,7 +15,8 @@ from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Symbol
 from svmsym.language.source import suggestion
-from svmsym.solving.obstacles import visible_unknowns
+from svmsym.solving.diagnosis.no_optimum import visible_unknowns
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
 
@@ -65,7 +66,9 @@ def mark(
     known = {OBJECTIVE: Symbol(OBJECTIVE, "given")} | {symbol.name: symbol for symbol in symbols}
     shaped = {name: _shaped(name, claim, known, instance) for name, claim in claims.items()}
     is_rounded = any(claim.radii.any() for claim in shaped.values())
-    result = solve_instance(functions, instance, kernel, tolerance=TOLERANCE, witnesses=False)
+    result = solve_instance(
+        functions, instance, kernel, SolverOptions(tol=TOLERANCE, witnesses=False)
+    )
     if result.status in ("infeasible", "unbounded"):
         return Marking(tuple(claims), tuple(claims), is_rounded, result)
     if result.status != "optimal":

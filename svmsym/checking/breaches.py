@@ -21,7 +21,7 @@ from svmsym.language import syntax
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Name, Node, Sum
 from svmsym.solving.solution import Named, Result
-from svmsym.verify.conditions import Meter, kkt_conditions
+from svmsym.verify.conditions import Residuals, kkt_conditions
 
 ROUND_OFF = 1e-9
 DUAL = "dual feasibility"
@@ -67,12 +67,12 @@ def breaches(
 
     def measured(answer: Mapping[str, Floats]) -> tuple[Values, list[Floats], list[Any]]:
         values = _completed(functions, optimum, answer)
-        rooms = [Meter(functions, values).value(residual) for residual in residuals]
+        rooms = [Residuals(functions, values).value(residual) for residual in residuals]
         return values, rooms, [values[t.multiplier] if t.multiplier else 0 for t in tests]
 
     with np.errstate(all="ignore"):
         values, rooms, prices = measured(given)
-        meter = Meter(functions, values)
+        meter = Residuals(functions, values)
         blurs: list[Any] = [ROUND_OFF * meter.terms(r.expr, r.indices, True) for r in residuals]
         doubts: list[Any] = [ROUND_OFF * np.abs(price).max() for price in prices]
         for name, radius in radii.items():

@@ -13,8 +13,8 @@ import numpy as np
 
 from numeric.arithmetic import magnitudes, rationals
 from numeric.arrays import Numbers
-from numeric.exact import solve_exact
-from numeric.faces import null_space
+from numeric.exact.faces import null_space
+from numeric.exact.solver import solve_exact
 from numeric.forms import DenseQP, Polyhedron
 from svmsym.compile.codegen import SPACE, UNIT, Values
 from svmsym.compile.functions import Functions

@@ -19,6 +19,7 @@ from svmsym.kernels.kernel import make_kernel
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import Node, Number
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
 
 SEED = 5
@@ -124,7 +125,9 @@ def _solved(functions: Functions) -> Iterator[tuple[Instance, float]]:
     trivial = []
     for instance in instances(functions.duality.primal):
         try:
-            result = solve_instance(functions, instance, make_kernel("linear"), witnesses=False)
+            result = solve_instance(
+                functions, instance, make_kernel("linear"), SolverOptions(witnesses=False)
+            )
         except (UnsupportedError, ZeroDivisionError):
             continue
         optimum = result.primal_objective

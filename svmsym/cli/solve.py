@@ -57,7 +57,7 @@ def solve(
 
 def _solved(problem: str, data: str | None, tol: float | None, **options: Any) -> Solution:
     from svmsym.api.solving import solve
-    from svmsym.solving.pipeline import DEFAULT_TOLERANCE
+    from svmsym.solving.options import DEFAULT_TOLERANCE
     from svmsym.solving.progress import Monitor
 
     tol = DEFAULT_TOLERANCE if tol is None else tol

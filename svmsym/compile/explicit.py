@@ -16,7 +16,7 @@ from svmsym.algebra.rewriting import expand, substitute
 from svmsym.algebra.scalars import Sympy, to_rational
 from svmsym.algebra.sympy_trees import RELATIONS, to_sympy
 from svmsym.algebra.terms import Expr, constant
-from svmsym.compile.dense import DensePlan
+from svmsym.compile.forms.dense import DensePlan
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from svmsym.algebra.collecting import tidy
 from svmsym.algebra.rewriting import replace
 from svmsym.algebra.terms import Expr, Factor, Index, fresh, ref
 from svmsym.compile.codegen import SPACE, Compiled, Values
-from svmsym.compile.dense import DensePlan
-from svmsym.compile.kernel_qp import KernelPlan, NotKernelQPError
+from svmsym.compile.forms.dense import DensePlan
+from svmsym.compile.forms.form import Form, UnsuitedError
+from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.duality.slacks import best_slack
@@ -24,28 +25,42 @@ from svmsym.language.syntax import free_indices
 NEW_POINTS = "·new"
 """The name, among the values, of the number of new points."""
 
+Kind = TypeVar("Kind", bound=Form)
+
 
 class Functions:
     def __init__(self, duality: Duality) -> None:
         self.duality = duality
         self._compiled: dict[tuple[Expr, tuple[Index, ...]], Compiled] = {}
+        self._forms: dict[type[Form], Form | str] = {}
 
     def evaluate(self, expr: Expr, values: Values, indices: tuple[Index, ...] = ()) -> Numbers:
         if (expr, indices) not in self._compiled:
             self._compiled[expr, indices] = Compiled(expr, indices)
         return self._compiled[expr, indices](values)
 
-    @cached_property
-    def dense(self) -> DensePlan:
-        return DensePlan(self.duality.dual)
+    def form(self, kind: type[Kind]) -> Kind:
+        """It raises `UnsuitedError` if the derivation has no form of this kind."""
+        if kind not in self._forms:
+            try:
+                self._forms[kind] = kind.accepts(self.duality)
+            except UnsuitedError as reason:
+                self._forms[kind] = str(reason)
+        if isinstance(found := self._forms[kind], str):
+            raise UnsuitedError(found)
+        return cast(Kind, found)
 
-    @cached_property
-    def kernel(self) -> KernelPlan | NotKernelQPError:
-        """The plan for the fast solvers, or the reason why there is none."""
+    @property
+    def dense(self) -> DensePlan:
+        return self.form(DensePlan)
+
+    @property
+    def kernel(self) -> KernelPlan | None:
+        """The form that the fast solvers take, if the dual has it."""
         try:
-            return KernelPlan(self.duality.dual)
-        except NotKernelQPError as reason:
-            return reason
+            return self.form(KernelPlan)
+        except UnsuitedError:
+            return None
 
     @cached_property
     def is_rational(self) -> bool:

@@ -14,7 +14,7 @@ from numeric.arrays import Floats, Ints, Numbers
 from numeric.gram import dense
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.solving import solve
-from svmsym.compile.kernel_qp import KernelPlan
+from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.estimators import inputs
 from svmsym.estimators.model import class_scores
@@ -22,7 +22,7 @@ from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.problem import NEW_POINT, Problem, Symbol
 from svmsym.language.task import task_of
 from svmsym.language.writer import write, write_problem
-from svmsym.solving.pipeline import gap_for
+from svmsym.solving.options import gap_for
 from svmsym.solving.prediction import predict_at
 from svmsym.solving.solution import Result
 

@@ -19,8 +19,8 @@ from numeric.gram import Gram
 from numeric.smo.direct import Problems
 from numeric.smo.stack import StackSolution, StackSolver
 from svmsym.compile.codegen import SPACE, UNIT, Values
+from svmsym.compile.forms.kernel_qp import KernelPlan, KernelProblem
 from svmsym.compile.functions import Functions
-from svmsym.compile.kernel_qp import KernelPlan, KernelProblem
 from svmsym.compile.spaces import Points, Space
 from svmsym.duality.explanation import derive_checked
 from svmsym.errors import UnsupportedError

@@ -21,8 +21,9 @@ from svmsym.lessons.lead_up import CLASSIFIER, Figures, optimum, require_small
 from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import number_text
+from svmsym.solving.attempt import is_indefinite
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
-from svmsym.solving.routes import is_indefinite
 from svmsym.solving.solution import Result
 
 BALL = "svdd"
@@ -152,7 +153,7 @@ def shatter(data: DataLike, **options: Any) -> Shattering:
     for rest in list(product((1, -1), repeat=count - 1))[1:]:
         instance = instantiate(classifier.problem, {"x": points, "y": [1, *rest]})
         status = solve_instance(
-            classifier.functions, instance, kernel, "exact", witnesses=False
+            classifier.functions, instance, kernel, SolverOptions("exact", witnesses=False)
         ).status
         if status == "infeasible":
             inseparable.append((1, *rest))

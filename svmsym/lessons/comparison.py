@@ -35,10 +35,12 @@ from svmsym.lessons.traces.trace import is_close, shortfall
 from svmsym.render.document import Block, Document, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.solution import setting_blocks
-from svmsym.solving.kernel_solvers import READABLE_UNKNOWNS
+from svmsym.solving.attempt import SPECTRUM_POINTS, is_indefinite
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
-from svmsym.solving.routes import SOLVERS, SPECTRUM_POINTS, is_indefinite
+from svmsym.solving.routes import SOLVERS
 from svmsym.solving.solution import Result
+from svmsym.solving.solvers.kernel import READABLE_UNKNOWNS
 
 USUAL = ("polyak", "smo", "general")
 SMALL = ("mprgp", "exact", "platt", "chunking", "osuna")
@@ -170,7 +172,7 @@ class _Race:
 
     def _solved(self, instance: Instance, solver: str) -> Result:
         return solve_instance(
-            self.functions, instance, self.kernel, solver, self.tol, witnesses=False
+            self.functions, instance, self.kernel, SolverOptions(solver, self.tol, witnesses=False)
         )
 
     def _best(self) -> Result:
@@ -214,7 +216,7 @@ class _Race:
         )
 
     def _by_clarabel(self) -> Entrant:
-        from numeric.conic import solve_sparse
+        from numeric.conic.quadratic import solve_sparse
 
         if not self.functions.dense.is_quadratic or is_indefinite(self.instance, self.kernel):
             raise UnsupportedError("it is only given a convex quadratic dual")

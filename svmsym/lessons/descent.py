@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.online import hinge_descent
+from numeric.textbook.online import hinge_descent
 from svmsym.api.derivation import derive
 from svmsym.api.inputs import prepared
 from svmsym.compile.instance import dense

@@ -19,6 +19,7 @@ from svmsym.language.syntax import Node
 from svmsym.render.arrays import number_json
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Document
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
 
@@ -73,7 +74,7 @@ def landmarks(epochs: int) -> list[int]:
 
 def optimum(derivation: Derivation, instance: Instance, kernel: Kernel) -> Result:
     """The solution, for a lesson that cannot go on without one."""
-    result = solve_instance(derivation.functions, instance, kernel, witnesses=False)
+    result = solve_instance(derivation.functions, instance, kernel, SolverOptions(witnesses=False))
     if result.status != "optimal":
         title = derivation.problem.title
         raise UnsupportedError(f"{title}: {result.status}. {prose_text(result.message)}")

@@ -11,7 +11,7 @@ import numpy as np
 from numeric.arithmetic import rational, rationals
 from numeric.arrays import Numbers
 from numeric.gram import Gram, squared_norms
-from numeric.online import RUNAWAY, Presentation, corrections
+from numeric.textbook.online import RUNAWAY, Presentation, corrections
 from svmsym.api.derivation import derive
 from svmsym.api.inputs import Parameter, prepared
 from svmsym.compile.instance import Instance, as_fractions, dense
@@ -35,7 +35,7 @@ from svmsym.render.arrays import equals
 from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import number_node, number_text
-from svmsym.solving.routes import EXACT_CELLS
+from svmsym.solving.solvers.exact import EXACT_CELLS
 
 MAX_KERNEL_POINTS = 1000
 EXACT_PRODUCTS = 10**6

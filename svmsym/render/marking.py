@@ -9,8 +9,8 @@ from svmsym.duality.steps import Formula, Prose, chain_formula, listed, prose
 from svmsym.language.syntax import Name, relate
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.no_optimum import witness_blocks, witness_json
 from svmsym.render.numbers import number_node
-from svmsym.render.obstacles import witness_blocks, witness_json
 
 LISTED_PLACES = 8
 DIGITS = 6

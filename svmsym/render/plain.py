@@ -8,11 +8,11 @@ from typing import Any
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy
 from svmsym.duality.steps import Formula, Prose, listed, prose
+from svmsym.kkt_cases.algebraic import ROOT_OF, Algebraic
+from svmsym.kkt_cases.analysis import Analysis
+from svmsym.kkt_cases.cases import Candidate, Case, is_better
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
-from svmsym.plain.algebraic import ROOT_OF, Algebraic
-from svmsym.plain.analysis import Analysis
-from svmsym.plain.cases import Candidate, Case, is_better
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.render.numbers import is_short, number_node

@@ -19,8 +19,8 @@ from svmsym.render.arrays import LISTED_ENTRIES, equals, float_json, named_json,
 from svmsym.render.derivation import check_json, prose_text
 from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph, Table
 from svmsym.render.kernels import discriminant_blocks, kernel_equation
+from svmsym.render.no_optimum import witness_blocks, witness_json
 from svmsym.render.numbers import number_node, number_text
-from svmsym.render.obstacles import witness_blocks, witness_json
 from svmsym.render.uniqueness import uniqueness_blocks, uniqueness_json
 from svmsym.solving.discriminant import Discriminant
 from svmsym.solving.solution import Result

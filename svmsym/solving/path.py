@@ -16,8 +16,8 @@ import numpy as np
 
 from numeric.arithmetic import from_flint, is_finite, rational, rationals, to_flint
 from numeric.arrays import Numbers
+from numeric.exact.path import NoOptimumError, Piece, solution_path
 from numeric.forms import DenseQP, DenseSolution
-from numeric.path import NoOptimumError, Piece, solution_path
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.layout import Layout
@@ -28,12 +28,13 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language.problem import Problem
 from svmsym.language.source import suggestion
-from svmsym.solving.farkas import FARTHEST, farkas_prices, limits_of
+from svmsym.solving.attempt import is_indefinite
+from svmsym.solving.diagnosis.farkas import FARTHEST, farkas_prices, limits_of
+from svmsym.solving.diagnosis.no_optimum import visible_unknowns
 from svmsym.solving.geometry import standing
-from svmsym.solving.obstacles import visible_unknowns
 from svmsym.solving.pipeline import Recovered, recovered
-from svmsym.solving.routes import from_dense, is_indefinite
 from svmsym.solving.solution import Interval, Named
+from svmsym.solving.solvers.dense import DenseAttempt
 from svmsym.verify.kkt import certify
 
 MOST_UNKNOWNS, MOST_ROUNDED_UNKNOWNS = 100, 30
@@ -236,7 +237,9 @@ class _Family:
         x, prices = (line[0] + s * line[1] for line in (piece.x, piece.row_prices))
         pressure = -(problem.gradient(x) + prices @ problem.region.rows)
         solution = DenseSolution("optimal", x, prices, pressure, 0, "")
-        return recovered(self.functions, from_dense(values, "exact", problem, None, solution), 0)
+        return recovered(
+            self.functions, DenseAttempt.of(values, "exact", problem, None, solution), 0
+        )
 
     def holds(self, part: _Part) -> bool:
         """A stretch that reaches 0 or infinity is checked very near to there."""

@@ -13,44 +13,33 @@ import sympy
 
 from numeric.arithmetic import magnitudes
 from numeric.arrays import Floats, Numbers
-from numeric.forms import Tolerance
-from numeric.optimality import is_resolved
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.values import bind_values, fitted_kernel
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.steps import Check, Prose, prose
-from svmsym.errors import InputError, UnsupportedError
+from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Symbol
+from svmsym.solving.attempt import Attempt, Job
+from svmsym.solving.diagnosis.no_optimum import NoOptimumProof, no_optimum_proof, visible_unknowns
 from svmsym.solving.geometry import geometry_of
-from svmsym.solving.obstacles import Obstacle, obstacle_of, visible_unknowns
 from svmsym.solving.optimal_set import multiplier_set
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.prices import with_intervals
 from svmsym.solving.relaxing import relaxed
-from svmsym.solving.routes import Attempt, Progress, attempts, is_indefinite
+from svmsym.solving.routes import attempts
 from svmsym.solving.second_opinions import smo_against_polyak
 from svmsym.solving.solution import Contradiction, Interval, Result, Status
-from svmsym.verify.conditions import Meter, kkt_conditions
-from svmsym.verify.kkt import COARSEST, KKTCheck, certify
+from svmsym.solving.solvers.exact import why_inexact
+from svmsym.verify.conditions import Residuals, kkt_conditions
+from svmsym.verify.kkt import KKTCheck, certify
 from svmsym.verify.outside import against_outside_solver
-from svmsym.verify.symbolic import kernel_sums, symbolic_against_compiled
+from svmsym.verify.symbolic import symbolic_against_compiled
 
-DEFAULT_TOLERANCE = 1e-8
-TOLERANCES = (1e-12, 0.1)
 RESIDUE = 1e-70
 """In an answer to 60 digits, a number this small beside its terms stands for 0."""
-
-
-def require_tolerance(tolerance: float) -> None:
-    if not TOLERANCES[0] <= tolerance <= TOLERANCES[1]:
-        raise InputError("the tolerance must lie between {:g} and {:g}".format(*TOLERANCES))
-
-
-def gap_for(error: float) -> float:
-    """The duality gap to ask for, if values may err by this much: they err as its root."""
-    return float(np.clip(error**2, *TOLERANCES))
 
 
 def usable_kernel(functions: Functions, instance: Instance, kernel: Kernel) -> Kernel:
@@ -80,50 +69,41 @@ class Recovered:
 
 def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recovered:
     found, intervals = with_intervals(functions, found)
-    values = functions.recover(found.values)
+    values = found.recover(functions)
     if values[SPACE].gram is None:
         # The solver's own weights are what is to be checked, so sums are taken afresh.
         values[SPACE].remember(np.empty(0), np.empty(0))
     certificate = certify(functions, values, 0 if found.arithmetic == "exact" else tolerance)
-    if found.status == "unconverged" and found.kernel and values[SPACE].gram is not None:
-        # The certificate reuses the solver's sums, so it cannot overrule a doubt about those.
-        problem, solution = found.kernel
-        if not is_resolved(problem.qp, solution, Tolerance(gap=max(tolerance, COARSEST))):
-            lost = Check("kernel sums stand clear of round-off", False, "their terms cancel")
-            certificate = replace(certificate, checks=(*certificate.checks, lost), is_sharp=False)
+    if doubts := tuple(found.doubts(tolerance)):
+        checks = (*certificate.checks, *doubts)
+        certificate = replace(certificate, checks=checks, holds_without_roundoff=False)
     return Recovered(found, values, intervals, certificate)
 
 
 def solve_instance(
-    functions: Functions,
-    instance: Instance,
-    kernel: Kernel,
-    solver: str = "auto",
-    tolerance: float = DEFAULT_TOLERANCE,
-    progress: Progress | None = None,
-    witnesses: bool = True,
+    functions: Functions, instance: Instance, kernel: Kernel, options: SolverOptions | None = None
 ) -> Result:
-    """The kernel is one from `usable_kernel`. Without `witnesses`, no second solver runs."""
-    require_tolerance(tolerance)
+    """The kernel is one from `usable_kernel`."""
+    job = Job(functions, instance, kernel, options or SolverOptions())
     best: Recovered | None = None
     with np.errstate(all="ignore"), _within_floats():
-        for found in attempts(functions, instance, kernel, solver, tolerance, progress):
+        for found in attempts(job):
             if not found.has_point:
-                obstacle = obstacle_of(functions, instance, kernel, found)
-                doubted = _without_optimum(instance, kernel, found, obstacle)
-                if obstacle.holds:
+                proof = no_optimum_proof(job, found)
+                doubted = _without_optimum(job, found, proof)
+                if proof.holds:
                     return doubted
                 continue
-            latest = recovered(functions, found, tolerance)
+            latest = recovered(functions, found, job.options.tol)
             if best is None or latest.certificate.holds or not best.certificate.holds:
                 best = latest
-            if latest.certificate.is_sharp:
+            if latest.certificate.holds_without_roundoff:
                 break
         if best is None:
             return doubted
         if not best.certificate.holds and not functions.dense.is_quadratic:
-            best = _by_relaxing(functions, instance, kernel, best, tolerance) or best
-        return _with_optimum(functions, instance, kernel, best, tolerance, witnesses)
+            best = _by_relaxing(functions, instance, kernel, best, job.options.tol) or best
+        return _with_optimum(job, best)
 
 
 def _by_relaxing(
@@ -135,7 +115,9 @@ def _by_relaxing(
         return None
     posed = replace(instance, problem=looser.duality.primal)
     try:
-        result = solve_instance(looser, posed, kernel, tolerance=tolerance, witnesses=False)
+        result = solve_instance(
+            looser, posed, kernel, SolverOptions(tol=tolerance, witnesses=False)
+        )
     except UnsupportedError:
         return None
     if not result.succeeded:
@@ -158,20 +140,18 @@ def _within_floats() -> Iterator[None]:
         ) from None
 
 
-def _without_optimum(
-    instance: Instance, kernel: Kernel, found: Attempt, obstacle: Obstacle
-) -> Result:
+def _without_optimum(job: Job, found: Attempt, proof: NoOptimumProof) -> Result:
     status: Status
-    if not obstacle.holds and found.status == "unbounded" and is_indefinite(instance, kernel):
+    if not proof.holds and found.status == "unbounded" and job.is_indefinite:
         raise UnsupportedError(
             "the kernel matrix is not positive semidefinite, and the dual grows without end, so "
             "it has no stationary point to report. Bound the multipliers, as a soft margin does, "
             "or use a Mercer kernel."
         )
-    if not obstacle.holds:
+    if not proof.holds:
         status = "unconverged"
         text = f"The solver takes the dual for {found.status}, but could not show that it is."
-    elif not isinstance(obstacle.witness, Contradiction):
+    elif not isinstance(proof.witness, Contradiction):
         status = "unbounded"
         text = "No multipliers meet the dual's constraints, and the primal improves without end."
     elif found.status == "infeasible":
@@ -181,39 +161,31 @@ def _without_optimum(
         status = "infeasible"
         text = "No point meets the primal's constraints, and the dual is unbounded."
     return Result(
-        status, instance, kernel, found.method, found.steps, prose(text),
-        witness=obstacle.witness if obstacle.holds else None, checks=obstacle.checks,
+        status, job.instance, job.kernel, found.method, found.steps, prose(text),
+        witness=proof.witness if proof.holds else None, checks=proof.checks,
     )  # fmt: skip
 
 
-def _with_optimum(
-    functions: Functions,
-    instance: Instance,
-    kernel: Kernel,
-    best: Recovered,
-    tolerance: float,
-    witnesses: bool,
-) -> Result:
-    found, checks = best.found, list(best.certificate.checks)
+def _with_optimum(job: Job, best: Recovered) -> Result:
+    found, checks = best.found, [*best.certificate.checks, *best.found.own_checks()]
     # The certificate, not the solver, has the last word on convergence.
     if found.status != "unconverged" or best.certificate.holds:
-        is_convex = not is_indefinite(instance, kernel)
-        is_convex &= found.status != "stationary" or found.kernel is not None
+        is_convex = not (job.is_indefinite or found.is_stationary)
         found = replace(found, status="optimal" if is_convex else "stationary")
-    result = Result(
-        "optimal", instance, kernel, found.method, found.steps, why_inexact=found.why_inexact
-    )
-    result = _with_answer(result, functions, found, best)
-    if found.kernel is not None:
-        checks.append(kernel_sums(found.kernel[0].qp, found.kernel[1]))
-    if witnesses and found.status != "unconverged":
-        checks += _witnesses(functions, result, found, best.certificate.dual, tolerance)
-    status, message = _judged(found, checks, tolerance)
+    result = Result("optimal", job.instance, job.kernel, found.method, found.steps)
+    result = _with_answer(result, job.functions, found, best)
+    if job.options.witnesses and found.status != "unconverged":
+        checks += _witnesses(job.functions, result, found, best.certificate.dual, job.options.tol)
+    status, message = _judged(found, checks, job.options.tol)
     result = replace(result, status=status, message=message, checks=tuple(checks))
     if status != "optimal":
-        return replace(result, exact=None, why_inexact="")
-    others = multiplier_set(functions, instance, kernel, found)
-    return replace(result, intervals=best.intervals, multiplier_set=others)
+        return replace(result, exact=None)
+    return replace(
+        result,
+        why_inexact=why_inexact(job, found),
+        intervals=best.intervals,
+        multiplier_set=multiplier_set(job, found),
+    )
 
 
 def _with_answer(result: Result, functions: Functions, found: Attempt, best: Recovered) -> Result:
@@ -224,7 +196,7 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
     stated = [constraint.multiplier for constraint in duality.stated.constraints]
     residue = price_residue = 0.0
     if found.arithmetic == "precise":
-        residue = RESIDUE * Meter(functions, values).size(kkt_conditions(duality).primal)
+        residue = RESIDUE * Residuals(functions, values).size(kkt_conditions(duality).primal)
         price_residue = RESIDUE * max((magnitudes(values[s.name]).max() for s in stated), default=0)
 
     def floats(symbols: Iterable[Symbol], least: float = 0.0) -> dict[str, Floats]:

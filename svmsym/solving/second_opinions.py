@@ -8,11 +8,11 @@ import numpy as np
 
 from numeric.forms import Tolerance
 from svmsym.compile.codegen import Values
+from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.functions import Functions
-from svmsym.compile.kernel_qp import KernelPlan, NotKernelQPError
 from svmsym.compile.layout import Layout
 from svmsym.duality.steps import Check
-from svmsym.solving.routes import by_kernel_solver
+from svmsym.solving.solvers.kernel import by_kernel_solver
 
 NAME = "SMO against Polyak"
 GAP = 1e-7
@@ -26,7 +26,7 @@ def smo_against_polyak(
     functions: Functions, values: dict[str, Any], answer: Values, optimum: float, tolerance: float
 ) -> Iterator[Check]:
     plan = functions.kernel
-    if not isinstance(plan, KernelPlan):
+    if plan is None:
         return
     if Layout(plan.unknowns, values).size > MOST_UNKNOWNS:
         yield Check(NAME, None, f"not run past {MOST_UNKNOWNS} multipliers")
@@ -37,8 +37,8 @@ def smo_against_polyak(
     if float(plan.scale(values)) * reach**2 > MOST_CANCELLATION * abs(optimum):
         yield Check(NAME, None, "not run, as the objective cancels too many digits for either")
         return
-    from numeric.pairs import solve_pairs
-    from numeric.polyak import solve_polyak
+    from numeric.textbook.pairs import solve_pairs
+    from numeric.textbook.polyak import solve_polyak
 
     found = []
     for name, solve in (("SMO", solve_pairs), ("Polyak", solve_polyak)):
@@ -46,12 +46,11 @@ def smo_against_polyak(
             other = by_kernel_solver(
                 functions, values, partial(solve, tolerance=Tolerance(gap=GAP))
             )
-        except NotKernelQPError:
+        except UnsuitedError:
             return
-        if other.status != "optimal" or other.kernel is None:
+        if other.status != "optimal":
             yield Check(NAME, None, f"{name} alone does not converge on these data in floats")
             return
-        problem, solution = other.kernel
-        found.append(-problem.scale * solution.objective)
+        found.append(-other.problem.scale * other.solution.objective)
     error = max(abs(value - optimum) for value in found) / (abs(optimum) or 1)
     yield Check(NAME, bool(error <= 100 * max(GAP, tolerance)), f"both within {error:.1e} relative")

@@ -13,17 +13,18 @@ from numeric.gram import Gram
 from svmsym.api.derivation import derive
 from svmsym.compile.binding import instantiate
 from svmsym.compile.codegen import SPACE, Values
+from svmsym.compile.forms.form import UnsuitedError
+from svmsym.compile.forms.kernel_qp import KernelPlan, Solver
 from svmsym.compile.instance import Instance
-from svmsym.compile.kernel_qp import KernelPlan, NotKernelQPError, Solver
 from svmsym.compile.values import bind_values
 from svmsym.errors import UnsupportedError
 from svmsym.estimators.cancellation import steady_coefficients
 from svmsym.kernels.kernel import SPECTRUM, Kernel
 from svmsym.render.derivation import prose_text
-from svmsym.render.obstacles import advice_for
-from svmsym.solving.kernel_solvers import READABLE_UNKNOWNS, kernel_solver
-from svmsym.solving.pipeline import gap_for, solve_instance, usable_kernel
-from svmsym.solving.routes import by_kernel_solver
+from svmsym.render.no_optimum import advice_for
+from svmsym.solving.options import SolverOptions, gap_for
+from svmsym.solving.pipeline import solve_instance, usable_kernel
+from svmsym.solving.solvers.kernel import READABLE_UNKNOWNS, by_kernel_solver, kernel_solver
 from svmsym.training.examples import Examples
 from svmsym.training.expansions import Expansion
 from svmsym.training.layout import Machine
@@ -90,7 +91,7 @@ class Learner:
         """By the kernel solver if it can. The general route also explains a lack of an optimum."""
         found = None
         if self._has_plan:
-            with suppress(NotKernelQPError):
+            with suppress(UnsuitedError):
                 found = by_kernel_solver(self.functions, givens, solver)
         if found and found.status == "unconverged":
             raise UnsupportedError(
@@ -104,7 +105,7 @@ class Learner:
             return Fit(parts, values[SPACE].gram, found.status, found.steps)
         route = "auto" if found else "general"
         result = solve_instance(
-            self.functions, instance, kernel, route, gap_for(tol), witnesses=False
+            self.functions, instance, kernel, SolverOptions(route, gap_for(tol), witnesses=False)
         )
         if not result.succeeded:
             reason = " ".join(

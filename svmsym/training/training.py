@@ -17,7 +17,7 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.writer import write_problem
 from svmsym.render.document import Block, Document, Heading, Paragraph
-from svmsym.solving.pipeline import require_tolerance
+from svmsym.solving.options import require_tolerance
 from svmsym.solving.progress import Monitor
 from svmsym.training.examples import Examples, read_examples
 from svmsym.training.learner import (

@@ -17,7 +17,7 @@ from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.numbers import parse_number
 from svmsym.language.problem import Problem
 from svmsym.language.writer import write_problem
-from svmsym.solving.pipeline import require_tolerance
+from svmsym.solving.options import require_tolerance
 from svmsym.training.examples import Examples, read_examples
 from svmsym.training.learner import Setting, learner_of
 from svmsym.training.prediction import predict, table_for

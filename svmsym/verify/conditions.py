@@ -66,7 +66,7 @@ def slopes(program: Program, function: Expr) -> list[Constraint]:
 
 
 @dataclass(frozen=True)
-class Meter:
+class Residuals:
     functions: Functions
     values: Values
 

@@ -14,7 +14,7 @@ import numpy as np
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.duality.steps import Check
-from svmsym.verify.conditions import TINY, Conditions, Meter, kkt_conditions
+from svmsym.verify.conditions import TINY, Conditions, Residuals, kkt_conditions
 
 GAP = "duality gap"
 ROUND_OFF = 1e-13
@@ -29,7 +29,7 @@ LARGEST_UNIT = 1e3
 
 @dataclass(frozen=True)
 class KKTCheck:
-    """`is_sharp` says that every check holds with no allowance for round-off.
+    """`holds_without_roundoff` says that every check holds with no allowance for round-off.
 
     `primal` and `dual` are the two objectives, as a minimum and a maximum. `violation` is the
     largest residual of feasibility or stationarity, in the units of its own condition.
@@ -39,7 +39,7 @@ class KKTCheck:
     dual: Any
     violation: float
     checks: tuple[Check, ...]
-    is_sharp: bool
+    holds_without_roundoff: bool
 
     @property
     def holds(self) -> bool:
@@ -48,7 +48,7 @@ class KKTCheck:
 
 def certify(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
     """A tolerance of 0 asks for proof, in rationals."""
-    conditions, meter = kkt_conditions(functions.duality), Meter(functions, values)
+    conditions, meter = kkt_conditions(functions.duality), Residuals(functions, values)
     low, high = (
         functions.evaluate(side.objective, values).item()
         for side in (functions.duality.squared, functions.duality.dual)
@@ -69,7 +69,11 @@ def certify(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
 
 
 def _measured(
-    meter: Meter, conditions: Conditions, errors: dict[str, float], worth: float, tolerance: float
+    meter: Residuals,
+    conditions: Conditions,
+    errors: dict[str, float],
+    worth: float,
+    tolerance: float,
 ) -> tuple[tuple[Check, ...], bool]:
     """The checks, and whether they are sharp. `worth` is the size of the objective."""
     # Near an optimum the objective is flat, so a gap of ε leaves slopes of √ε.
@@ -99,14 +103,14 @@ def _measured(
     priced = (_priced_violation(meter, conditions), size, limit, noise)
     measures["primal feasibility"] = max(measures["primal feasibility"], priced, key=_strain)
 
-    checks, is_sharp = [], size == worth or not worth
+    checks, holds_without_roundoff = [], size == worth or not worth
     for name, (error, scale, allowed, excused) in measures.items():
         is_within = error <= allowed * scale
         passed = error <= allowed * scale + excused
         detail = f"{error / (scale or 1):.1e} relative"
         checks.append(Check(name, passed, detail + ", which is round-off" * (passed > is_within)))
-        is_sharp &= is_within
-    return tuple(checks), bool(is_sharp)
+        holds_without_roundoff &= is_within
+    return tuple(checks), bool(holds_without_roundoff)
 
 
 def _size_of_optimum(
@@ -126,7 +130,7 @@ def _strain(measure: tuple[float, float, float, float]) -> float:
     return error / (allowed * scale or 1) if error == error else np.inf
 
 
-def _priced_violation(meter: Meter, conditions: Conditions) -> float:
+def _priced_violation(meter: Residuals, conditions: Conditions) -> float:
     """What the primal could gain if each constraint were broken as far as its worst entry is."""
     gain = 0.0
     for residual in conditions.primal:

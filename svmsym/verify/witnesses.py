@@ -15,7 +15,7 @@ from svmsym.compile.functions import Functions
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import is_unknown
 from svmsym.duality.steps import Check
-from svmsym.verify.conditions import Meter, slopes
+from svmsym.verify.conditions import Residuals, slopes
 
 FAR = 2**30
 """How many steps out a direction is followed."""
@@ -28,7 +28,7 @@ def contradiction_holds(
 
     The sum is convex, so it is least where it is stationary: `values` must hold such a point.
     """
-    program, meter = functions.duality.program, Meter(functions, values)
+    program, meter = functions.duality.program, Residuals(functions, values)
     combined = program.lagrangian - expand(program.objective)
     signed = [r.multiplier.name for r in program.inequalities]
     is_signed = all(np.all(values[name] >= 0) for name in signed)
@@ -46,7 +46,7 @@ def contradiction_holds(
 
 
 def is_feasible(functions: Functions, values: Values, tolerance: float) -> bool:
-    return _holds(Meter(functions, values), functions.duality.stated.constraints, tolerance)[0]
+    return _holds(Residuals(functions, values), functions.duality.stated.constraints, tolerance)[0]
 
 
 def descent_holds(
@@ -58,12 +58,12 @@ def descent_holds(
     """
     points = [along(start, direction, t) for t in (0, FAR, 2 * FAR)]
     constraints = functions.duality.stated.constraints
-    ends = [_holds(Meter(functions, points[end]), constraints, tolerance) for end in (0, 2)]
+    ends = [_holds(Residuals(functions, points[end]), constraints, tolerance) for end in (0, 2)]
     yield Check("the starting point is feasible", *ends[0])
     yield Check(f"the line is still feasible {2 * FAR:.0e} steps out", *ends[1])
     objective = functions.duality.squared.objective
     first, second, third = (functions.evaluate(objective, point).item() for point in points)
-    noise = tolerance and tolerance * Meter(functions, points[2]).terms(objective)
+    noise = tolerance and tolerance * Residuals(functions, points[2]).terms(objective)
     falls = third < second - noise and 2 * (third - second) < second - first
     yield Check("the objective falls steadily along it", bool(falls))
 
@@ -73,7 +73,7 @@ def along(start: Values, direction: Values, steps: int) -> dict[str, Any]:
     return {**start, **moved}
 
 
-def _holds(meter: Meter, residuals: Sequence[Constraint], tolerance: float) -> tuple[bool, str]:
+def _holds(meter: Residuals, residuals: Sequence[Constraint], tolerance: float) -> tuple[bool, str]:
     if not tolerance:
         return (True, "exact") if meter.worst(residuals) == 0 else (False, "it does not hold")
     shares = [

@@ -8,9 +8,9 @@ import pytest
 
 from numeric import optimality
 from numeric.arithmetic import is_finite, rationals
+from numeric.exact.precise import dense_form, kernel_matrix
 from numeric.forms import DenseQP, KernelQP, Polyhedron
 from numeric.gram import Gram, Kernel
-from numeric.precise import dense_form, kernel_matrix
 
 INF = np.inf
 LINEAR = Kernel()

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from numeric.active_set import minimise
 from numeric.arithmetic import Rationals, rationals
-from numeric.exact import solve_exact, solve_precise
+from numeric.exact.active_set import minimise
+from numeric.exact.precise import solve_small
+from numeric.exact.solver import solve_exact, solve_precise
 from numeric.gram import Kernel
-from numeric.precise import solve_small
 from numeric.standard import Face, Standard
 from tests.numeric import posing
 from tests.numeric.posing import assert_certified, program

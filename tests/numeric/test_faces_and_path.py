@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from numeric.exact import solve_exact
-from numeric.faces import optimal_set, price_intervals
-from numeric.path import NoOptimumError, solution_path
+from numeric.exact.faces import optimal_set, price_intervals
+from numeric.exact.path import NoOptimumError, solution_path
+from numeric.exact.solver import solve_exact
 from tests.numeric import posing
 from tests.numeric.posing import INF, classifier, program, written_out
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from numeric import optimality
-from numeric.exact import solve_exact
-from numeric.extended import sharpened
-from numeric.finish import finish
+from numeric.exact.precise import dense_form, kernel_matrix, solve_small
+from numeric.exact.solver import solve_exact
 from numeric.forms import Tolerance
 from numeric.gram import Kernel
 from numeric.monomials import polynomial_at
-from numeric.pooling import solve_pooled
-from numeric.precise import dense_form, kernel_matrix, solve_small
+from numeric.newton.extended import sharpened
+from numeric.newton.fallback import second_order_fallback
+from numeric.newton.pooling import solve_pooled
 from tests.numeric import posing
 
 USUAL = Tolerance(violation=1e-3)
@@ -41,7 +41,7 @@ def test_the_unit_of_a_homogeneous_kernel_only_scales_a_nu_classifier(unit):
     x, y = sample(80, 3)
     kernel, signs = Kernel(outer=5), np.sign(y)
     wanted = solve_small(posing.nu_classifier(x, signs, 0.71, kernel))
-    found = finish(posing.nu_classifier(x * unit, signs, 0.71, kernel), USUAL)
+    found = second_order_fallback(posing.nu_classifier(x * unit, signs, 0.71, kernel), USUAL)
     assert_same_values(replace(found, values=found.values / unit**10), wanted)
 
 
@@ -51,20 +51,20 @@ def test_a_kernel_that_cancels_more_than_60_digits_gets_more():
     K = kernel_matrix(qp.gram)
     a = solve_exact(dense_form(qp, K)).x
     wanted = (K @ (a[:16] + a[16:])).astype(float)
-    assert finish(qp, USUAL).values[:, 0] == pytest.approx(wanted, abs=1e-9)
+    assert second_order_fallback(qp, USUAL).values[:, 0] == pytest.approx(wanted, abs=1e-9)
 
 
 def test_sums_past_the_range_of_doubles_end_unconverged():
     x, y = sample(12, 1)
     qp = posing.classifier(x * 1e150, np.resize([1, -1], len(y)), 1e12)
-    assert finish(qp, USUAL).status == "unconverged"
+    assert second_order_fallback(qp, USUAL).status == "unconverged"
 
 
 @pytest.mark.parametrize("count", [12, 80])
 def test_the_weights_of_a_polynomial_kernel_give_its_values(count):
     x, y = sample(count)
     kernel = Kernel(scale=0.5, offset=2.0, outer=3)
-    found = finish(posing.classifier(x, np.sign(y), 10.0, kernel), USUAL)
+    found = second_order_fallback(posing.classifier(x, np.sign(y), 10.0, kernel), USUAL)
     assert polynomial_at(kernel, found.weights[0], x) == pytest.approx(found.values[:, 0])
 
 
@@ -92,7 +92,7 @@ def test_repeated_rows_are_solved_as_weighted_ones():
     x, y = sample(20)
     signs, kernel = np.sign(y), posing.rbf(1e-4)
     qp = posing.classifier(np.tile(x, (64, 1)), np.tile(signs, 64), 1e12, kernel)
-    found = finish(qp, USUAL)
+    found = second_order_fallback(qp, USUAL)
     wanted = solve_small(posing.classifier(x, signs, 64e12, kernel))
     assert_same_values(replace(found, values=found.values[:20]), wanted)
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from numeric import optimality
-from numeric.exact import solve_exact
+from numeric.exact.solver import solve_exact
 from numeric.forms import SmoothProgram
-from numeric.interior import solve_dense, solve_smooth
+from numeric.newton.interior import solve_dense, solve_smooth
 from tests.numeric import posing
 from tests.numeric.posing import INF, assert_certified
 

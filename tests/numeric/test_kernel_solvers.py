@@ -6,20 +6,23 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from numeric import finish as finishing
-from numeric import optimality, pairs
-from numeric.finish import finish
+from numeric import optimality
+from numeric.exact.precise import solve_small
 from numeric.forms import Tolerance
 from numeric.gram import Gram, Kernel
-from numeric.pairs import solve_pairs
-from numeric.polyak import solve_mprgp, solve_polyak
-from numeric.precise import solve_small
+from numeric.newton import fallback
+from numeric.newton.fallback import second_order_fallback
+from numeric.textbook import pairs
+from numeric.textbook.pairs import solve_pairs
+from numeric.textbook.polyak import solve_mprgp, solve_polyak
 from tests.numeric import posing
 from tests.numeric.posing import assert_solved, classifier, clouds, rbf, regression
 
 TIGHT = Tolerance(gap=1e-8)
 VARIANTS = posing.variants(70)
-solvers = pytest.mark.parametrize("solve", [finish, solve_pairs, solve_polyak, solve_mprgp])
+solvers = pytest.mark.parametrize(
+    "solve", [second_order_fallback, solve_pairs, solve_polyak, solve_mprgp]
+)
 
 
 @solvers
@@ -63,10 +66,10 @@ def test_pair_steps_that_run_out_say_so(monkeypatch):
 
 
 @posing.cases()
-@pytest.mark.parametrize("small", [finishing.SMALL, 0], ids=["as usual", "doubles first"])
+@pytest.mark.parametrize("small", [fallback.SMALL, 0], ids=["as usual", "doubles first"])
 def test_finish_answers_every_case(case, small, monkeypatch):
-    monkeypatch.setattr(finishing, "SMALL", small)
-    posing.assert_answers(case, finish(posing.posed(case), TIGHT))
+    monkeypatch.setattr(fallback, "SMALL", small)
+    posing.assert_answers(case, second_order_fallback(posing.posed(case), TIGHT))
 
 
 X, Y = clouds(1200, 3)
@@ -92,17 +95,19 @@ NASTY = {
 
 @pytest.mark.parametrize("name", NASTY)
 def test_bad_scaling_is_solved_beyond_the_reach_of_many_digits(name):
-    assert len(NASTY[name].p) > finishing.PRECISE
-    assert_solved(NASTY[name], finish(NASTY[name], TIGHT))
+    assert len(NASTY[name].p) > fallback.PRECISE
+    assert_solved(NASTY[name], second_order_fallback(NASTY[name], TIGHT))
 
 
 def test_a_shift_of_the_data_changes_only_the_bias():
-    here, there = (finish(classifier(X + shift, Y, 1.0), TIGHT) for shift in (0, 1e7))
+    here, there = (
+        second_order_fallback(classifier(X + shift, Y, 1.0), TIGHT) for shift in (0, 1e7)
+    )
     assert there.weights == pytest.approx(here.weights, abs=1e-7)
 
 
 def test_a_margin_of_one_millionth_is_found():
-    assert finish(NASTY["nearly inseparable"], TIGHT).weights[0] == pytest.approx(
+    assert second_order_fallback(NASTY["nearly inseparable"], TIGHT).weights[0] == pytest.approx(
         [1e6, 0, 0], abs=1
     )
 
@@ -118,7 +123,7 @@ def test_a_margin_of_one_millionth_is_found():
     ids=["linear", "quadratic", "gaussian", "precomputed"],
 )
 def test_an_inseparable_set_gives_a_point_in_both_hulls(qp):
-    found = finish(qp, TIGHT)
+    found = second_order_fallback(qp, TIGHT)
     assert found.status == "unbounded"
     assert (found.a * Y >= 0).all()
     assert [found.a @ Y, found.a.sum()] == pytest.approx([1, 0])
@@ -126,7 +131,7 @@ def test_an_inseparable_set_gives_a_point_in_both_hulls(qp):
 
 
 def test_working_sets_solve_a_problem_larger_than_a_block(monkeypatch):
-    monkeypatch.setattr(finishing, "BLOCK", 160)
-    monkeypatch.setattr(finishing, "PRECISE", 0)
+    monkeypatch.setattr(fallback, "BLOCK", 160)
+    monkeypatch.setattr(fallback, "PRECISE", 0)
     qp = classifier(*clouds(500), 100.0, rbf(1.0))
-    assert_solved(qp, finish(qp, TIGHT))
+    assert_solved(qp, second_order_fallback(qp, TIGHT))

@@ -9,10 +9,10 @@ from scipy import sparse
 from numeric import optimality
 from numeric.forms import KernelQP, Tolerance
 from numeric.gram import Gram, Kernel
-from numeric.pairs import solve_pairs
 from numeric.smo import products, solve_smo, threads
 from numeric.smo.direct import Problems
 from numeric.smo.stack import StackSolver
+from numeric.textbook.pairs import solve_pairs
 from tests.numeric import posing
 from tests.numeric.posing import assert_solved, classifier, clouds, rbf, regression
 

@@ -7,10 +7,16 @@ import pytest
 from flint import fmpq
 
 from numeric.arithmetic import rationals
-from numeric.pairs import chunking, coordinate_steps, decomposition_rounds, osuna, pair_steps
-from numeric.platt import EndlessStepError, platt_steps
-from numeric.polyak import polyak_steps
-from numeric.precise import solve_small
+from numeric.exact.precise import solve_small
+from numeric.textbook.pairs import (
+    chunking,
+    coordinate_steps,
+    decomposition_rounds,
+    osuna,
+    pair_steps,
+)
+from numeric.textbook.platt import EndlessStepError, platt_steps
+from numeric.textbook.polyak import polyak_steps
 from tests.numeric import posing
 from tests.numeric.posing import INF, program
 

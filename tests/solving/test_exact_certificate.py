@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from svmsym.solving import routes
+from svmsym.solving.solvers import kernel as kernel_solvers
 from svmsym.verify.kkt import certify
 from tests.solving.deriving import solve
 
@@ -80,13 +80,13 @@ def test_a_solver_that_stops_short_is_caught_and_the_solve_is_escalated(monkeypa
     x = np.random.default_rng(0).normal(size=(210, 2)).round(2)
     data = {"x": x, "y": np.sign(x.sum(axis=1) + np.resize([0.555, -0.555], 210))}
     right = solve("soft-margin", data, kernel=kernel)
-    honest = routes.kernel_solver
+    honest = kernel_solvers.kernel_solver
 
     def careless(name, tolerance, progress):
         inner = honest(name, tolerance, progress)
         return lambda qp: inner(replace(qp, p=qp.p * 1.01))
 
-    monkeypatch.setattr(routes, "kernel_solver", careless)
+    monkeypatch.setattr(kernel_solvers, "kernel_solver", careless)
     assert solve("soft-margin", data, kernel=kernel, solver="smo").status == "check-failed"
     rescued = solve("soft-margin", data, kernel=kernel)
     assert (rescued.status, rescued.exact is not None) == ("optimal", kernel == "linear")

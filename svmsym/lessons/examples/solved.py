@@ -10,7 +10,7 @@ import numpy as np
 
 from numeric.arithmetic import echelon, rational
 from numeric.arrays import Floats, Numbers
-from numeric.conic import inequalities
+from numeric.conic.quadratic import inequalities
 from svmsym.api.solving import Solution
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.instance import as_fractions

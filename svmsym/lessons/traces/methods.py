@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from numeric import pairs, platt
 from numeric.arrays import Numbers
 from numeric.forms import DenseQP
-from numeric.polyak import polyak_steps
-from numeric.steps import Step
+from numeric.textbook import pairs, platt
+from numeric.textbook.polyak import polyak_steps
+from numeric.textbook.steps import Step
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.lessons.traces.quadratic import Quadratic
 

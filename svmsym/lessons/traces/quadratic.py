@@ -14,7 +14,7 @@ from numeric.arithmetic import echelon, rationals
 from numeric.arrays import Numbers
 from numeric.forms import DenseQP, Polyhedron
 from numeric.standard import Box
-from numeric.steps import box_of, origin
+from numeric.textbook.steps import box_of, origin
 from svmsym.algebra.scalars import to_rational
 from svmsym.api.derivation import Derivation
 from svmsym.compile.instance import Instance, written_rational

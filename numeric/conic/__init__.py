@@ -1,0 +1,1 @@
+"""Sparse conic programs, which Clarabel solves."""

@@ -1,0 +1,1 @@
+"""Linear and quadratic programs in rationals, or to many digits."""

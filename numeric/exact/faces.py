@@ -1,0 +1,101 @@
+"""Everything that is optimal, given one exact optimum of a convex `DenseQP`.
+
+All optima share Qx, and so share the gradient and the prices. They are therefore the feasible
+points with that Qx whose variables stay on every bound that has a price.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from numeric.arithmetic import Rationals, echelon, rationals
+from numeric.arrays import Numbers
+from numeric.exact.solver import gradient_at, loose_rows, optimal_face, price_interval
+from numeric.forms import DenseQP, DenseSolution, Polyhedron
+from numeric.standard import Box, Standard
+
+
+@dataclass(frozen=True)
+class OptimalSet:
+    """The optima lie in x + span(directions), and fill a piece of it of the full dimension.
+
+    In one dimension, `ends` are the two ends along the direction; None is an end at infinity.
+    """
+
+    directions: Numbers
+    ends: tuple[Numbers | None, Numbers | None] | None = None
+
+    @property
+    def dimension(self) -> int:
+        return len(self.directions)
+
+
+def optimal_set(qp: DenseQP, found: DenseSolution) -> OptimalSet:
+    problem, x = _with_slacks(qp, found)
+    box, size = problem.box, len(qp.c)
+    unpriced = np.concatenate([found.bound_prices, found.row_prices]) == 0
+    loose = np.flatnonzero(unpriced & (box.can_fall(x) | box.can_rise(x)))
+    # As Q is semidefinite, Qd = 0 as soon as that holds on the rows where d may be nonzero.
+    rows = problem.A[:, loose]
+    rows = echelon(
+        rows if problem.Q is None else np.vstack([problem.Q[np.ix_(loose, loose)], rows])
+    )
+    moves = _movable(rows, box[loose], x[loose])
+    basis = null_space(rows[:, moves])
+    directions = rationals(np.zeros((len(basis), len(x))))
+    directions[:, loose[moves]] = basis
+    if len(directions) != 1:
+        return OptimalSet(directions[:, :size])
+
+    def end(direction: Numbers) -> Numbers | None:
+        reach = box.reach(x, direction)
+        return None if reach is None else (x + reach[0] * direction)[:size]
+
+    return OptimalSet(directions[:, :size], (end(-directions[0]), end(directions[0])))
+
+
+def price_intervals(qp: DenseQP, found: DenseSolution) -> list[tuple[Any, Any]]:
+    """The least and the greatest optimal price of each row. Either may be infinite."""
+    problem, x = _with_slacks(qp, found)
+    intervals = [(price, price) for price in found.row_prices]
+    if loose := loose_rows(problem.A, problem.box, x):
+        g = gradient_at(problem, x)
+        for row in loose:
+            intervals[row] = price_interval(problem.A, problem.box, x, g, row)
+    return intervals
+
+
+def _with_slacks(qp: DenseQP, found: DenseSolution) -> tuple[Standard, Numbers]:
+    if found.status != "optimal":
+        raise ValueError(f"only an optimum has an optimal set, and this answer is {found.status}")
+    problem = Standard.of(qp).within(Rationals())
+    return problem, np.append(found.x, problem.b - problem.A[:, : len(qp.c)] @ found.x)
+
+
+def _movable(rows: Numbers, box: Box, x: Numbers) -> Numbers:
+    """The variables inside their bounds, and those that leave one along some d with rows·d = 0."""
+    falls, rises = box.can_fall(x), box.can_rise(x)
+    moves = falls & rises
+    if len(rows) == len(x):
+        return np.asarray(moves)
+    lower, upper = np.where(moves, -np.inf, -1.0 * falls), np.where(moves, np.inf, 1.0 * rises)
+    zeros, equal = rationals(np.zeros(len(rows))), np.ones(len(rows), dtype=bool)
+    cone = Polyhedron(rationals(lower), rationals(upper), rows, zeros, equal)
+    while not moves.all():
+        cost = rationals((1 * falls - 1 * rises) * ~moves)
+        leaving = optimal_face(Standard.linear(cost, cone), Rationals()).x[: len(x)] != 0
+        if not (leaving & ~moves).any():
+            break
+        moves |= leaving
+    return np.asarray(moves)
+
+
+def null_space(rows: Numbers) -> Numbers:
+    """A basis, as rows: one for each column that the echelon form leaves without a pivot."""
+    reduced, width = echelon(rows), rows.shape[1]
+    pivots = [int(np.argmax(row != 0)) for row in reduced]
+    others = [column for column in range(width) if column not in pivots]
+    basis = rationals(np.eye(width)[others])
+    basis[:, pivots] = -reduced[:, others].T
+    return basis

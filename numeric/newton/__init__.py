@@ -1,0 +1,1 @@
+"""Second-order methods on dense matrices: interior-point steps, and what finishes them."""

@@ -1,0 +1,1 @@
+"""The shapes in which a derived dual reaches a solver. `form` has their protocol."""

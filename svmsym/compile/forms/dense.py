@@ -1,0 +1,169 @@
+"""Any dual as dense arrays: a quadratic program if it is one, and otherwise a smooth one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from numeric.arrays import Numbers
+from numeric.forms import DenseQP, DenseSolution, Polyhedron, SmoothProgram
+from svmsym.algebra.rewriting import degree, derivative, expand, map_factors
+from svmsym.algebra.terms import Expr, Index, fresh
+from svmsym.compile.codegen import UNIT, Compiled, Values
+from svmsym.compile.forms.coordinates import by_coordinates
+from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.spaces import Points
+from svmsym.duality.dual import Dual
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.program import is_multiplier
+
+
+class DensePlan:
+    """The code for a dual's derivatives. Vectors among its unknowns are taken by coordinates."""
+
+    @classmethod
+    def accepts(cls, duality: Duality) -> DensePlan:
+        return cls(duality.dual)
+
+    def __init__(self, dual: Dual) -> None:
+        self.dual = dual = by_coordinates(dual)
+        self.bounds, others = split_bounds(dual)
+        self.rows = [c for c in others if degree(c.expr, is_multiplier) <= 1]
+        self.curves = [c for c in others if c not in self.rows]
+        self.is_quadratic = degree(dual.objective, is_multiplier) <= 2 and not self.curves
+
+    def slopes(self, expr: Expr, indices: tuple[Index, ...]) -> list[Compiled]:
+        """The derivative by each unknown, whose axes follow those of the expression."""
+        return [Compiled(slope, axes) for slope, axes in self._slopes(expr, indices)]
+
+    def _slopes(
+        self, expr: Expr, indices: tuple[Index, ...]
+    ) -> list[tuple[Expr, tuple[Index, ...]]]:
+        entries = [(u, tuple(map(fresh, u.sets))) for u in self.dual.unknowns]
+        return [(derivative(expr, unknown, own), indices + own) for unknown, own in entries]
+
+    @cached_property
+    def functions(self) -> list[tuple[Compiled, list[Compiled]]]:
+        """What is minimised, then each row and each curve as something ≤ 0, with derivatives."""
+        parts = [
+            (self.dual.objective, ()),
+            *((c.expr, c.indices) for c in (*self.rows, *self.curves)),
+        ]
+        return [(Compiled(-expr, indices), self.slopes(-expr, indices)) for expr, indices in parts]
+
+    @cached_property
+    def hessian(self) -> list[list[Compiled]]:
+        """Of what is minimised plus each curve times its price."""
+        priced = replace(self.dual, constraints=tuple(self.curves))
+        first = self._slopes(-priced.lagrangian, ())
+        return [self.slopes(_in_sums(slope), axes) for slope, axes in first]
+
+    def size(self, values: Values) -> int:
+        return Layout(self.dual.unknowns, values).size
+
+    def bind(self, values: Values) -> DenseProblem:
+        plain = {
+            name: value.vectors()
+            for name, value in values.items()
+            if isinstance(value, Points) and name in self._by_coordinates
+        }
+        return DenseProblem(self, {**values, **plain})
+
+    @cached_property
+    def _by_coordinates(self) -> set[str]:
+        symbols = self.dual.lagrangian.symbols
+        return {symbol.name for symbol in symbols if not symbol.is_vector}
+
+
+def _in_sums(expr: Expr) -> Expr:
+    """Inner products multiplied out, so that the next derivative is a kernel matrix."""
+    return map_factors(
+        expr, lambda f, p: expand(f.expr(p)) if f.head == "dot" and p == 1 else f.expr(p)
+    )
+
+
+class DenseProblem:
+    """A plan with data."""
+
+    def __init__(self, plan: DensePlan, values: Values) -> None:
+        self._plan, self._values = plan, values
+        self.layout = Layout(plan.dual.unknowns, values)
+        self._box = Box(plan.bounds, self.layout, values)
+        self.row_prices = Layout(tuple(c.multiplier for c in plan.rows), values)
+        self._curve_prices = Layout(tuple(c.multiplier for c in plan.curves), values)
+        self._origin = np.full(self.layout.size, 0 * values[UNIT])
+        rows = plan.functions[1 : 1 + len(plan.rows)]
+        self._smooth = [plan.functions[0], *plan.functions[1 + len(plan.rows) :]]
+        counts = [prod(shape) for shape in self.row_prices.shapes.values()]
+        self.region = Polyhedron(
+            self._box.lower,
+            self._box.upper,
+            self._jacobian(rows, self._origin),
+            -self._stacked(rows, self._origin),
+            np.repeat([c.is_equality for c in plan.rows], counts).astype(bool),
+        )
+
+    def _at(self, x: Numbers) -> Values:
+        return {**self._values, **self.layout.split(x)}
+
+    def _stacked(self, functions: list[tuple[Compiled, list[Compiled]]], x: Numbers) -> Numbers:
+        values = self._at(x)
+        return np.concatenate([self._origin[:0], *(f(values).ravel() for f, _ in functions)])
+
+    def _matrix(self, blocks: list[list[Compiled]], values: Values, heights: list[int]) -> Numbers:
+        matrix = np.empty((sum(heights), self.layout.size), dtype=self._origin.dtype)
+        top = 0
+        for row, height in zip(blocks, heights, strict=True):
+            for block, place in zip(row, self.layout.places.values(), strict=True):
+                matrix[top : top + height, place] = block(values).reshape(height, -1)
+            top += height
+        return matrix
+
+    def _jacobian(self, functions: list[tuple[Compiled, list[Compiled]]], x: Numbers) -> Numbers:
+        values = self._at(x)
+        heights = [prod(function.shape(values)) for function, _ in functions]
+        return self._matrix([slopes for _, slopes in functions], values, heights)
+
+    def _hessian(self, x: Numbers, weights: Numbers) -> Numbers:
+        """The weight of the objective, which comes first, must not be 0."""
+        values = {**self._at(x), **self._curve_prices.split(weights[1:] / weights[0])}
+        heights = [prod(shape) for shape in self.layout.shapes.values()]
+        matrix = self._matrix(self._plan.hessian, values, heights)
+        return matrix if weights[0] == 1 else matrix * weights[0]
+
+    def gradient(self, x: Numbers) -> Numbers:
+        """Of what is minimised."""
+        return np.asarray(self._jacobian(self._smooth[:1], x)[0])
+
+    def quadratic(self) -> DenseQP:
+        gradient = self.gradient(self._origin)
+        weights = np.full(1, self._values[UNIT])
+        return DenseQP(self._hessian(self._origin, weights), gradient, self.region)
+
+    def constant(self) -> Any:
+        """What is minimised, at the origin. A `DenseQP` leaves it out."""
+        return self._stacked(self._smooth, self._origin)[0]
+
+    def smooth(self) -> SmoothProgram:
+        return SmoothProgram(
+            lambda x: self._stacked(self._smooth, x),
+            lambda x: self._jacobian(self._smooth, x),
+            self._hessian,
+            self.region,
+        )
+
+    def answer(self, solution: DenseSolution) -> dict[str, Numbers]:
+        """The dual's unknowns and the prices of its conditions, by name."""
+        curves = solution.curve_prices
+        return {
+            **self.layout.split(solution.x),
+            **self._box.prices(solution.bound_prices),
+            **self.row_prices.split(solution.row_prices),
+            **self._curve_prices.split(
+                np.zeros(self._curve_prices.size) if curves is None else curves
+            ),
+        }

@@ -1,0 +1,255 @@
+"""Recognising a dual as a `KernelQP`, the one form that the fast solvers take.
+
+With a = s·m for each multiplier m, the dual's objective must be −κ(½ aᵀQa − pᵀa + constant), where
+Q is the kernel matrix plus a constant and a diagonal. Besides bounds, its constraints must be
+equalities that recombine into sums over disjoint groups. One summed inequality may join them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from numeric import optimality
+from numeric.arrays import Floats, Ints
+from numeric.forms import KernelQP, KernelSolution
+from numeric.gram import Gram, Kernel
+from svmsym.algebra.building import ONE, delta, divide, dot
+from svmsym.algebra.rewriting import degree, derivative, expand, gather, without
+from svmsym.algebra.signs import is_nonnegative
+from svmsym.algebra.terms import Expr, Index, fresh, ref
+from svmsym.compile.codegen import SPACE, Compiled, Values
+from svmsym.compile.forms.form import UnsuitedError
+from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.program import is_multiplier
+
+Solver = Callable[[KernelQP], KernelSolution]
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A summed condition: offset + Σ slopes·m, with one slope for each unknown."""
+
+    condition: Constraint
+    offset: Compiled
+    slopes: list[Compiled]
+
+
+class KernelPlan:
+    """What can be worked out before there are data. `points` is the given that the kernel sees."""
+
+    @classmethod
+    def accepts(cls, duality: Duality) -> KernelPlan:
+        return cls(duality.dual)
+
+    def __init__(self, dual: Dual) -> None:
+        objective = expand(dual.objective)
+        vectors = [s for s in dual.lagrangian.symbols if s.is_vector]
+        if degree(objective, is_multiplier) != 2 or len(vectors) != 1 or vectors[0].space:
+            raise UnsuitedError("its objective is not a quadratic over one set of data vectors")
+        self.points, self.unknowns = vectors[0], dual.unknowns
+        sets = dual.unknowns[0].sets
+        if (
+            any(u.sets != sets for u in dual.unknowns)
+            or len(sets) > 2
+            or sets[:1] != self.points.sets
+            or len(set(sets)) < len(sets)
+        ):
+            raise UnsuitedError("its multipliers do not each belong to one data point")
+        entry = tuple(map(fresh, sets))
+        self._read_objective(objective, entry)
+        self.bounds, others = split_bounds(dual)
+        self.rows = [self._row(condition, entry) for condition in others]
+        if sum(not row.condition.is_equality for row in self.rows) > 1:
+            raise UnsuitedError("it has more than one summed inequality")
+        if len(self.rows) > 1 and any(row.condition.indices for row in self.rows):
+            raise UnsuitedError("its equalities overlap")
+
+    def _read_objective(self, objective: Expr, entry: tuple[Index, ...]) -> None:
+        twin = tuple(fresh(index.set) for index in entry)
+        to_twin = dict(zip(entry, twin, strict=True))
+        slopes = [derivative(objective, unknown, entry) for unknown in self.unknowns]
+        hessian = [
+            [-derivative(slope, unknown, twin) for unknown in self.unknowns] for slope in slopes
+        ]
+        kernel = dot(ref(self.points, entry[:1]), ref(self.points, twin[:1]))
+        same_channel = delta(entry[1], twin[1]) if entry[1:] else ONE
+        same_entry = delta(entry[0], twin[0]) * same_channel
+
+        weights = [_cofactor(block, kernel * same_channel) for block in hessian[0]]
+        if any(len(weight) != 1 for weight in weights):
+            raise UnsuitedError("its multipliers do not all enter through the kernel matrix")
+        first, rest = next(weights[0].opened()).split(lambda factor: entry[0] in factor.free)
+        scale = rest.split(lambda factor: bool(factor.free))[1].closed()
+        to_entry = dict(zip(twin, entry, strict=True))
+        signs = [divide(weight, scale * first.body()).renamed(to_entry) for weight in weights]
+        ridges = [_cofactor(row[place], same_entry) for place, row in enumerate(hessian)]
+        pair = scale * signs[0] * signs[0].renamed(to_twin)
+        plain = hessian[0][0] - (pair * kernel * same_channel + ridges[0] * same_entry)
+        shift = divide(_cofactor(plain, same_channel), pair)
+
+        for (u, left), (v, right) in product(enumerate(signs), repeat=2):
+            block = scale * left * right.renamed(to_twin) * (kernel + shift) * same_channel
+            if shift.free or expand(block + ridges[u] * same_entry * (u == v)) != hessian[u][v]:
+                raise UnsuitedError("its quadratic part is more than a kernel and a diagonal")
+        if not is_nonnegative(scale) or not all(ridge.free <= set(entry) for ridge in ridges):
+            raise UnsuitedError("its quadratic part is more than a kernel and a diagonal")
+        self.scale, self.shift = Compiled(scale), Compiled(shift)
+        self.constant = Compiled(-without(objective, *self.unknowns))
+        self.signs = [Compiled(sign, entry) for sign in signs]
+        self.gains = [Compiled(without(slope, *self.unknowns), entry) for slope in slopes]
+        self.ridges = [Compiled(ridge, entry) for ridge in ridges] if any(ridges) else None
+
+    def _row(self, condition: Constraint, entry: tuple[Index, ...]) -> _Row:
+        """Over all entries, or over the entries of each point."""
+        is_per_point = [index.set for index in condition.indices] == [entry[0].set]
+        if degree(condition.expr, is_multiplier) != 1 or (condition.indices and not is_per_point):
+            raise UnsuitedError("it has a constraint that is neither a bound nor a plain sum")
+        slopes = [derivative(condition.expr, unknown, entry) for unknown in self.unknowns]
+        if is_per_point:
+            own = [_cofactor(slope, delta(condition.indices[0], entry[0])) for slope in slopes]
+            if (
+                not condition.is_equality
+                or [o * delta(condition.indices[0], entry[0]) for o in own] != slopes
+            ):
+                raise UnsuitedError("it has a constraint that is neither a bound nor a plain sum")
+            slopes = [slope.renamed({condition.indices[0]: entry[0]}) for slope in own]
+        offset = Compiled(without(condition.expr, *self.unknowns), condition.indices)
+        return _Row(condition, offset, [Compiled(slope, entry) for slope in slopes])
+
+    def bind(self, values: Values, gram: Gram | None = None, tight: bool = True) -> KernelProblem:
+        """A summed inequality is taken as an equality if `tight`, and otherwise left out.
+
+        `gram` stands in for the kernel matrix of the values' own space.
+        """
+        if gram is None:
+            gram = values[SPACE].gram or Gram(values[self.points.name].rows, Kernel())
+        return KernelProblem(self, values, gram, tight)
+
+    def solve(self, values: Values, solver: Solver) -> tuple[KernelProblem, KernelSolution]:
+        """Try a summed inequality as an equality; the sign of its price says if that was right."""
+        place = next((n for n, row in enumerate(self.rows) if not row.condition.is_equality), None)
+        try:
+            problem = self.bind(values)
+        except UnsuitedError:
+            if place is None or not (loose := self._solve_without(place, values, solver)):
+                raise
+            return loose
+        solution = solver(problem.qp)
+        if place is None or solution.status in ("unbounded", "unconverged"):
+            return problem, solution
+        if solution.status != "infeasible" and problem.row_prices(solution)[place] >= 0:
+            return problem, solution
+        return self._solve_without(place, values, solver) or (problem, solution)
+
+    def _solve_without(
+        self, place: int, values: Values, solver: Solver
+    ) -> tuple[KernelProblem, KernelSolution] | None:
+        """The solution without the inequality, if that happens to meet it."""
+        problem, row = self.bind(values, tight=False), self.rows[place]
+        solution = solver(problem.qp)
+        room = row.offset(values) + _joined(row.slopes, values) @ (solution.a / problem.signs)
+        is_met = room >= 0 and solution.status != "unbounded"
+        return (problem, solution) if is_met or solution.status == "unconverged" else None
+
+
+def _cofactor(expr: Expr, key: Expr) -> Expr:
+    """What multiplies the factors of `key` in the expression."""
+    wanted = set(key.factors())
+    parts = gather(expr, wanted.__contains__)
+    return next((part.cofactor for part in parts if part.key == key), Expr())
+
+
+def _joined(parts: list[Compiled], values: Values) -> Floats:
+    return np.concatenate([part(values).ravel() for part in parts], dtype=np.float64)
+
+
+class KernelProblem:
+    """A plan with data: `qp` for a solver, and the way from its solution back to the dual."""
+
+    def __init__(self, plan: KernelPlan, values: Values, gram: Gram, tight: bool) -> None:
+        self.plan = plan
+        self.layout = layout = Layout(plan.unknowns, values)
+        self.signs = signs = _joined(plan.signs, values)
+        self.scale = scale = float(plan.scale(values))
+        if not signs.all():
+            raise UnsuitedError("a multiplier has no part in the kernel matrix")
+        self._box = Box(plan.bounds, layout, values)
+        ends = self._box.lower * signs, self._box.upper * signs
+        shape = layout.shapes[plan.unknowns[0].name]
+        places = np.arange(layout.size) % (layout.size // len(plan.unknowns))
+        points, channels = np.divmod(places, shape[1]) if shape[1:] else (places, None)
+        self._rows = [row for row in plan.rows if tight or row.condition.is_equality]
+        groups, totals = self._grouped(values, points)
+        self.qp = KernelQP(
+            gram,
+            _joined(plan.gains, values) / (scale * signs),
+            np.where(signs > 0, *ends),
+            np.where(signs < 0, *ends),
+            points,
+            groups,
+            totals,
+            ridge=_joined(plan.ridges, values) / (scale * signs**2) if plan.ridges else None,
+            shift=float(plan.shift(values)),
+            channels=channels,
+            constant=float(plan.constant(values)) / scale,
+        )
+
+    def _grouped(self, values: Values, points: Ints) -> tuple[Ints, Floats]:
+        """Variables whose columns in the equalities are the same make one group."""
+        if not self._rows:
+            self._mixing = np.empty((0, 0))
+            return np.full(len(points), -1), np.empty(0)
+        columns = np.array([_joined(row.slopes, values) / self.signs for row in self._rows])
+        targets = -np.concatenate([row.offset(values).ravel() for row in self._rows])
+        if len(columns) == 1 and columns[0, 0] and (columns == columns[0, 0]).all():
+            self._mixing = columns[:, :1]
+            is_per_point = bool(self._rows[0].condition.indices)
+            return points if is_per_point else np.zeros_like(points), targets / columns[0, 0]
+        groups = np.full(len(points), -1)
+        pending = columns.any(axis=0)
+        distinct: list[Floats] = []
+        while pending.any() and len(distinct) < len(targets):
+            distinct.append(columns[:, pending.argmax()])
+            members = (columns == distinct[-1][:, None]).all(axis=0)
+            groups[members] = len(distinct) - 1
+            pending &= ~members
+        self._mixing = np.array(distinct).T
+        if (
+            pending.any()
+            or self._mixing.shape != (len(targets),) * 2
+            or not np.linalg.det(self._mixing)
+        ):
+            raise UnsuitedError("its equalities do not recombine into sums over disjoint groups")
+        return groups, np.linalg.solve(self._mixing, targets)
+
+    def row_prices(self, solution: KernelSolution) -> Floats:
+        """The price of each summed condition in use, from the middle of each group's interval."""
+        prices = self.scale * optimality.midpoints(solution.prices)
+        if self._mixing.size <= 1:
+            return np.asarray(prices / self._mixing.sum()) if len(prices) else prices
+        return np.asarray(np.linalg.solve(self._mixing.T, prices), dtype=np.float64)
+
+    def answer(self, solution: KernelSolution) -> dict[str, Floats]:
+        """The dual's unknowns and the prices of its conditions, by name."""
+        qp = self.qp
+        gradient = optimality.gradient(qp, solution.a, solution.values)
+        reduced = gradient - np.append(optimality.midpoints(solution.prices), 0)[qp.groups]
+        prices = {row.condition.multiplier.name: np.zeros(()) for row in self.plan.rows}
+        found = self.row_prices(solution)
+        for place, row in enumerate(self._rows):
+            price = found if row.condition.indices else np.asarray(found[place])
+            prices[row.condition.multiplier.name] = (
+                price if row.condition.is_equality else np.maximum(price, 0)
+            )
+        return {
+            **self.layout.split(solution.a / self.signs + 0.0),
+            **self._box.prices(-self.scale * self.signs * reduced),
+            **prices,
+        }

@@ -1,0 +1,149 @@
+"""A dual as dense arrays in floats, and what any dense solution says about all the others."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from numeric.arithmetic import Doubles, Rationals, magnitudes, rationals
+from numeric.arrays import Numbers
+from numeric.exact.active_set import minimise
+from numeric.exact.faces import optimal_set
+from numeric.exact.solver import loose_rows, price_interval
+from numeric.forms import DenseQP, DenseSolution
+from numeric.standard import Box, Standard
+from svmsym.compile.forms.dense import DenseProblem
+from svmsym.errors import UnsupportedError
+from svmsym.solving.attempt import (
+    MOST_RANGES,
+    NARROW,
+    Arithmetic,
+    Attempt,
+    Face,
+    Job,
+    Ranges,
+    is_infinite,
+    step_towards,
+)
+
+DENSE_UNKNOWNS = 6000
+"""The dense solvers hold and factorise a square matrix of this order."""
+
+
+def require_room(job: Job) -> None:
+    if job.layout.size > DENSE_UNKNOWNS:
+        raise UnsupportedError(
+            f"this dual has {job.layout.size:,} unknowns, and the solvers that can take it hold a "
+            f"square matrix, so they stop at {DENSE_UNKNOWNS:,}. Try a part of the data."
+        )
+
+
+def by_interior_point(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
+    values, tolerance = job.in_floats(), job.options.tol
+    require_room(job)
+    problem = job.functions.dense.bind(values)
+    if not job.functions.dense.is_quadratic:
+        from numeric.newton.interior import solve_smooth
+
+        # Only this solver's last digits make the recovered primal feasible, and they cost little.
+        found = solve_smooth(problem.smooth(), min(tolerance / 1e4, 1e-12))
+        yield DenseAttempt.of(values, "float", problem, None, found)
+        return
+    from numeric.conic.quadratic import solve_dense
+
+    qp = problem.quadratic()
+    found = _downhill(qp) if job.is_indefinite else solve_dense(qp, tolerance / 10)
+    yield DenseAttempt.of(values, "float", problem, qp, found)
+
+
+def _downhill(qp: DenseQP) -> DenseSolution:
+    """The active-set method needs no convexity to reach a KKT point."""
+    outcome = minimise(Standard.of(qp), Doubles())
+    x, prices = outcome.x[: len(qp.c)], outcome.prices
+    slopes = qp.Q @ x + qp.c + prices @ qp.region.rows
+    return DenseSolution(outcome.status, x, prices, -slopes, outcome.steps, "active set")
+
+
+@dataclass(frozen=True, eq=False)
+class DenseAttempt(Attempt):
+    """`qp` is None where the whole matrix was never formed."""
+
+    problem: DenseProblem
+    qp: DenseQP | None
+    solution: DenseSolution
+
+    @classmethod
+    def of(
+        cls,
+        values: dict[str, Any],
+        arithmetic: Arithmetic,
+        problem: DenseProblem,
+        qp: DenseQP | None,
+        found: DenseSolution,
+    ) -> Self:
+        values = values | problem.answer(found)
+        return cls(found.status, values, arithmetic, found.method, found.steps, problem, qp, found)
+
+    def ranges(self, names: Collection[str]) -> Ranges:
+        """In rationals, for the gradient that the answer's own multipliers meet exactly."""
+        region, solution = self.problem.region, self.solution
+        places = self.problem.row_prices.places
+        watched = {r for n in places if n in names for r in range(len(region.limits))[places[n]]}
+        on_bound = (solution.x == region.lower) | (solution.x == region.upper)
+        if solution.curve_prices is not None and len(solution.curve_prices):
+            return {}
+        if not watched or (self.arithmetic == "float" and not on_bound.any()):
+            return {}
+        linear = Standard.linear(0 * solution.x, region).within(Rationals())
+        x, prices = rationals(solution.x), rationals(solution.row_prices)
+        room = linear.b - linear.A[:, : len(x)] @ x
+        x = np.append(x, np.where(region.equal | (prices != 0) | (room < 0), 0 * room, room))
+        rows = [row for row in loose_rows(linear.A, linear.box, x) if row in watched]
+        if not 0 < len(rows) <= MOST_RANGES:
+            return {}
+        slopes = np.append(-rationals(solution.bound_prices), prices)
+        least = NARROW[self.arithmetic] * magnitudes(slopes).max()
+        g = np.where(linear.box.can_descend(x, slopes), 0 * slopes, slopes) - prices @ linear.A
+        ranges = {row: price_interval(linear.A, linear.box, x, g, row) for row in rows}
+        convert = float if self.arithmetic == "float" else lambda end: end
+        return {
+            row: (convert(low), convert(high))
+            for row, (low, high) in ranges.items()
+            if is_infinite(low) or is_infinite(high) or high - low > rationals(least).item()
+        }
+
+    def centred(self, ranges: Ranges) -> Self:
+        if len(ranges) != 1:
+            return self
+        ((row, ends),) = ranges.items()
+        finite = [end for end in ends if not is_infinite(end)] or [self.solution.row_prices[row]]
+        central = self._with_multiplier(row, (finite[0] + finite[-1]) / 2)
+        return self.of(self.values, self.arithmetic, self.problem, self.qp, central)
+
+    def towards(self, place: int, end: Any) -> dict[str, Numbers]:
+        moved = step_towards(self.solution.row_prices[place], end)
+        return self.problem.answer(self._with_multiplier(place, moved))
+
+    def _with_multiplier(self, row: int, value: Any) -> DenseSolution:
+        """The bounds' multipliers take up the change."""
+        prices = self.solution.row_prices.copy()
+        change, prices[row] = value - prices[row], value
+        pressure = self.solution.bound_prices - change * self.problem.region.rows[row]
+        return replace(self.solution, row_prices=prices, bound_prices=pressure)
+
+    def optimal_face(self, job: Job) -> Face | None:
+        qp, solution = self.qp, self.solution
+        if qp is None or self.arithmetic == "float":
+            return None
+        box, x = Box.between(qp.region.lower, qp.region.upper), solution.x
+        prices = np.append(solution.bound_prices, solution.row_prices)
+        if noise := NARROW[self.arithmetic]:
+            least = noise * magnitudes(np.append(prices, qp.c)).max()
+            prices = np.where(magnitudes(prices) > least, prices, 0 * prices)
+        pressure = np.where(box.can_fall(x) & box.can_rise(x), 0 * x, prices[: len(x)])
+        cleaned = replace(solution, bound_prices=pressure, row_prices=prices[len(x) :])
+        found = optimal_set(qp, cleaned)
+        return x, list(found.directions), found.ends or ()

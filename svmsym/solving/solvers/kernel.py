@@ -1,0 +1,179 @@
+"""A dual in the form `KernelQP`, by SMO or Polyak's method, which never hold the whole matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from numeric import optimality
+from numeric.arithmetic import rationals
+from numeric.arrays import Numbers
+from numeric.exact.faces import optimal_set
+from numeric.exact.precise import dense_form
+from numeric.forms import DenseSolution, KernelQP, KernelSolution, Tolerance
+from svmsym.compile.codegen import SPACE
+from svmsym.compile.forms.kernel_qp import KernelPlan, KernelProblem, Solver
+from svmsym.compile.functions import Functions
+from svmsym.compile.instance import dense, written_rational
+from svmsym.duality.steps import Check
+from svmsym.kernels.matrices import rational_matrix
+from svmsym.solving.attempt import MOST_RANGES, NARROW, Attempt, Face, Job, Ranges, step_towards
+from svmsym.solving.options import Progress
+from svmsym.solving.solvers.exact import EXACT_CELLS
+from svmsym.verify.kkt import COARSEST
+from svmsym.verify.symbolic import kernel_sums
+
+READABLE_UNKNOWNS = 200
+"""Up to here SMO runs in plain NumPy, which is done before Numba would have loaded."""
+POLISHED_UNKNOWNS = 10_000
+"""Up to here the decision values are converged too, which a small gap alone does not ensure."""
+VIOLATION_PER_GAP = 10
+"""They are then asked to be right to this many times the tolerance."""
+SLOPE_ROUND_OFF = 1e-15
+"""The share of its terms to which doubles know one entry of Qa."""
+FEW_FEATURES = 40
+"""With no more features than this, interior-point steps are quick however the data are scaled."""
+MOST_MOVABLE = 100
+"""The set of optima is worked out if no more multipliers than this could move."""
+
+
+def by_decomposition(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
+    options = job.options
+    solver = kernel_solver(options.solver, options.tol, options.progress)
+    yield by_kernel_solver(job.functions, job.in_floats(), solver)
+
+
+def by_kernel_solver(functions: Functions, values: dict[str, Any], solver: Solver) -> KernelAttempt:
+    """It raises `UnsuitedError` unless the dual, with these data, is a `KernelQP`."""
+    problem, found = functions.form(KernelPlan).solve(values, solver)
+    space = values[SPACE]
+    images = found.weights if space.gram is None else found.values.T
+    if images is not None and found.status not in ("infeasible", "unbounded"):
+        space.remember(optimality.coefficients(problem.qp, found.a).T, np.asarray(images))
+    values = values | problem.answer(found)
+    return KernelAttempt(found.status, values, "float", found.method, found.steps, problem, found)
+
+
+def kernel_solver(name: str, tolerance: float, progress: Progress | None = None) -> Solver:
+    """Half the gap goes to the solver, and half to the way back to the primal."""
+    target = Tolerance(gap=tolerance / 2)
+    if name in ("polyak", "mprgp"):
+        from numeric.textbook.polyak import solve_mprgp, solve_polyak
+
+        return partial(solve_polyak if name == "polyak" else solve_mprgp, tolerance=target)
+
+    def solve(qp: KernelQP) -> KernelSolution:
+        from numeric.newton.fallback import second_order_fallback
+        from numeric.newton.features import explicit_features
+
+        aim = target
+        if _can_polish(qp, tolerance):
+            aim = replace(target, violation=VIOLATION_PER_GAP * tolerance)
+        is_flat = name == "auto" and qp.channels is None
+        if is_flat and explicit_features(qp.gram, FEW_FEATURES) is not None:
+            return second_order_fallback(qp, aim)
+        if len(qp.p) > READABLE_UNKNOWNS:
+            from numeric.smo import solve_smo
+
+            return solve_smo(qp, aim, progress=progress)
+        from numeric.textbook.pairs import solve_pairs
+
+        found = solve_pairs(qp, aim)
+        return second_order_fallback(qp, aim, found) if found.status == "unconverged" else found
+
+    return solve
+
+
+def _can_polish(qp: KernelQP, tolerance: float) -> bool:
+    """Whether the dual is small, and doubles resolve its slopes even with full multipliers."""
+    if len(qp.p) > POLISHED_UNKNOWNS:
+        return False
+    ends = np.nan_to_num([qp.lower, qp.upper], posinf=0, neginf=0)
+    terms = np.linalg.norm(ends) * np.abs(qp.gram.diagonal()).max()
+    return bool(SLOPE_ROUND_OFF * terms < tolerance)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelAttempt(Attempt):
+    """A place among the `ranges` is a group of the `KernelQP`."""
+
+    problem: KernelProblem
+    solution: KernelSolution
+
+    @property
+    def is_stationary(self) -> bool:
+        """These solvers also say "stationary" of a kernel whose formula they were not shown."""
+        return False
+
+    @property
+    def has_separate_ranges(self) -> bool:
+        return True
+
+    def doubts(self, tolerance: float) -> Iterator[Check]:
+        """The certificate reuses the solver's sums, so it cannot overrule a doubt about those."""
+        if self.status == "unconverged" and self.values[SPACE].gram is not None:
+            asked = Tolerance(gap=max(tolerance, COARSEST))
+            if not optimality.is_resolved(self.problem.qp, self.solution, asked):
+                yield Check("kernel sums stand clear of round-off", False, "their terms cancel")
+
+    def own_checks(self) -> Iterator[Check]:
+        yield kernel_sums(self.problem.qp, self.solution)
+
+    def ranges(self, names: Collection[str]) -> Ranges:
+        qp, solution = self.problem.qp, self.solution
+        if len(qp.totals) > MOST_RANGES:
+            return {}
+        g = optimality.gradient(qp, solution.a, solution.values)
+        least = NARROW["float"] * optimality.gradient_scale(qp, g)
+        return {k: (lo, hi) for k, (lo, hi) in enumerate(solution.prices) if hi - lo > least}
+
+    def towards(self, place: int, end: Any) -> dict[str, Numbers]:
+        prices = np.repeat(optimality.midpoints(self.solution.prices)[:, None], 2, axis=1)
+        prices[place] = step_towards(prices[place, 0], end)
+        return self.problem.answer(replace(self.solution, prices=prices))
+
+    def optimal_face(self, job: Job) -> Face | None:
+        """Floats say which multipliers could move; exact data say how those can move together."""
+        problem, qp, a = self.problem, self.problem.qp, self.solution.a
+        g = optimality.gradient(qp, a, self.solution.values)
+        slopes = np.abs(optimality.reduced_gradient(qp, a, g))
+        error = slopes[(a > qp.lower) & (a < qp.upper)].max(initial=0)
+        least = max(NARROW["float"] * optimality.gradient_scale(qp, g), error)
+        loose = np.flatnonzero(slopes <= least)
+        origin = rationals(a / problem.signs)
+        if not len(loose):
+            return origin, [], ()
+        written = job.instance.written[problem.plan.points.name]
+        has_inequality = any(not row.condition.is_equality for row in problem.plan.rows)
+        is_slack = has_inequality and not problem.row_prices(self.solution).all()
+        if len(loose) > MOST_MOVABLE or len(loose) * written.shape[1] > EXACT_CELLS or is_slack:
+            return None
+        rows = np.frompyfunc(written_rational, 1, 1)(dense(written[qp.points[loose]]))
+        groups, local = np.unique(np.append(-1, qp.groups[loose]), return_inverse=True)
+        part = replace(
+            qp,
+            p=qp.p[loose],
+            lower=qp.lower[loose],
+            upper=qp.upper[loose],
+            points=np.arange(len(loose)),
+            groups=local[1:] - 1,
+            totals=np.zeros(len(groups) - 1),
+            ridge=optimality.ridge_of(qp)[loose],
+            channels=optimality.channels_of(qp)[loose],
+        )
+        posed, x = dense_form(part, rational_matrix(job.kernel, rows)), rationals(a[loose])
+        posed = replace(posed, region=replace(posed.region, limits=posed.region.rows @ x))
+        at = DenseSolution("optimal", x, 0 * posed.region.limits, 0 * x, 0, "")
+        found = optimal_set(posed, at)
+
+        def whole(signed: Numbers, rest: Numbers) -> Numbers:
+            flat = rest.copy()
+            flat[loose] = signed / rationals(problem.signs[loose])
+            return flat
+
+        ends = [None if end is None else whole(end, origin) for end in found.ends or ()]
+        return origin, [whole(d, 0 * origin) for d in found.directions], ends
