@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from math import gcd, isqrt, lcm
+from operator import neg
 
 from svmsym.algebra.signs import is_nonnegative
-from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, constant
+from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, constant, total
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.expressions import MAX_NUMBER_BITS
+from svmsym.language.functions import CONVEX, FUNCTIONS, tree_of
+from svmsym.language.syntax import Apply, Node, Number
 
 ZERO = Expr()
 ONE = constant(1)
@@ -108,25 +111,58 @@ def square(expr: Expr) -> Expr:
 
 
 def call(head: str, *args: Expr) -> Expr:
-    """exp, log, abs, max or min."""
+    """A function of the language, worked out where its value is plain."""
+    function = FUNCTIONS[head]
+    if function.definition:
+        return formula_at(function.definition, *args)
+    if function.takes_vectors:
+        return dot(*args)
     values = [arg.value for arg in args if arg.value is not None]
     if len(values) == len(args):
-        if head in ("max", "min"):
-            return constant(max(values) if head == "max" else min(values))
-        if head == "log" and values[0] <= 0:
-            raise InputError(f"the problem takes the logarithm of {values[0]}")
-        if values[0] == {"exp": 0, "log": 1}.get(head):
-            return ONE if head == "exp" else ZERO
-    if head == "abs" and is_nonnegative(args[0]):
-        return args[0]
-    if head == "abs" and is_nonnegative(-args[0]):
-        return -args[0]
+        if function.has_corners:
+            choose = max if function.curvature == CONVEX else min
+            return constant(choose(function.pieces(values, neg)))
+        if function.needs_positive and values[0] <= 0:
+            raise InputError(f"the problem takes {head}({values[0]}), which is not defined")
+        if function.passes_through and values[0] == function.passes_through[0]:
+            return constant(function.passes_through[1])
+    if function.has_corners and function.is_even:
+        for piece in filter(is_nonnegative, function.pieces(args, neg)):
+            return piece
     return Factor(head, args=args).expr()
+
+
+def applied(head: str, args: list[Expr]) -> Expr:
+    """An operator or a function of the language."""
+    first = args[0]
+    match head:
+        case "+":
+            return total(args)
+        case "-":
+            return -first
+        case "*":
+            return product(args)
+        case "/":
+            return divide(hold(first), args[1])
+        case "^" if args[1].value is not None:
+            return power(first, args[1].value)
+        case "^":
+            return call("exp", product([args[1], call("log", first)]))
+    return call(head, *args)
+
+
+def formula_at(formula: str, argument: Expr) -> Expr:
+    """A formula from a function's record, at this argument."""
+
+    def read(node: Node) -> Expr:
+        if isinstance(node, Apply):
+            return applied(node.head, list(map(read, node.args)))
+        return constant(node.value) if isinstance(node, Number) else argument
+
+    return read(tree_of(formula))
 
 
 def rebuilt(factor: Factor, args: Iterable[Expr]) -> Expr:
     """The same function of other arguments."""
     new = tuple(args)
-    if factor.head == "group":
-        return new[0]
-    return dot(*new) if factor.head == "dot" else call(factor.head, *new)
+    return new[0] if factor.head == "group" else call(factor.head, *new)

@@ -14,6 +14,7 @@ from svmsym.algebra.rewriting import (
 )
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Index, Rational, fresh, total
+from svmsym.language.functions import is_irrational
 
 
 def varies(factor: Factor) -> bool:
@@ -25,7 +26,7 @@ def in_order(expr: Expr) -> Expr:
 
     def rank(summand: Expr) -> int:
         varying = [factor for factor in summand.factors() if varies(factor)]
-        return any(factor.head in ("log", "exp") for factor in varying) if varying else 2
+        return any(is_irrational(factor.head) for factor in varying) if varying else 2
 
     summands = sorted(expr.summands(), key=rank)
     early = [s for s in summands if rank(s) != 1 and max(s.terms.values()) > 0][:1]
@@ -123,7 +124,7 @@ def _scalar_square_unfolded(factor: Factor, exponent: Rational) -> Expr:
 
 def _like_terms(expr: Expr) -> Expr:
     """Join by function, as (C − α)·log(…); by data, as y(α − α*); by unknown, as α(1 − Y)."""
-    expr = collected(expr, lambda f: varies(f) and f.head in ("log", "exp"))
+    expr = collected(expr, lambda f: varies(f) and is_irrational(f.head))
     alike: dict[object, list[tuple[Gathered, Fraction]]] = {}
     for summand in expr.summands():
         ((monomial, coefficient),) = summand.terms.items()

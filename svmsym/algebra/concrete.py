@@ -16,8 +16,9 @@ import numpy as np
 import sympy
 
 from numeric.arrays import Numbers
-from svmsym.algebra.scalars import FUNCTIONS
+from svmsym.algebra.scalars import IN_SYMPY
 from svmsym.errors import UnsupportedError
+from svmsym.language.functions import FUNCTIONS, called, unfolded
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Apply, Delta, Name, Node, Number, Sum
 
@@ -27,19 +28,14 @@ MAX_BITS = 2**20
 
 Arithmetic = Mapping[str, Callable[..., Any]]
 _COMMON: Arithmetic = {"+": np.add, "*": np.multiply, "/": np.divide, "^": np.power}
-FLOATS: Arithmetic = {
+STRICT_FLOATS: Arithmetic = {
     **_COMMON,
     "number": float,
-    "exp": np.exp,
-    "tanh": np.tanh,
-    "sin": np.sin,
-    "cos": np.cos,
-    "log": lambda t: np.log(np.where(t == 0, 1e-300, t)),  # so that t·log(t) is 0 at 0
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "max": np.maximum,
-    "min": np.minimum,
+    **{f.name: getattr(np, f.libraries.numpy) for f in FUNCTIONS.values() if f.libraries},
 }
+NEARLY_ZERO = 1e-300
+"""Stands for 0 in a logarithm, so that t·log(t) takes its limit there, which is 0."""
+FLOATS: Arithmetic = {**STRICT_FLOATS, "log": lambda t: np.log(np.where(t == 0, NEARLY_ZERO, t))}
 
 
 def _power(base: Any, exponent: Any) -> Any:
@@ -55,9 +51,7 @@ SYMBOLS: Arithmetic = {
     **_COMMON,
     "^": np.frompyfunc(_power, 2, 1),
     "number": sympy.Rational,
-    "sqrt": np.frompyfunc(sympy.sqrt, 1, 1),
-    **{h: np.frompyfunc(getattr(sympy, h), 1, 1) for h in ("tanh", "sin", "cos")},
-    **{h: np.frompyfunc(f, 2 if h in ("max", "min") else 1, 1) for h, f in FUNCTIONS.items()},
+    **{h: np.frompyfunc(f, FUNCTIONS[h].arity or 2, 1) for h, f in IN_SYMPY.items()},
 }
 
 
@@ -123,6 +117,8 @@ class Point:
             case Apply("^", (Apply("norm", (vector,)), Number(exponent))) if exponent == 2:
                 return self._applied("dot", [self._value(vector)] * 2)
         assert isinstance(node, Apply)
+        if (function := called(node)) and function.definition and not function.libraries:
+            return self._value(unfolded(node))
         return self._applied(node.head, [self._value(arg) for arg in node.args])
 
     def _summed(self, value: Labelled, axis: str) -> Labelled:
@@ -136,8 +132,6 @@ class Point:
             return Labelled(-args[0].array, args[0].axes)
         if head == "dot":
             return self._summed(self._applied("*", args), COORDINATE)
-        if head == "norm":
-            return self._applied("sqrt", [self._applied("dot", args * 2)])
         axes = tuple(
             sorted({a for arg in args for a in arg.axes}, key=lambda a: (a == COORDINATE, a))
         )

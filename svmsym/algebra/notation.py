@@ -8,7 +8,7 @@ from itertools import chain, count
 
 from svmsym.algebra import building
 from svmsym.algebra.rewriting import flatten_lone
-from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, constant, fresh, ref, total
+from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, constant, fresh, ref
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, Role, Symbol
 from svmsym.language.syntax import Apply, Delta, Name, Node, Number, Sum
@@ -98,7 +98,7 @@ class Notation:
                 own = {name: fresh(self.index_sets[name]) for name in names}
                 return building.hold(self.read(body, indices | own)).summed(own.values())
         assert isinstance(node, Apply)
-        return flatten_lone(_applied(node.head, [self.read(arg, indices) for arg in node.args]))
+        return flatten_lone(building.applied(node.head, [self.read(a, indices) for a in node.args]))
 
     def write(self, expr: Expr, taken: Iterable[Index] = ()) -> Node:
         """The tree of an expression. Its sums avoid the names of the indices in `taken`."""
@@ -172,27 +172,3 @@ class Notation:
         order = list(self._names)
         is_data = not (vector.has("unknown") or vector.has("multiplier"))
         return is_data, sorted(map(order.index, vector.free)) or [len(order) * is_data]
-
-
-def _applied(head: str, args: list[Expr]) -> Expr:
-    first = args[0]
-    match head:
-        case "+":
-            return total(args)
-        case "-":
-            return -first
-        case "*":
-            return building.product(args)
-        case "/":
-            return building.divide(building.hold(first), args[1])
-        case "^" if args[1].value is not None:
-            return building.power(first, args[1].value)
-        case "^":
-            return building.call("exp", building.product([args[1], building.call("log", first)]))
-        case "dot":
-            return building.dot(first, args[1])
-        case "norm":
-            return building.power(building.square(first), Fraction(1, 2))
-        case "sqrt":
-            return building.power(first, Fraction(1, 2))
-    return building.call(head, *args)

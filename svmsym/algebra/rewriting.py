@@ -10,6 +10,7 @@ from svmsym.algebra.building import (
     ZERO,
     delta,
     dot,
+    formula_at,
     hold,
     inner,
     power,
@@ -19,6 +20,7 @@ from svmsym.algebra.building import (
 )
 from svmsym.algebra.terms import Expr, Factor, Index, Rational, constant, fresh, total
 from svmsym.errors import UnsupportedError
+from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import Symbol
 
 
@@ -164,14 +166,12 @@ def _slope(factor: Factor, symbol: Symbol, indices: Sequence[Index]) -> Expr:
     match factor.head:
         case "group":
             return slopes[0]
-        case "exp":
-            return factor.expr() * slopes[0]
-        case "log":
-            return power(factor.args[0], -1) * slopes[0]
         case "dot":
             times = Expr.__mul__ if symbol.is_vector else inner
             return times(slopes[0], factor.args[1]) + times(slopes[1], factor.args[0])
-    raise UnsupportedError(f"{factor.head} has no derivative")
+    if not (formula := FUNCTIONS[factor.head].derivative):
+        raise UnsupportedError(f"{factor.head} has no derivative")
+    return formula_at(formula, *factor.args) * slopes[0]
 
 
 def degree(expr: Expr, pick: Callable[[Symbol], bool]) -> float:

@@ -10,15 +10,10 @@ from svmsym.algebra.rewriting import expand_around_squares, flatten_lone, gather
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Factor, Rational, constant, total
 from svmsym.errors import UnsupportedError
+from svmsym.language.functions import FUNCTIONS
 
 Sympy = Any
-FUNCTIONS = {
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "abs": sympy.Abs,
-    "max": sympy.Max,
-    "min": sympy.Min,
-}
+IN_SYMPY = {f.name: getattr(sympy, f.libraries.sympy) for f in FUNCTIONS.values() if f.libraries}
 
 
 def to_rational(number: Any) -> Sympy:
@@ -53,8 +48,8 @@ class Scalars:
     def _factor(self, factor: Factor) -> Sympy:
         if factor.head == "group":
             return self.lend(factor.args[0])
-        if factor.head in FUNCTIONS:
-            return FUNCTIONS[factor.head](*map(self.lend, factor.args))
+        if factor.head in IN_SYMPY:
+            return IN_SYMPY[factor.head](*map(self.lend, factor.args))
         return self.symbol(factor.expr())
 
     def take_back(self, value: Sympy) -> Expr:
@@ -67,7 +62,7 @@ class Scalars:
         if value.is_Pow and not value.exp.is_Rational:
             exponent, base = self.take_back(value.exp), self.take_back(value.base)
             return call("exp", product([exponent, call("log", base)]))
-        heads = {function: head for head, function in FUNCTIONS.items()}
+        heads = {function: head for head, function in IN_SYMPY.items()}
         if not (value.is_Add or value.is_Mul or value.is_Pow or value.func in heads):
             raise UnsupportedError(f"the problem language has no {value.func.__name__}")
         args = [self.take_back(arg) for arg in value.args]

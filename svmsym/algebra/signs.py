@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from svmsym.algebra.terms import Expr, Factor, Rational, Term, total
+from svmsym.language.functions import FUNCTIONS, Function
 
 Signs = frozenset[int]
 """The signs that a value can have, among −1, 0 and 1."""
@@ -76,17 +77,21 @@ def _factor(factor: Factor) -> Signs:
             return BY_KIND.get(factor.symbol.kind, ANY)
         case "group":
             return signs_of(factor.args[0])
-        case "exp":
-            return POSITIVE
-        case "delta" | "abs":
+        case "delta":
             return NONNEGATIVE
         case "dot":
             return NONNEGATIVE if factor.args[0] == factor.args[1] else ANY
-        case "max":
-            floor = max(min(signs_of(arg)) for arg in factor.args)
-            return frozenset(sign for sign in ANY if sign >= floor)
-        case "min":
-            ceiling = min(max(signs_of(arg)) for arg in factor.args)
-            return frozenset(sign for sign in ANY if sign <= ceiling)
-    value = factor.args[0].value
-    return ANY if value is None else frozenset({(value > 1) - (value < 1)})
+    return _call(FUNCTIONS[factor.head], factor.args)
+
+
+def _call(function: Function, args: tuple[Expr, ...]) -> Signs:
+    signs = frozenset(function.signs)
+    if function.has_corners and function.is_increasing:
+        # The largest of several is no less than any of them, and the least is no greater.
+        side = function.curvature
+        floor = max(min(sign * side for sign in signs_of(arg)) for arg in args)
+        return frozenset(sign for sign in signs if sign * side >= floor)
+    match function.passes_through:
+        case (root, 0) if function.is_increasing:
+            return signs_of(args[0] - root)
+    return signs

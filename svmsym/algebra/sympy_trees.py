@@ -5,22 +5,19 @@ from fractions import Fraction
 
 import sympy
 
-from svmsym.algebra.scalars import FUNCTIONS, Sympy
+from svmsym.algebra.scalars import IN_SYMPY, Sympy
 from svmsym.language import syntax
+from svmsym.language.functions import called, unfolded
 from svmsym.language.problem import NEW_POINT
 from svmsym.language.syntax import Apply, Delta, Name, Node, Number, Relation, Sum
 
 HEADS = {
-    **FUNCTIONS,
+    **IN_SYMPY,
     "+": sympy.Add,
     "*": sympy.Mul,
     "^": sympy.Pow,
     "-": lambda value: -value,
     "/": lambda above, below: above / below,
-    "sqrt": sympy.sqrt,
-    "tanh": sympy.tanh,
-    "sin": sympy.sin,
-    "cos": sympy.cos,
 }
 RELATIONS = {"==": sympy.Eq, "<=": sympy.Le, ">=": sympy.Ge, "<": sympy.Lt, ">": sympy.Gt}
 
@@ -46,8 +43,10 @@ def to_sympy(node: Node, index_sets: Mapping[str, str]) -> Sympy:
             sides = (to_sympy(side, index_sets) for side in (left, right))
             return RELATIONS[relation](*sides, evaluate=False)
     assert isinstance(node, Apply)
-    function = HEADS.get(node.head) or sympy.Function(node.head)
-    return function(*(to_sympy(arg, index_sets) for arg in node.args))
+    if (function := called(node)) and node.head not in HEADS and not function.takes_vectors:
+        return to_sympy(unfolded(node), index_sets)
+    head = HEADS.get(node.head) or sympy.Function(node.head)
+    return head(*(to_sympy(arg, index_sets) for arg in node.args))
 
 
 def _index(index: str) -> Sympy:

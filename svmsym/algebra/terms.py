@@ -44,7 +44,7 @@ def fresh(index_set: str) -> Index:
 
 
 class Factor(NamedTuple):
-    """`head` is "ref" (a symbol), "delta", "group", "dot", "exp", "log", "abs", "max" or "min"."""
+    """`head` is "ref" (a symbol), "delta", "group", or the name of a function, such as "dot"."""
 
     head: str
     symbol: Symbol = NO_SYMBOL

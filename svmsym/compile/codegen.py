@@ -17,9 +17,10 @@ import numpy as np
 
 from numeric.arrays import Numbers
 from svmsym.algebra import building
-from svmsym.algebra.concrete import FLOATS
+from svmsym.algebra.concrete import NEARLY_ZERO
 from svmsym.algebra.rewriting import expand, map_factors
 from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, fresh
+from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import NEW_POINT
 
 Values = Mapping[str, Any]
@@ -29,15 +30,14 @@ UNIT = "·unit"
 SPACE = "·space"
 """The default `Space`."""
 
-LIBRARY = {"np": np, "log": FLOATS["log"], "__builtins__": {"int": int}}
+
+def _log(t: Numbers) -> Numbers:
+    """Finite at 0, so that t·log(t) takes its limit there, which is 0."""
+    return np.asarray(np.log(np.where(t == 0, NEARLY_ZERO, t)))
+
+
+LIBRARY = {"np": np, "log": _log, "__builtins__": {"int": int}}
 RESERVED = {*LIBRARY, "int", "one", "space"}
-FUNCTIONS = {
-    "exp": "np.exp",
-    "log": "log",
-    "abs": "np.abs",
-    "max": "np.maximum",
-    "min": "np.minimum",
-}
 
 
 class Compiled:
@@ -199,9 +199,10 @@ class _Generator:
         codes, axes = self._operand(*factor.args)
         if factor.head == "group":
             return _Operand(f"({codes[0]})", axes)
-        code = codes[0] if codes[1:] else f"{FUNCTIONS[factor.head]}({codes[0]})"
+        callee = FUNCTIONS[factor.head].code
+        code = codes[0] if codes[1:] else f"{callee}({codes[0]})"
         for further in codes[1:]:
-            code = f"{FUNCTIONS[factor.head]}({code}, {further})"
+            code = f"{callee}({code}, {further})"
         return _Operand(code, axes)
 
     def _dot(self, factor: Factor) -> _Operand:

@@ -19,6 +19,7 @@ from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.duality.slacks import best_slack
+from svmsym.language.functions import is_irrational
 from svmsym.language.problem import NEW_POINT, dimension_of
 from svmsym.language.syntax import free_indices
 
@@ -139,7 +140,7 @@ class Functions:
 def _has_no_roots(expr: Expr) -> bool:
     return all(
         power.denominator == 1
-        and factor.head not in ("exp", "log")
+        and not is_irrational(factor.head)
         and all(map(_has_no_roots, factor.args))
         for factor, power in expr.powers()
     )

@@ -10,10 +10,11 @@ import sympy
 
 from svmsym.algebra.building import divide, hold, power, rebuilt
 from svmsym.algebra.rewriting import degree, expand, map_factors
-from svmsym.algebra.scalars import Scalars, Sympy
+from svmsym.algebra.scalars import IN_SYMPY, Scalars, Sympy
 from svmsym.algebra.signs import is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Factor, Rational, ref, total
 from svmsym.duality.program import has_unknown, is_unknown
+from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import Symbol
 
 MAX_OPERATIONS = 40
@@ -167,8 +168,10 @@ def _scales(affine: Expr) -> Iterator[Expr]:
 def _domain(formula: Sympy, t: Sympy) -> tuple[Sympy, Sympy]:
     """The interval on which every logarithm and root has a positive argument."""
     roots = [p.base for p in formula.atoms(sympy.Pow) if not p.exp.is_integer]
+    bounded = tuple(f for head, f in IN_SYMPY.items() if FUNCTIONS[head].needs_positive)
+    calls = [call for call in formula.atoms(sympy.Function) if call.func in bounded]
     lows, highs = [-sympy.oo], [sympy.oo]
-    for argument in [*roots, *(log.args[0] for log in formula.atoms(sympy.log))]:
+    for argument in [*roots, *(call.args[0] for call in calls)]:
         if argument.is_positive or not argument.has(t):
             continue
         slope = argument.diff(t)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
 from itertools import permutations
+from operator import neg
 
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import ZERO, call, divide, power, square
@@ -28,6 +29,7 @@ from svmsym.duality.program import (
     is_unknown,
 )
 from svmsym.duality.squares import complete_squares
+from svmsym.language.functions import CONCAVE, CONVEX, FUNCTIONS, has_corners
 from svmsym.language.problem import Symbol, WrittenConstraint
 
 HALF = Fraction(1, 2)
@@ -182,11 +184,11 @@ class _Reformulation:
 
         def relax(factor: Factor) -> Expr | None:
             squared = factor.head == "dot" and is_square(factor.expr())
-            if not has_unknown(factor) or not (factor.head in ("max", "min", "abs") or squared):
+            if not has_unknown(factor) or not (has_corners(factor.head) or squared):
                 return None
             new = self._epigraph(factor)
             (symbol,) = new.symbols
-            bounds[symbol] = -1 if factor.head == "min" else 1
+            bounds[symbol] = FUNCTIONS[factor.head].curvature or CONVEX
             floors.append(is_nonnegative(factor.expr() * bounds[symbol]))
             return new
 
@@ -233,17 +235,18 @@ class _Reformulation:
 
     def _epigraph(self, factor: Factor) -> Expr:
         """max(a, b) is the least t with t ≥ a and t ≥ b."""
-        new = self._new_unknown("epigraph", factor.expr(), FOR_EPIGRAPHS[factor.head != "max" :])
-        pieces = list(factor.args) if factor.head != "dot" else [factor.expr()]
+        function = FUNCTIONS[factor.head]
+        is_slack = function.is_increasing and function.curvature == CONVEX
+        new = self._new_unknown("epigraph", factor.expr(), FOR_EPIGRAPHS[not is_slack :])
+        pieces = function.pieces(factor.args, neg) if function.has_corners else [factor.expr()]
         names: list[tuple[str, ...]] = [()] * len(pieces)
-        if factor.head == "abs":
-            pieces.append(-pieces[0])
+        if function.is_even:
             first = self.notation.unused(*FOR_INEQUALITIES)
             names = [(first,), (f"{first}_star",)]
         for piece, name in sorted(
             zip(pieces, names, strict=True), key=lambda p: not p[0].has("unknown")
         ):
-            if factor.head == "min":
+            if function.curvature == CONCAVE:
                 self._require(new, "<=", -self.convex(-piece), *name)
             else:
                 self._require(new, ">=", self.convex(piece), *name)

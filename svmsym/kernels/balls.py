@@ -3,7 +3,7 @@
 A value that is not defined is a ball that is not finite.
 """
 
-from collections.abc import Callable
+from operator import neg
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from flint import arb, fmpq
 from numeric.arithmetic import rational
 from svmsym.algebra.concrete import Arithmetic
 from svmsym.language.expressions import MAX_EXPONENT
+from svmsym.language.functions import CONVEX, FUNCTIONS, Function
 
 _LARGEST = fmpq(10) ** 308
 
@@ -29,18 +30,15 @@ def _power(base: Any, exponent: Any) -> Any:
     return arb(base) ** arb(exponent)
 
 
-def _function(name: str) -> Callable[..., Any]:
-    def function(*args: Any) -> Any:
+def _in_balls(function: Function, method: str) -> Any:
+    def value(*args: Any) -> Any:
+        if function.has_corners and arb not in map(type, args):
+            return (max if function.curvature == CONVEX else min)(function.pieces(args, neg))
         balls = list(map(arb, args))
         is_sound = all(ball.is_finite() for ball in balls)
-        return getattr(arb, name)(*balls) if is_sound else arb.nan()
+        return getattr(arb, method)(*balls) if is_sound else arb.nan()
 
-    return function
-
-
-def _extreme(choose: Callable[..., Any]) -> Callable[[Any, Any], Any]:
-    in_balls = _function(choose.__name__)
-    return lambda a, b: in_balls(a, b) if arb in (type(a), type(b)) else choose(a, b)
+    return np.frompyfunc(value, function.arity or 2, 1)
 
 
 BALLS: Arithmetic = {
@@ -49,9 +47,7 @@ BALLS: Arithmetic = {
     "*": np.multiply,
     "/": np.frompyfunc(_quotient, 2, 1),
     "^": np.frompyfunc(_power, 2, 1),
-    "abs": np.abs,
-    **{f.__name__: np.frompyfunc(_extreme(f), 2, 1) for f in (max, min)},
-    **{h: np.frompyfunc(_function(h), 1, 1) for h in ("exp", "log", "sqrt", "tanh", "sin", "cos")},
+    **{f.name: _in_balls(f, f.libraries.flint) for f in FUNCTIONS.values() if f.libraries},
 }
 
 

@@ -11,10 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.algebra.concrete import FLOATS, Arithmetic, Point
+from svmsym.algebra.concrete import FLOATS, STRICT_FLOATS, Arithmetic, Point
 from svmsym.errors import InputError
 from svmsym.language import syntax
 from svmsym.language.expressions import MAX_EXPONENT, Scope
+from svmsym.language.functions import called
 from svmsym.language.parser import parse_formula
 from svmsym.language.problem import Symbol
 from svmsym.language.source import Source
@@ -52,9 +53,7 @@ def read_formula(text: str, what: str = "the kernel") -> Node:
         ):
             raise source.error(part.at, "a sum has one index, and no other sum inside it")
     typed = with_coordinates(formula)
-    scope = Scope(source, dict(_INDICES), _symbols(typed))
-    scope.functions |= dict.fromkeys(("tanh", "sin", "cos"), 1)
-    scope.scalar(typed, what)
+    Scope(source, dict(_INDICES), _symbols(typed)).scalar(typed, what)
     if loose := syntax.free_indices(formula):
         raise InputError(f"{what} has the index {loose[0]} outside a sum[{loose[0]}](…)")
     return formula
@@ -63,7 +62,7 @@ def read_formula(text: str, what: str = "the kernel") -> Node:
 def is_scalar(formula: Node) -> bool:
     """Whether x and z are plain numbers here."""
     parts = list(syntax.walk(formula))
-    has_vectors = any(isinstance(p, Apply) and p.head in ("dot", "norm") for p in parts)
+    has_vectors = any(function.takes_vectors for function in filter(None, map(called, parts)))
     return not has_vectors and any(Name(point) in parts for point in POINTS)
 
 
@@ -150,7 +149,7 @@ def _constant(node: Node) -> float | None:
         return None
     with np.errstate(all="raise"):
         try:
-            point = Point(_INDICES, {}, {SIZE: 1}, arithmetic={**FLOATS, "log": np.log})
+            point = Point(_INDICES, {}, {SIZE: 1}, arithmetic=STRICT_FLOATS)
             return float(point.evaluate(node))
         except ArithmeticError:
             raise InputError(

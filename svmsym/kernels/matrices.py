@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq
 from numeric import gram
 from numeric.arithmetic import from_flint, to_flint
 from numeric.arrays import Floats, Numbers
-from svmsym.algebra.concrete import FLOATS, Arithmetic
+from svmsym.algebra.concrete import STRICT_FLOATS, Arithmetic
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import HEADS
 from svmsym.errors import InputError
@@ -118,7 +118,7 @@ def _matrix(kernel: Kernel, profile: Sympy, x: Numbers, z: Numbers) -> Numbers:
     """Between rows of floats, or of rationals. A function of one point is computed once for it."""
     require_dimension(kernel.formula, x.shape[1])
     is_exact = x.dtype == object
-    arithmetic: Arithmetic = BALLS if is_exact else {**FLOATS, "log": np.log}
+    arithmetic: Arithmetic = BALLS if is_exact else STRICT_FLOATS
 
     @cache
     def leaf(symbol: Sympy) -> Any:

@@ -13,6 +13,7 @@ from svmsym.algebra.sympy_trees import HEADS, from_sympy
 from svmsym.errors import InputError
 from svmsym.kernels.formula import COORDINATE, POINTS, SIZE, filled, with_coordinates
 from svmsym.language import syntax
+from svmsym.language.functions import unfolded
 from svmsym.language.syntax import Apply, Name, Node, Number, Sum
 
 XZ, XK, ZK = sympy.symbols("x·z x·k z·k", real=True)
@@ -53,17 +54,18 @@ def _profile(node: Node) -> Sympy:
             term = _profile(body)
             return term.applyfunc(_summed) if term.is_Matrix else _summed(term)
     assert isinstance(node, Apply)
+    if node.head not in (*HEADS, "dot"):
+        return _profile(unfolded(node))
     first, *rest = args = [_profile(arg) for arg in node.args]
     match node.head:
         case "+":
             return sum(rest, first)
         case "*":
             return sympy.prod(args)
-        case "dot" | "norm":
+        case "dot":
             (a, b), (c, d) = first, args[-1]
             is_distance = a == -b and c == -d
-            product = a * c * DD if is_distance else a * c * XX + (a * d + b * c) * XZ + b * d * ZZ
-            return product if node.head == "dot" else sympy.sqrt(product)
+            return a * c * DD if is_distance else a * c * XX + (a * d + b * c) * XZ + b * d * ZZ
     # sympy works out a power as soon as its exponent is a number, and exp(c·log(t)) is a power.
     is_power = node.head == "^" or (node.head == "exp" and first.has(sympy.log))
     if is_power and any(abs(q) > MAX_IN_EXPONENT for q in args[-1].atoms(sympy.Rational)):

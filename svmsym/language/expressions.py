@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import prod
 
+from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import NEW_POINT, Symbol
 from svmsym.language.source import Source, suggestion
 from svmsym.language.syntax import Apply, Delta, Name, Node, Number, Sum, free_indices
@@ -18,7 +19,6 @@ MAX_INDICES_IN_TERM = 8
 Space = str | None
 """The vector space in which an expression lies, or None for a number."""
 
-ARITY = {"dot": 2, "norm": 1, "abs": 1, "exp": 1, "log": 1, "sqrt": 1, "max": None, "min": None}
 OPERATORS = ("+", "-", "*", "/", "^")
 
 
@@ -27,7 +27,6 @@ class Scope:
     source: Source
     indices: dict[str, str] = field(default_factory=dict)
     symbols: dict[str, Symbol] = field(default_factory=dict)
-    functions: dict[str, int | None] = field(default_factory=lambda: dict(ARITY))
     predicting: bool = False
     data_set: str | None = None
     new_points: dict[str, Symbol] = field(default_factory=dict)
@@ -102,7 +101,7 @@ class Scope:
         stem, _, index = node.name.rpartition("_")
         if stem in self.symbols and index in self.indices:
             fix = f"Write an index in square brackets: {stem}[{index}]."
-        elif node.name in self.functions:
+        elif node.name in FUNCTIONS:
             fix = f"It is a function: write {node.name}(...)."
         else:
             fix = suggestion(node.name, self.symbols) or "Add it to a `given` or `find` line."
@@ -139,28 +138,29 @@ class Scope:
     def _check_call(self, node: Apply) -> None:
         if node.head in OPERATORS:
             return
-        if node.head not in self.functions:
+        if node.head not in FUNCTIONS:
             fix = (
                 "Write * between factors, and indices in square brackets."
                 if node.head in self.symbols
-                else suggestion(node.head, self.functions)
-                or f"The functions are {', '.join(self.functions)}."
+                else suggestion(node.head, FUNCTIONS)
+                or f"The functions are {', '.join(FUNCTIONS)}."
             )
             raise self.source.error(node.at, f"{node.head} is not a function", fix)
-        wanted = self.functions[node.head]
+        wanted = FUNCTIONS[node.head].arity
         if len(node.args) < 2 if wanted is None else len(node.args) != wanted:
             count = {None: "two or more arguments", 1: "one argument", 2: "two arguments"}[wanted]
             raise self.source.error(node.at, f"{node.head} takes {count}")
 
     def _space(self, node: Apply, spaces: tuple[Space, ...]) -> Space:
         vectors = [arg for arg, space in zip(node.args, spaces, strict=True) if space is not None]
-        if node.head in ("dot", "norm") and None in spaces:
+        takes_vectors = node.head in FUNCTIONS and FUNCTIONS[node.head].takes_vectors
+        if takes_vectors and None in spaces:
             fix = "Declare it with `: vector`, or use * and abs(t) for numbers."
             scalar = node.args[spaces.index(None)]
             raise self.source.error(scalar.at, f"{node.head} needs a vector, not a number", fix)
-        if node.head in ("+", "dot"):
+        if takes_vectors or node.head == "+":
             self.require_one_space(node.args, spaces)
-        if node.head in ("dot", "norm"):
+        if takes_vectors:
             return None
         if node.head in ("+", "-"):
             return spaces[0]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from types import MappingProxyType
 
+from svmsym.language.functions import FUNCTIONS, fences_of
 from svmsym.language.problem import NEW_POINT
 from svmsym.language.syntax import Name, Node, Number, Sum
 from svmsym.render.formulas import GREEK, GREEK_BY_LETTER, Printer, name_parts
@@ -39,7 +40,6 @@ IN_ASCII = str.maketrans(
         "±": "+-",
     }
 )
-FUNCTIONS = ("exp", "log", "max", "min", "tanh")
 
 
 def to_ascii(text: str) -> str:
@@ -55,7 +55,6 @@ class Ascii(Printer):
     relations = MappingProxyType(
         {"==": "=", "<=": "<=", ">=": ">=", "<": "<", ">": ">", "=>": "  so  ", "~": "~"}
     )
-    delimiters = MappingProxyType({"dot": ("<", ">"), "norm": ("||", "||"), "abs": ("|", "|")})
 
     def name(self, name: str, indices: Sequence[str]) -> str:
         stem = name.removesuffix(NEW_POINT)
@@ -75,7 +74,7 @@ class Ascii(Printer):
         return f"{base}^{text if isinstance(exponent, Number | Name) else self.bracket(text)}"
 
     def enclosed(self, head: str, args: list[str]) -> str:
-        opening, closing = self.delimiters.get(head, (f"{head}(", ")"))
+        opening, closing = fences.ascii if (fences := fences_of(head)) else (f"{head}(", ")")
         return f"{opening}{', '.join(args)}{closing}"
 
     def join(self, factors: list[str]) -> str:
@@ -95,9 +94,6 @@ class Unicode(Ascii):
     ellipsis = "…"
     relations = MappingProxyType(
         {"==": "=", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "=>": "  ⇒  ", "~": "≈"}
-    )
-    delimiters = MappingProxyType(
-        {"dot": ("⟨", "⟩"), "norm": ("‖", "‖"), "abs": ("|", "|"), "sqrt": ("√(", ")")}
     )
 
     def __init__(self, indices: Sequence[str] = ()) -> None:
@@ -129,6 +125,11 @@ class Unicode(Ascii):
             return base + str(exponent.value).translate(SUPERSCRIPTS)
         return super().power(base, exponent)
 
+    def enclosed(self, head: str, args: list[str]) -> str:
+        if fences := fences_of(head):
+            return ", ".join(args).join(fences.unicode)
+        return super().enclosed("√" if head == "sqrt" else head, args)
+
     def join(self, factors: list[str]) -> str:
         text = factors[0]
         for before, factor in pairwise(factors):
@@ -155,13 +156,6 @@ class Latex(Printer):
             ">": ">",
             "=>": r"\quad\Longrightarrow\quad",
             "~": r"\approx",
-        }
-    )
-    delimiters = MappingProxyType(
-        {
-            "dot": (r"\langle ", r"\rangle"),
-            "norm": (r"\lVert ", r"\rVert"),
-            "abs": (r"\lvert ", r"\rvert"),
         }
     )
 
@@ -215,10 +209,11 @@ class Latex(Printer):
         text = ", ".join(args)
         if head == "sqrt":
             return f"\\sqrt{{{text}}}"
-        if head in self.delimiters:
-            opening, closing = self.delimiters[head]
-            return self._between(opening, text, closing)
-        return (f"\\{head}" if head in FUNCTIONS else self._word(head)) + self.bracket(text)
+        if fences := fences_of(head):
+            return self._between(fences.latex[0], text, fences.latex[1])
+        if head not in FUNCTIONS:
+            return self._word(head) + self.bracket(text)
+        return (FUNCTIONS[head].latex or f"\\operatorname{{{head}}}") + self.bracket(text)
 
     def join(self, factors: list[str]) -> str:
         glue = (

@@ -6,8 +6,8 @@ from html import escape
 from itertools import pairwise
 from types import MappingProxyType
 
+from svmsym.language.functions import FUNCTIONS, fences_of
 from svmsym.language.syntax import Node
-from svmsym.render.dialects import FUNCTIONS
 from svmsym.render.formulas import GREEK, Printer, name_parts
 
 THIN = '<mspace width="0.17em"/>'
@@ -28,7 +28,6 @@ class MathML(Printer):
     relations = MappingProxyType(
         {"==": "=", "<=": "≤", ">=": "≥", "<": "&lt;", ">": "&gt;", "=>": "⟹", "~": "≈"}
     )
-    delimiters = MappingProxyType({"dot": "⟨⟩", "norm": "‖‖", "abs": "||"})
 
     def elements(self, node: Node, display: bool = False) -> list[str]:
         """MathML does not break lines, so each stretch between two breaks is its own <math>."""
@@ -66,8 +65,8 @@ class MathML(Printer):
         text = ", ".join(args)
         if head == "sqrt":
             return f"<msqrt>{text}</msqrt>"
-        if head in self.delimiters:
-            return _between(self.delimiters[head][0], text, self.delimiters[head][1])
+        if fences := fences_of(head):
+            return _between(fences.unicode[0], text, fences.unicode[1])
         return (f"<mi>{head}</mi>" if head in FUNCTIONS else _word(head)) + self.bracket(text)
 
     def join(self, factors: list[str]) -> str:

@@ -1,0 +1,215 @@
+"""The functions of the language. To add one, add its record here: nothing else lists them.
+
+A record holds names and formulas but no library, so reading it loads neither NumPy nor sympy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+from svmsym.language.syntax import Apply, Name, Node, map_children
+
+CONVEX, CONCAVE = 1, -1
+Value = TypeVar("Value")
+
+
+class Libraries(NamedTuple):
+    """What NumPy, sympy and flint's balls call a function. The evaluators of trees use these."""
+
+    numpy: str
+    sympy: str
+    flint: str
+
+
+class Fences(NamedTuple):
+    """The opening and the closing sign of a function that is printed without its name."""
+
+    ascii: tuple[str, str]
+    unicode: tuple[str, str]
+    latex: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Function:
+    """All that svmsym knows of a function. Formulas are in the problem language, of the argument t.
+
+    A function with a `definition` needs nothing more: the rules read it as that formula. Any other
+    stays whole in the normal form, and needs its `libraries`, its `code`, and a `derivative` unless
+    it `has_corners`. The rules work out the conjugate of a smooth function for themselves.
+    """
+
+    name: str
+    arity: int | None = 1
+    """None stands for two arguments or more, which are taken two at a time."""
+    takes_vectors: bool = False
+    definition: str = ""
+    needs_positive: bool = False
+    """Whether its domain ends at 0."""
+
+    signs: tuple[int, ...] = (-1, 0, 1)
+    """The signs that its value can have."""
+    passes_through: tuple[int, int] | None = None
+    """An argument at which its value is a whole number, and that value."""
+    is_increasing: bool = False
+    """Strictly, if it is smooth."""
+    is_even: bool = False
+    curvature: int = 0
+    has_corners: bool = False
+    """Whether it is the largest of its `pieces` if it is convex, or the least if concave."""
+    derivative: str = ""
+
+    libraries: Libraries | None = None
+    code: str = ""
+    """What generated code calls, which is a road apart from `libraries`."""
+    fences: Fences | None = None
+    latex: str = ""
+    """Its name in LaTeX, if LaTeX has a command for it."""
+
+    @property
+    def is_rational(self) -> bool:
+        """Whether rational arguments always give a rational value."""
+        return self.has_corners or (self.takes_vectors and not self.definition)
+
+    def pieces(self, args: Sequence[Value], negate: Callable[[Value], Value]) -> list[Value]:
+        """Between which a function with corners chooses."""
+        return [*args, *map(negate, args)] if self.is_even else list(args)
+
+
+_RECORDS = (
+    Function(
+        "dot",
+        arity=2,
+        takes_vectors=True,
+        fences=Fences(("<", ">"), ("⟨", "⟩"), (r"\langle ", r"\rangle")),
+    ),
+    Function(
+        "norm",
+        takes_vectors=True,
+        definition="sqrt(dot(t, t))",
+        fences=Fences(("||", "||"), ("‖", "‖"), (r"\lVert ", r"\rVert")),
+    ),
+    Function(
+        "abs",
+        signs=(0, 1),
+        is_even=True,
+        curvature=CONVEX,
+        has_corners=True,
+        libraries=Libraries("abs", "Abs", "__abs__"),
+        code="np.abs",
+        fences=Fences(("|", "|"), ("|", "|"), (r"\lvert ", r"\rvert")),
+    ),
+    Function(
+        "exp",
+        signs=(1,),
+        passes_through=(0, 1),
+        is_increasing=True,
+        curvature=CONVEX,
+        derivative="exp(t)",
+        libraries=Libraries("exp", "exp", "exp"),
+        code="np.exp",
+        latex=r"\exp",
+    ),
+    Function(
+        "log",
+        needs_positive=True,
+        passes_through=(1, 0),
+        is_increasing=True,
+        curvature=CONCAVE,
+        derivative="1/t",
+        libraries=Libraries("log", "log", "log"),
+        code="log",
+        latex=r"\log",
+    ),
+    Function(
+        "sqrt",
+        definition="t^(1/2)",
+        needs_positive=True,
+        libraries=Libraries("sqrt", "sqrt", "sqrt"),
+    ),
+    Function(
+        "max",
+        arity=None,
+        is_increasing=True,
+        curvature=CONVEX,
+        has_corners=True,
+        libraries=Libraries("maximum", "Max", "max"),
+        code="np.maximum",
+        latex=r"\max",
+    ),
+    Function(
+        "min",
+        arity=None,
+        is_increasing=True,
+        curvature=CONCAVE,
+        has_corners=True,
+        libraries=Libraries("minimum", "Min", "min"),
+        code="np.minimum",
+        latex=r"\min",
+    ),
+    Function(
+        "tanh",
+        passes_through=(0, 0),
+        is_increasing=True,
+        derivative="1 - tanh(t)^2",
+        libraries=Libraries("tanh", "tanh", "tanh"),
+        code="np.tanh",
+        latex=r"\tanh",
+    ),
+    Function(
+        "sin",
+        passes_through=(0, 0),
+        derivative="cos(t)",
+        libraries=Libraries("sin", "sin", "sin"),
+        code="np.sin",
+        latex=r"\sin",
+    ),
+    Function(
+        "cos",
+        passes_through=(0, 1),
+        is_even=True,
+        derivative="-sin(t)",
+        libraries=Libraries("cos", "cos", "cos"),
+        code="np.cos",
+        latex=r"\cos",
+    ),
+)
+FUNCTIONS = {function.name: function for function in _RECORDS}
+
+
+def called(node: Node) -> Function | None:
+    """The function of which this tree is a call, if it is one."""
+    return FUNCTIONS.get(node.head) if isinstance(node, Apply) else None
+
+
+def fences_of(head: str) -> Fences | None:
+    return FUNCTIONS[head].fences if head in FUNCTIONS else None
+
+
+def has_corners(head: str) -> bool:
+    return head in FUNCTIONS and FUNCTIONS[head].has_corners
+
+
+def is_irrational(head: str) -> bool:
+    """Whether this names a function that leaves the rationals, as exp does."""
+    return head in FUNCTIONS and not FUNCTIONS[head].is_rational
+
+
+@cache
+def tree_of(formula: str) -> Node:
+    """One of a record's formulas."""
+    from svmsym.language.parser import parse_formula  # Printing a formula needs no grammar.
+    from svmsym.language.source import Source
+
+    return parse_formula(Source(formula, "a function's record"))
+
+
+def unfolded(call: Apply) -> Node:
+    """A call of a function that has a definition, as that definition."""
+
+    def filled(node: Node) -> Node:
+        return call.args[0] if isinstance(node, Name) else map_children(node, filled)
+
+    return filled(tree_of(FUNCTIONS[call.head].definition))
