@@ -96,7 +96,7 @@ def written_condition(condition: Constraint, notation: Notation) -> tuple[Writte
     Also returns the condition's own expression, scaled to be the residual of that constraint.
     """
     expr = condition.expr.renamed(notation.name_for(condition.indices))
-    if cone := _as_cone(expr, notation):
+    if not condition.is_equality and (cone := _as_cone(expr, notation)):
         return cone
     left = total(s for s in expr.summands() if s.has("multiplier")) or expr
     shared = next(common_factor(left).opened())

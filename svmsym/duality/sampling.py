@@ -1,13 +1,14 @@
 """The second road by which each step is checked.
 
 The printed trees are written out at small concrete sizes and random rational values, and plain
-sympy does the arithmetic and the differentiation: exactly, or to 50 digits once a logarithm or a
-root appears. The normal form takes no part.
+sympy does the arithmetic: exactly, or to 150 digits once a logarithm or a root appears.
+The normal form takes no part.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -21,13 +22,22 @@ from svmsym.algebra.notation import Notation
 from svmsym.algebra.scalars import Sympy
 from svmsym.duality.program import Definition
 from svmsym.language import syntax
-from svmsym.language.problem import Symbol
+from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import Apply, Node, Number
 
 ATTEMPTS = 1000
 FRESH_ATTEMPTS = 40
-DIGITS = 50
+DIGITS = 150
+RESOLUTION = 10**25
+"""Rounded numbers count as equal if they differ by less than its reciprocal."""
 SEED = 20
+CORNERS = ("max", "min", "abs")
+FAR_BITS = 40
+"""A far point lies this many powers of two beyond the largest number in the formulas."""
+FAR_POINTS = ((1, 1), (1, 0), (0, 1), (-1, -1))
+"""Whether the givens, and the other symbols, are very large (1), very small (−1) or neither."""
+STEP = sympy.Rational(1, 2**166)
+"""Of a difference quotient, about 1e-50: a second difference keeps a third of the digits."""
 
 
 class Setting(NamedTuple):
@@ -59,84 +69,106 @@ class Sampler:
         positive: Sequence[Node] = (),
     ) -> bool:
         """Whether the two trees of each pair are equal, where the `positive` trees are so."""
-        return self.hold([(a, "==", b) for a, b in pairs], settings, positive)
+        gaps = [syntax.apply("+", a, syntax.apply("-", b)) for a, b in pairs]
+        return self.always(
+            lambda point: all(negligible(v) for gap in gaps for v in entries(point, gap)),
+            gaps,
+            settings,
+            positive,
+        )
 
-    def hold(
-        self,
-        claims: Sequence[tuple[Node, str, Node]],
-        settings: Sequence[Setting] = (),
-        positive: Sequence[Node] = (),
+    def same_constraints(
+        self, first: Sequence[WrittenConstraint], second: Sequence[WrittenConstraint]
     ) -> bool:
-        """Whether each claim holds. Its relation is "==" or "<="."""
-        point = self.point([t for a, _, b in claims for t in (a, b)], settings, positive)
-        if point is None:
-            return False
-        for left, relation, right in claims:
-            excess = syntax.apply("+", left, syntax.apply("-", right))
-            values = point.evaluate(excess, syntax.free_indices(excess)).flat
-            if not all(negligible(v) or (relation == "<=" and v < 0) for v in values):
-                return False
-        return True
+        """Whether the two lists say the same, in any order and under any names of indices."""
+        trees = [link.residual for link in (*first, *second)]
+        return self.always(lambda at: residuals(at, first) == residuals(at, second), trees)
 
-    def differentiates(self, function: Node, symbol: Symbol, claimed: Node) -> bool:
-        """Whether sympy's derivative by each entry of the symbol is the claimed one."""
+    def differentiates(
+        self, function: Node, symbol: Symbol, claimed: Node, settings: Sequence[Setting] = ()
+    ) -> bool:
+        """Whether a difference quotient along a random line gives the claimed derivative."""
         indices = self.notation.names(self.notation.indices_of(symbol))
-        point = self.point([function, claimed, syntax.Name(symbol.name, indices)])
-        if point is None:
-            return False
-        numbers = point.values[symbol.name]
-        entries = np.array([sympy.Dummy() for _ in numbers.flat]).reshape(numbers.shape)
-        value = replace(point, values={**point.values, symbol.name: entries}).evaluate(function)
-        at = dict(zip(entries.flat, numbers.flat, strict=True))
-        found = [sympy.diff(value.item(), entry).xreplace(at) for entry in entries.flat]
-        wanted = point.evaluate(claimed, indices)
-        wanted = wanted[..., None] if wanted.ndim < numbers.ndim else wanted
-        pairs = zip(found, np.broadcast_to(wanted, numbers.shape).flat, strict=True)
-        return all(negligible(a - b) for a, b in pairs)
+        terms = syntax.add(t for t in syntax.addends(function) if symbol.name in syntax.names_in(t))
+
+        def holds(point: Point) -> bool:
+            direction = self._direction(point, symbol)
+            low, high = (_along(point, {symbol.name: direction}, terms, t) for t in (-STEP, STEP))
+            slopes = point.evaluate(claimed, indices)
+            slopes = slopes[..., None] if slopes.ndim < direction.ndim else slopes
+            wanted = np.sum(slopes * direction)
+            return bool(abs((high - low) / (2 * STEP) - wanted) * RESOLUTION < 1 + abs(wanted))
+
+        is_entry = set(syntax.free_indices(claimed)) <= set(indices)
+        trees = [terms, claimed, syntax.Name(symbol.name, indices)]
+        return is_entry and self.always(holds, trees, settings)
 
     def curves_upward(
         self, function: Node, unknowns: Sequence[Symbol], positive: Sequence[Node]
     ) -> bool:
-        """Whether the second derivative along a random line through the unknowns is ≥ 0."""
-        point = self.point([function], positive=positive)
-        if point is None:
+        """Whether the second difference along a random line through the unknowns is ≥ 0."""
+
+        def holds(point: Point) -> bool:
+            line = {u.name: self._direction(point, u) for u in unknowns if u.name in point.values}
+            low, middle, high = (_along(point, line, function, t) for t in (-STEP, 0, STEP))
+            return bool((low - 2 * middle + high) / STEP**2 * RESOLUTION > -1)
+
+        return self.always(holds, [function], positive=positive)
+
+    def _direction(self, point: Point, symbol: Symbol) -> Numbers:
+        shape = point.values[symbol.name].shape
+        sizes = self._random.integers(1, 1000, shape) * self._random.choice([-1, 1], shape)
+        return np.asarray(sizes).astype(object)
+
+    def always(
+        self,
+        claim: Callable[[Point], bool],
+        trees: Sequence[Node],
+        settings: Sequence[Setting] = (),
+        positive: Sequence[Node] = (),
+    ) -> bool:
+        """Whether a claim about the trees holds at a random point.
+
+        One point tells two analytic functions apart. A max, min or abs can hide a difference
+        beyond a corner, so with those the claim is also tried at very large and very small values.
+        """
+        point = self.point(trees, settings, positive)
+        if point is None or not claim(point):
             return False
-        t = sympy.Dummy()
-        for name in {unknown.name for unknown in unknowns} & set(point.values):
-            direction = self._random.integers(-9, 10, point.values[name].shape).astype(object)
-            point.values[name] = np.asarray(point.values[name] + direction * t)
-        curvature = sympy.diff(point.evaluate(function).item(), t, 2).xreplace({t: sympy.S.Zero})
-        return bool(negligible(curvature) or curvature > 0)
+        search = _Search(self, trees, settings, positive)
+        if not any(isinstance(part, Apply) and part.head in CORNERS for part in search.parts):
+            return True
+        numbers = (part.value for part in search.parts if isinstance(part, Number) and part.value)
+        bits = (max(n.numerator, n.denominator).bit_length() for n in numbers)
+        reach = FAR_BITS + max(bits, default=0)
+        for for_givens, for_others in FAR_POINTS:
+            with suppress(FloatingPointError), np.errstate(all="raise"):
+                drawn = {
+                    s.name: self._draw(
+                        s, 0, reach * (for_givens if s.role == "given" else for_others)
+                    )
+                    for s in search.symbols
+                }
+                far = search.attempt(drawn, spare_digits=4 * reach)[0]
+                if far is not None and not claim(far):
+                    return False
+        return True
 
     def point(
         self, trees: Sequence[Node], settings: Sequence[Setting] = (), positive: Sequence[Node] = ()
     ) -> Point | None:
         """A random point at which all the trees are real. Floats find it; sympy gets it."""
-        notation = self.notation
-        everything = [*trees, *positive, *(setting.value for setting in settings)]
-        names = sorted({name for tree in everything for name in syntax.names_in(tree)})
-        inside = [*positive, *(part for tree in everything for part in _must_be_positive(tree))]
+        search = _Search(self, trees, settings, positive)
         nearest: dict[str, Floats] = {}
         least = (np.inf, np.inf)
         for attempt in range(ATTEMPTS):
             if attempt < FRESH_ATTEMPTS or not nearest:
-                drawn = {name: self._draw(notation.symbols[name], attempt) for name in names}
+                drawn = {symbol.name: self._draw(symbol, attempt) for symbol in search.symbols}
             else:
                 drawn = self._nudged(nearest, least[1])
-            trial = Point(notation.index_sets, notation.symbols, self.sizes, dict(drawn))
             with np.errstate(all="ignore"):
-                _apply(trial, settings)
-                shortfall = _shortfall(_at(trial, inside))
-                values = [] if any(shortfall) else _at(trial, [*positive, *everything])
-            largest = np.max([1, *(np.abs(v).max() for v in values)])
-            is_inside = not any(shortfall) and all(np.all(v > 0) for v in values[: len(positive)])
-            if is_inside and np.isfinite(largest):
-                exact = all(_is_rational(part) for tree in everything for part in syntax.walk(tree))
-                digits = DIGITS + 2 * int(np.log10(largest))  # so that large terms still cancel
-                number = sympy.Rational if exact else partial(_rounded, digits)
-                lifted = {n: np.asarray(np.frompyfunc(number, 1, 1)(v)) for n, v in drawn.items()}
-                point = replace(trial, values=lifted, arithmetic={**SYMBOLS, "number": number})
-                _apply(point, settings)
+                point, shortfall = search.attempt(drawn)
+            if point is not None:
                 return point
             if shortfall <= least:
                 nearest, least = drawn, shortfall
@@ -157,8 +189,8 @@ class Sampler:
         is_signed = symbol.kind in ("positive", "nonnegative")
         return drawn | {symbol.name: np.asarray(np.abs(moved) if is_signed else moved)}
 
-    def _draw(self, symbol: Symbol, attempt: int) -> Floats:
-        """Values of the symbol's type. Later attempts vary size and sign, to reach a domain."""
+    def _draw(self, symbol: Symbol, attempt: int, bits: int = 0) -> Floats:
+        """Values of the symbol's type, near 2^bits. Later attempts vary size and sign."""
         shape = tuple(self.sizes.get(axis, 2) for axis in symbol.axes)
         random = self._random
         alternating = random.permutation(int(np.prod(shape))).reshape(shape) % 2
@@ -169,11 +201,54 @@ class Sampler:
         if symbol.kind == "indicator":
             return np.asarray(1.0 - alternating)
         scale = 8.0 ** random.integers(-2, 2) if attempt else 1.0
-        values = scale * random.integers(256, 2048, shape) / 1024
+        values = np.ldexp(scale * random.integers(2**12, 2**15, shape), bits - 14)
         if symbol.kind in ("positive", "nonnegative"):
             return np.asarray(values)
         signs = [random.choice([-1, 1], shape), 1, 1, -1][random.integers(4) if attempt else 0]
         return np.asarray(values * signs)
+
+
+class _Search:
+    """What a point must meet: every tree is real there, and the `positive` ones are positive."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        trees: Sequence[Node],
+        settings: Sequence[Setting],
+        positive: Sequence[Node],
+    ) -> None:
+        notation = sampler.notation
+        self.blank = Point(notation.index_sets, notation.symbols, sampler.sizes)
+        self.settings, self.positive = settings, positive
+        self.trees = [*positive, *trees, *(setting.value for setting in settings)]
+        self.parts = [part for tree in self.trees for part in syntax.walk(tree)]
+        names = sorted({part.name for part in self.parts if isinstance(part, syntax.Name)})
+        self.symbols = [notation.symbols[name] for name in names]
+        self.inside = [*positive, *(part for tree in self.trees for part in must_be_positive(tree))]
+
+    def attempt(
+        self, drawn: dict[str, Floats], spare_digits: int = 0
+    ) -> tuple[Point | None, tuple[float, float]]:
+        """These values as a point for sympy if they will do, and how far they fall short."""
+        trial = moved(replace(self.blank, values=drawn), self.settings)
+        shortfall = _shortfall([entries(trial, tree) for tree in self.inside])
+        if any(shortfall):
+            return None, shortfall
+        values = [entries(trial, tree) for tree in self.trees]
+        largest = np.max([1, *(np.abs(v).max() for v in values)])
+        if not np.isfinite(largest) or not all(np.all(v > 0) for v in values[: len(self.positive)]):
+            return None, shortfall
+        digits = DIGITS + spare_digits + 2 * int(np.log10(largest))  # so that large terms cancel
+        number = sympy.Rational if all(map(_is_rational, self.parts)) else partial(_rounded, digits)
+        lifted = {name: np.asarray(np.frompyfunc(number, 1, 1)(v)) for name, v in drawn.items()}
+        point = replace(self.blank, values=lifted, arithmetic={**SYMBOLS, "number": number})
+        return moved(point, self.settings), shortfall
+
+
+def _along(point: Point, directions: dict[str, Numbers], function: Node, t: Sympy) -> Sympy:
+    shifted = {name: np.asarray(point.values[name] + d * t) for name, d in directions.items()}
+    return replace(point, values=point.values | shifted).evaluate(function).item()
 
 
 def _rounded(digits: int, value: object) -> Sympy:
@@ -182,19 +257,50 @@ def _rounded(digits: int, value: object) -> Sympy:
 
 def negligible(value: Sympy) -> bool:
     number = sympy.sympify(value, strict=True)
-    return bool(number == 0 or (not number.is_Rational and abs(number.evalf(DIGITS)) < 1e-25))
+    if number.is_Rational or not number.is_finite:
+        return bool(number == 0)
+    return bool(abs(number.evalf(DIGITS)) * RESOLUTION < 1)
 
 
-def _apply(point: Point, settings: Sequence[Setting]) -> None:
+def at_most(small: Sympy, large: Sympy) -> bool:
+    return negligible(large - small) or bool((large - small).is_positive)
+
+
+def moved(point: Point, settings: Sequence[Setting]) -> Point:
+    """The point after these settings, one after the other."""
+    point = replace(point, values=dict(point.values))
     for symbol, indices, tree in settings:
         value: Numbers = point.evaluate(tree, indices)
         if symbol.is_vector and value.ndim == len(indices):  # the zero vector, written as 0
             value = np.repeat(value[..., None], point.sizes[symbol.axes[-1]], axis=-1)
         point.values[symbol.name] = value
+    return point
 
 
-def _at(point: Point, trees: Iterable[Node]) -> list[Numbers]:
-    return [point.evaluate(tree, syntax.free_indices(tree)) for tree in trees]
+def entries(point: Point, tree: Node) -> Numbers:
+    """The tree's value for each choice of its indices and each coordinate, in one row."""
+    return np.ravel(point.evaluate(tree, syntax.free_indices(tree)))
+
+
+def residuals(point: Point, constraints: Iterable[WrittenConstraint]) -> set[tuple[bool, Sympy]]:
+    """For each entry of each constraint that is not 0, whether it is an equality, and its value.
+
+    At a random point, this set tells constraints apart however they are written.
+    """
+    found = set()
+    for link in constraints:
+        for value in entries(point, link.residual):
+            size = abs(value) if link.is_equality else value
+            if point.arithmetic["number"] is not sympy.Rational:
+                # The offset keeps the short fractions that are drawn away from where this jumps.
+                size = sympy.floor(sympy.Rational(size) * RESOLUTION + sympy.Rational(317, 1009))
+            found.add((link.is_equality, size))
+    return {(is_equality, size) for is_equality, size in found if size != 0}
+
+
+def in_standard_form(residual: Node, is_equality: bool = False) -> WrittenConstraint:
+    """residual ≤ 0, or = 0."""
+    return WrittenConstraint(residual, "==" if is_equality else "<=", syntax.ZERO)
 
 
 def _shortfall(values: Sequence[Numbers]) -> tuple[float, float]:
@@ -204,7 +310,7 @@ def _shortfall(values: Sequence[Numbers]) -> tuple[float, float]:
     return float(is_lost.sum()), float(-np.minimum(flat[~is_lost], 0).sum())
 
 
-def _must_be_positive(tree: Node) -> Iterator[Node]:
+def must_be_positive(tree: Node) -> Iterator[Node]:
     """The arguments of its logarithms and roots."""
     for part in syntax.walk(tree):
         match part:

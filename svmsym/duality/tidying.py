@@ -310,6 +310,16 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
                 moved = price.renamed(dict(zip(at, cap[2], strict=True)))
                 way_back.append(_price(cap[0], cap[0].indices, moved))
             way_back.append(_price(sign, at, price))
+        for cap, sign in zip(caps, signs, strict=True):
+            if cap and not is_nonnegative(expand(cap[1])):
+                # 0 ≤ p ≤ c also says that c ≥ 0, which no bound on p − q does.
+                upper, limit, own = cap
+                varying = tuple(index for index in own if index in limit.free)
+                bounds.append(condition(notation, limit, NONNEGATIVE, varying, upper.origin))
+                copies = (ZERO + 1).summed(set(own) - limit.free)
+                share = divide(ref(bounds[-1].multiplier, varying), copies)
+                for c, where in ((upper, upper.indices), (sign, own)):
+                    way_back.append(_price(c, where, ref(c.multiplier, where) + share))
         steps = Definition(first, at, difference), Definition(second, at, ZERO)
         after = _substituted(_substituted(rest, steps[0], new), steps[1])
         after = replace(after, constraints=(*after.constraints, *bounds))

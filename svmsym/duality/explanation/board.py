@@ -6,28 +6,36 @@ from functools import cached_property
 from svmsym.algebra.collecting import tidy
 from svmsym.algebra.rewriting import derivative, expand
 from svmsym.algebra.terms import Expr, Index
+from svmsym.duality.checks.constraints import is_printed_truly
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import written_condition
 from svmsym.duality.elimination import Move
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.duality.sampling import Sampler, Setting
-from svmsym.duality.steps import Formula
+from svmsym.duality.steps import Formula, chain_formula
 from svmsym.language import syntax
-from svmsym.language.problem import Symbol
+from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import Name, Node
 
 
 class Board:
     def __init__(self, duality: Duality) -> None:
         self.duality = duality
-        self.program = program = duality.program
+        self.program = duality.program
         self.notation = duality.notation
         self.sampler = Sampler(self.notation)
         self.lagrangian = Name(self.notation.unused("L", "Lambda"))
-        self.gradients = {u: self._gradient(u) for u in program.unknowns}
+        self._links: dict[Constraint, tuple[WrittenConstraint, Node]] = {}
+        self._true: set[Constraint] = set()
+
+    @cached_property
+    def gradients(self) -> dict[Symbol, Node]:
+        return {unknown: self._gradient(unknown) for unknown in self.program.unknowns}
 
     @cached_property
     def confirmed(self) -> dict[Symbol, bool]:
-        """Whether sympy finds each gradient too."""
+        """Whether difference quotients give each gradient too."""
         return {
             unknown: self.sampler.differentiates(self.program.written_lagrangian, unknown, gradient)
             for unknown, gradient in self.gradients.items()
@@ -49,6 +57,26 @@ class Board:
 
     def partial(self, unknown: Symbol) -> Node:
         return syntax.apply("partial", self.lagrangian, self.entry(unknown))
+
+    def _written(self, condition: Constraint) -> tuple[WrittenConstraint, Node]:
+        if condition not in self._links:
+            self._links[condition] = written_condition(condition, self.notation)
+        return self._links[condition]
+
+    def link(self, condition: Constraint) -> WrittenConstraint:
+        return self._written(condition)[0]
+
+    def condition(self, condition: Constraint) -> Formula:
+        return chain_formula([self.link(condition)])
+
+    def prints_truly(self, conditions: Iterable[Constraint]) -> bool:
+        """Whether each of the conditions means what is shown for it."""
+        for condition in conditions:
+            if condition not in self._true:
+                if not is_printed_truly(self.sampler, condition, *self._written(condition)):
+                    return False
+                self._true.add(condition)
+        return True
 
     def setting(self, definition: Definition) -> Setting:
         value = self.tidy(definition.value, definition.indices)

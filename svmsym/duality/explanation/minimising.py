@@ -6,17 +6,18 @@ from svmsym.algebra.collecting import factored, tidy
 from svmsym.algebra.rewriting import derivative, expand, gather
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref, total
-from svmsym.duality.constraint import Constraint
-from svmsym.duality.dual import written_condition, written_objective
+from svmsym.duality.checks.elimination import has_right_conditions, is_what_remains
+from svmsym.duality.checks.tidying import keeps_the_optimum
+from svmsym.duality.dual import Dual, written_objective
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.program import has_unknown
+from svmsym.duality.sampling import in_standard_form
 from svmsym.duality.steps import (
     Check,
     Formula,
     Prose,
     Step,
-    chain_formula,
     listed,
     problem_formulas,
     prose,
@@ -25,7 +26,7 @@ from svmsym.duality.tidying import Rewrite
 from svmsym.errors import UnsupportedError
 from svmsym.language import syntax
 from svmsym.language.checker import parse_problem
-from svmsym.language.problem import Symbol
+from svmsym.language.problem import Problem, Symbol
 from svmsym.language.source import ProblemError
 from svmsym.language.syntax import ZERO, Name, Node, Relation, relate
 from svmsym.language.writer import write_problem
@@ -37,10 +38,6 @@ WHY_STATIONARY = {
     "conjugate": "{} is a convex function of {} plus a linear term, and at its best where the two "
     "slopes cancel.",
 }
-
-
-def _condition(board: Board, condition: Constraint) -> Formula:
-    return chain_formula([written_condition(condition, board.notation)[0]])
 
 
 def _is_as_first_found(board: Board, move: Move) -> bool:
@@ -64,19 +61,23 @@ def _stationary(board: Board, move: Move) -> Step:
         template = template.replace("convex", "concave")
     reason = prose(template, board.lagrangian, board.entry(unknown))
     gradient = board.write(move.gradient, move.indices)
-    holds = board.confirmed[unknown]
+    holds = (
+        board.confirmed[unknown]
+        and sampler.differentiates(board.write(move.before), unknown, gradient)
+        and has_right_conditions(sampler, board.duality, move)
+        and board.prints_truly(move.constraints)
+    )
     if not _is_as_first_found(board, move):
         reason = prose("With the conditions above in use, {}", reason)
-        holds &= sampler.differentiates(board.write(move.before), unknown, gradient)
-    conditions = [_condition(board, condition) for condition in move.constraints]
-    name = "sympy finds the same derivative"
+    conditions = [board.condition(condition) for condition in move.constraints]
+    name = "a difference quotient gives the same derivative"
     if move.rule == "linear":
         result = conditions.pop()
     else:
         minimiser = board.minimiser(move)
         result = equation(minimiser)
         holds &= sampler.agree([(gradient, ZERO)], [minimiser], board.domain(move))
-        name += ", and the formula makes it zero"
+        name += ", which the formula makes zero"
     if unknown in board.program.floored:
         sign = relate(board.entry(unknown), ">=", ZERO)
         reason = prose(
@@ -109,7 +110,7 @@ def substitution(board: Board) -> Iterator[Step]:
             multiple = syntax.apply(head, factor, board.write(move.gradient, move.indices))
             dropped = syntax.summed(entry.indices, multiple)
             holds &= sampler.agree([(previous, syntax.add([after, dropped]))])
-            results = [(after, prose("by {}", _condition(board, move.constraints[0]).node))]
+            results = [(after, prose("by {}", board.condition(move.constraints[0]).node))]
         else:
             results = [(after, prose("putting in {}", entry))]
             if any(move.substituted) and not move.value.has("unknown"):
@@ -120,10 +121,11 @@ def substitution(board: Board) -> Iterator[Step]:
         lines += [Formula(Relation((node,), ("==",)), note=note) for node, note in results]
         previous = after
     reason = prose(
-        "Collect {} by unknown and put the conditions back in. What remains holds only "
-        "multipliers: it is the dual function.",
+        "Collect {} by unknown and put the conditions back in. What remains {}.",
         board.lagrangian,
+        "holds no unknown: it is the dual function" if program.constraints else "is the optimum",
     )
+    holds &= is_what_remains(sampler, board.duality)
     check = Check("each line equals the one before under its condition", holds)
     yield Step("substitute", reason, tuple(lines), check)
 
@@ -148,59 +150,93 @@ def _dual_function(board: Board, move: Move) -> Node:
 
 
 def dual(board: Board) -> Iterator[Step]:
-    duality, sampler = board.duality, board.sampler
+    duality = board.duality
+    previous = duality.untidy
     for rewrite in duality.rewrites:
-        yield _rewritten(board, rewrite)
+        yield _rewritten(board, rewrite, previous)
+        previous = rewrite.after
     problem = duality.dual_problem
     try:
         reread = parse_problem(write_problem(problem))
     except ProblemError as error:
         raise UnsupportedError(f"the dual is past a limit of the language: {error.cause}") from None
-    internal = board.write(duality.dual.objective * board.program.sign)
-    if duality.squaring is not None:
-        internal = duality.squaring.undone(internal)
-    shown = (written_condition(c, board.notation) for c in duality.dual.constraints)
-    pairs = [(reread.objective, internal), *((link.residual, meaning) for link, meaning in shown)]
     unknowns = listed(Name(symbol.name) for symbol in duality.dual.unknowns)
     reason = (
         prose("The best of these bounds, over {}, is the dual problem.", unknowns)
         if unknowns
         else prose("No multiplier is left to choose, so this is the optimum itself.")
     )
-    check = Check("read back from its printed form, it is the same problem", sampler.agree(pairs))
-    yield Step("dual", reason, problem_formulas(problem), check)
+    name = "read back from its printed form, it is the same problem"
+    yield Step("dual", reason, problem_formulas(problem), Check(name, _is_the_dual(board, reread)))
 
 
-def _rewritten(board: Board, rewrite: Rewrite) -> Step:
+def _is_the_dual(board: Board, problem: Problem) -> bool:
+    duality, sampler = board.duality, board.sampler
+    function = objective = board.write(duality.dual.objective * board.program.sign)
+    links = list(map(board.link, duality.dual.constraints))
+    if duality.squaring is not None:
+        objective = duality.squaring.undone(function)
+        links.append(in_standard_form(syntax.negate(function)))
+    unknowns = [(d.symbol.name, d.symbol.axes) for d in problem.unknowns]
+    return (
+        problem.sign == -duality.primal.sign
+        and sorted(unknowns) == sorted((s.name, s.axes) for s in duality.dual.unknowns)
+        and all(d.symbol.kind in ("real", "vector") for d in problem.unknowns)
+        and board.prints_truly(duality.dual.constraints)
+        and sampler.agree([(problem.objective, objective)])
+        and sampler.same_constraints(problem.constraints, links)
+    )
+
+
+def _rewritten(board: Board, rewrite: Rewrite, previous: Dual) -> Step:
     before, after = rewrite.before, rewrite.after
     old = {condition.multiplier: condition for condition in before.constraints}
     new = {condition.multiplier: condition for condition in after.constraints}
-    gone = [_condition(board, c).node for price, c in old.items() if price not in new]
+    gone = [c for price, c in old.items() if price not in new]
     changed = [c for price, c in new.items() if price not in old or old[price].expr != c.expr]
-    lines = [_condition(board, c) for c in changed if not is_nonnegative(expand(c.expr))]
+    shown = [c for c in changed if not is_nonnegative(expand(c.expr))]
+    lines = list(map(board.condition, shown))
     entry: Node = ZERO
-    has_sign = rewrite.shown is not None and rewrite.shown.symbol.kind == "nonnegative"
+    keeps_sign = False
     if rewrite.shown is not None:
         entry = board.entry(rewrite.shown.symbol)
         lines.insert(0, equation(board.setting(rewrite.shown)))
+        keeps_sign = any(c.origin == rewrite.shown.symbol for c in shown)
+    # The signs of multipliers that stay are only stated afresh.
+    cited = listed(board.condition(c).node for c in gone if c.origin not in after.unknowns)
+    is_bare = not any(c.expr.has("multiplier") for c in gone)
     reasons: dict[str, Prose] = {
         "eliminate": prose(
             "The condition {} fixes {}, so that multiplier can go.{}",
-            listed(gone),
+            cited,
             entry,
-            " Its sign remains, as a bound on the others." * has_sign,
+            " Its sign remains, as a condition on what is left." * keeps_sign,
         ),
-        "recentre": prose("Two multipliers only act through one combination; call it {}.", entry),
-        "merge": prose("Two multipliers only act through their difference; call it {}.", entry),
-        "zero": prose("Raising {} can only worsen the bound, so its best value is 0.", entry),
-        "implied": prose("The condition {} follows from the others, and can go.", listed(gone)),
+        "recentre": prose(
+            "The multiplier that is left gives way to the combination in which the two entered; "
+            "call it {}.",
+            entry,
+        ),
+        "merge": prose(
+            "Their bounds apart, two multipliers only act through their difference; call it {}.",
+            entry,
+        ),
+        "zero": prose("Raising {} never improves the bound, so it can be taken as 0.", entry),
+        "implied": prose(
+            "The condition {} {}, and can go.",
+            cited,
+            "always holds" if is_bare else "follows from the others",
+        ),
         "separate": prose(
             "Lowering both multipliers of {} together never worsens the bound. So one of the two "
-            "is 0, and the limit can apply to each alone.",
-            listed(gone[:1]),
+            "can be taken as 0, and the limit can apply to each alone.",
+            cited,
         ),
     }
-    pair = board.write(before.lagrangian), board.write(after.lagrangian)
-    holds = board.sampler.agree([pair], board.sampler.settings(rewrite.way_back))
-    check = Check("objective and constraints keep their values", holds)
+    holds = (
+        before == previous
+        and keeps_the_optimum(board.sampler, rewrite)
+        and board.prints_truly(shown)
+    )
+    check = Check("each feasible point, before or after, leads to one that is no worse", holds)
     return Step(rewrite.rule, reasons[rewrite.rule], tuple(lines), check)

@@ -1,26 +1,31 @@
 """From a solution of the dual back to the primal's unknowns, and on to kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
+from numeric.arrays import Numbers
 from svmsym.algebra.building import call, divide
 from svmsym.algebra.collecting import in_order
-from svmsym.algebra.rewriting import expand, without
+from svmsym.algebra.concrete import Point
+from svmsym.algebra.rewriting import expand, substitute, without
 from svmsym.algebra.signs import is_nonzero
 from svmsym.algebra.terms import Expr
+from svmsym.duality.checks.constraints import of_condition, of_formulas
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.dual import chained, written_condition
+from svmsym.duality.dual import chained
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.program import Definition
-from svmsym.duality.sampling import negligible
+from svmsym.duality.sampling import Setting, at_most, entries, moved, negligible
 from svmsym.duality.slacks import limits_of, uses
 from svmsym.duality.steps import (
     Check,
     Formula,
+    Prose,
     Step,
     chain_formula,
     listed,
@@ -31,6 +36,17 @@ from svmsym.duality.tidying import linear_in
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import ZERO, Name, Node, Relation, relate
+
+_IF_LOOSE = " If these lines leave a choice, any that meets the other constraints will do."
+WHY_TIGHT = {
+    frozenset[bool](): "No constraint is known to be tight, so any feasible value of {} will do.",
+    frozenset({True}): "An equality holds at every feasible point, which gives {}." + _IF_LOOSE,
+    frozenset({False}): "By complementarity a constraint with a positive multiplier is tight, "
+    "which gives {}." + _IF_LOOSE,
+    frozenset({True, False}): "The equalities hold, and by complementarity an inequality with a "
+    "positive multiplier is tight, which gives {}." + _IF_LOOSE,
+}
+"""By whether the constraints that give the unknowns are equalities."""
 
 
 def recovery(board: Board) -> Iterator[Step]:
@@ -55,21 +71,63 @@ def _by_formula(board: Board, moves: list[Move]) -> Step:
     duality = board.duality
     values = [Definition(m.unknown, m.indices, duality.in_dual_terms(m.value)) for m in moves]
     settings = [board.setting(value) for value in values]
-    undone = [d for rewrite in reversed(duality.rewrites) for d in reversed(rewrite.substitutions)]
-    solved = [board.minimiser(move) for move in reversed(duality.moves) if move.rule != "linear"]
     pairs = [(Name(s.symbol.name, s.indices), s.value) for s in settings]
-    holds = board.sampler.agree(pairs, [*board.sampler.settings(undone), *solved])
-    reason = prose("Stationarity gives {} from the multipliers.", listed(name for name, _ in pairs))
-    lines = [equation(setting) for setting in settings]
+    reason = prose(
+        "Stationarity gives {}{}.",
+        listed(name for name, _ in pairs),
+        " from the multipliers" * any(v.value.has("multiplier") for v in values),
+    )
     for move in duality.moves:
         if move.rule == "linear" and any(move.unknown in v.value.symbols for v in values):
-            reason = prose(
-                "{} Here {} is the multiplier of a constraint of the dual.",
-                reason,
+            role = _as_multiplier(board, move) or prose(
+                "{} follows from the multipliers of the dual's constraints.",
                 board.entry(move.unknown),
             )
-    check = Check("these are the formulas above, in the dual's own multipliers", holds)
-    return Step("recover", reason, tuple(lines), check)
+            reason = prose("{} Here {}", reason, role)
+    name = "these are the formulas above, in the dual's own multipliers"
+    lines = tuple(map(equation, settings))
+    return Step("recover", reason, lines, Check(name, _are_recovered(board, pairs)))
+
+
+def _way_back(board: Board) -> list[Setting]:
+    """The multipliers that tidying removed, from those of the dual."""
+    rewrites = reversed(board.duality.rewrites)
+    return board.sampler.settings(
+        d for rewrite in rewrites for d in rewrite.way_back if d.symbol in rewrite.before.unknowns
+    )
+
+
+def _are_recovered(board: Board, pairs: list[tuple[Node, Node]]) -> bool:
+    """Whether the second of each pair is the first, in terms of the dual's solution."""
+    duality = board.duality
+    solved = [board.minimiser(move) for move in reversed(duality.moves) if move.rule != "linear"]
+    settings = [*_way_back(board), *solved]
+    gone = {setting.symbol.name for setting in settings}
+    is_closed = all(gone.isdisjoint(syntax.names_in(formula)) for _, formula in pairs)
+    return is_closed and board.sampler.agree(pairs, settings)
+
+
+def _as_multiplier(board: Board, move: Move) -> Prose:
+    """That a linear unknown is the multiplier of one constraint of the tidied dual, if it is."""
+    value = move.definition.value
+    for rewrite in board.duality.rewrites:
+        for d in reversed(rewrite.way_back):
+            value = substitute(value, d.symbol, d.indices, d.value)
+    value = expand(value)
+    own = [c for c in board.duality.dual.constraints if c.multiplier in value.symbols]
+    if len(value) != 1 or len(own) != 1 or value.has("multiplier") or next(value.opened()).bound:
+        return ()
+    line = board.condition(own[0])
+    is_unscaled = len(value.symbols) == 1 and set(map(abs, value.terms.values())) == {1}
+    is_unscaled &= board.sampler.same_constraints(
+        of_formulas([line]), [of_condition(own[0], board.notation)]
+    )
+    return prose(
+        "{} is the multiplier of the dual's condition {}{}.",
+        board.entry(move.unknown),
+        line.node,
+        "" if is_unscaled else ", up to a factor",
+    )
 
 
 def _solved(constraint: Constraint, residual: Expr, unknown: Symbol) -> Definition | None:
@@ -88,11 +146,25 @@ def _solved(constraint: Constraint, residual: Expr, unknown: Symbol) -> Definiti
 def _as_least_value(board: Board, move: Move, floors: list[Expr]) -> Step:
     least = Definition(move.unknown, move.indices, call("max", *floors))
     (setting,) = board.sampler.settings([least])
-    claims = [(r.written.residual, "<=", ZERO) for r in uses(board.program, move.unknown)]
+    rooms = [r.written.residual for r in uses(board.program, move.unknown)]
+    pieces = board.sampler.settings(replace(least, value=floor) for floor in floors)
+
+    def is_least(point: Point) -> bool:
+        """Each piece makes one constraint tight, each constraint has its piece, and all hold."""
+        tight = [
+            [all(map(negligible, entries(at, room))) for room in rooms]
+            for at in (moved(point, [piece]) for piece in pieces)
+        ]
+        is_paired = all(map(any, tight)) and all(map(any, zip(*tight, strict=True)))
+        return is_paired and all(at_most(v, 0) for room in rooms for v in entries(point, room))
+
     reason = prose(
         "{} takes the least value that its constraints allow.", board.entry(move.unknown)
     )
-    check = Check("this value meets each of them", board.sampler.hold(claims, [setting]))
+    check = Check(
+        "this value meets each of them, one with equality",
+        board.sampler.always(is_least, rooms, [setting]),
+    )
     return Step("recover", reason, (equation(setting),), check)
 
 
@@ -102,7 +174,7 @@ def _by_tight_constraints(
     """Complementarity, at constraints where the multiplier is positive and the slacks are 0."""
     unknowns = [move.unknown for move in moves]
     zeroed = [slack for slack, floors in slacks.items() if not floors[0]]
-    lines, holds = [], True
+    lines, kinds, holds = [], set(), True
     for constraint in board.program.constraints:
         if constraint.expr.symbols.isdisjoint(unknowns):
             continue
@@ -123,26 +195,18 @@ def _by_tight_constraints(
             (setting,) = board.sampler.settings([solved])
             line = relate(Name(setting.symbol.name, setting.indices), "==", setting.value)
             claim = _with(link.residual, present[0], setting.value), ZERO
-        holds &= board.sampler.agree([claim], settings)
         bounds = [r for s in own for r in uses(board.program, s) if r.expr.symbols == {s}]
-        note = listed(_where_priced(board, [constraint, *bounds]))
+        signs = _signs(board, [constraint, *bounds])
+        if not all(sign.expr for sign in signs.values()):  # A multiplier of 0 says nothing.
+            continue
+        holds &= board.sampler.agree([claim], settings) and _are_the_multipliers(board, signs)
+        note = listed(_strictly(board, signs.values()))
         lines.append(Formula(line, note=prose("wherever {}", note) if note else ()))
-    sentences = [
-        prose(
-            "{} is the multiplier of the dual's condition {}. ",
-            board.entry(move.unknown),
-            chain_formula([written_condition(move.constraints[0], board.notation)[0]]).node,
-        )
-        for move in moves
-        if not move.value
-    ]
-    reason = prose(
-        "{}" * len(sentences) + "By complementarity a constraint with a positive multiplier is "
-        "tight, which gives {}. If too few are, the optimum leaves a range, and any point of it "
-        "will do.",
-        *sentences,
-        listed(map(board.entry, unknowns)),
-    )
+        kinds.add(constraint.is_equality)
+    names = listed(map(board.entry, unknowns))
+    sentences = [*filter(None, (_as_multiplier(board, move) for move in moves))]
+    sentences.append(prose(WHY_TIGHT[frozenset(kinds)], names))
+    reason = prose(" ".join(["{}"] * len(sentences)), *sentences)
     return Step("recover", reason, tuple(lines), Check("each line is its constraint, tight", holds))
 
 
@@ -152,14 +216,43 @@ def _with(node: Node, symbol: Symbol, value: Node) -> Node:
     return syntax.map_children(node, lambda child: _with(child, symbol, value))
 
 
-def _where_priced(board: Board, constraints: list[Constraint]) -> Iterator[Node]:
-    """That the inequalities' multipliers are positive, said of the dual's own multipliers."""
-    signs = [
-        replace(sign, expr=expand(board.duality.in_dual_terms(sign.expr)))
-        for sign in board.duality.untidy.constraints
-        if sign.origin in [constraint.multiplier for constraint in constraints]
-    ]
-    links = (written_condition(sign, board.notation)[0] for sign in signs if sign.expr)
+def _signs(board: Board, constraints: list[Constraint]) -> dict[Symbol, Constraint]:
+    """The signs of the inequalities' multipliers, said of the dual's own multipliers."""
+    multipliers = [constraint.multiplier for constraint in constraints]
+    signs = (sign for sign in board.duality.untidy.constraints if sign.origin in multipliers)
+    return {s.origin: replace(s, expr=_where_positive(board, s.expr)) for s in signs}
+
+
+def _where_positive(board: Board, expr: Expr) -> Expr:
+    """Of two multipliers that θ = p − q replaced, p is θ where it is positive, and q is −θ."""
+    for rewrite in board.duality.rewrites:
+        definitions = rewrite.substitutions
+        if rewrite.rule == "merge" and definitions[0].symbol not in expr.symbols:
+            first, second = definitions
+            definitions = (replace(second, value=-first.value),)
+        for d in definitions:
+            expr = substitute(expr, d.symbol, d.indices, d.value)
+    return expand(expr)
+
+
+def _are_the_multipliers(board: Board, signs: dict[Symbol, Constraint]) -> bool:
+    """Whether each expression is its multiplier, on one side of 0 for each merged difference."""
+    merged = [r.shown.symbol for r in board.duality.rewrites if r.rule == "merge" and r.shown]
+    back = _way_back(board)
+
+    def is_its_multiplier(multiplier: Symbol, expr: Expr) -> bool:
+        pair = board.entry(multiplier), board.write(expr)
+        own = [board.entry(symbol) for symbol in merged if symbol in expr.symbols]
+        sides = product(*((entry, syntax.negate(entry)) for entry in own))
+        return pair[0] == pair[1] or any(board.sampler.agree([pair], back, side) for side in sides)
+
+    return board.prints_truly(signs.values()) and all(
+        is_its_multiplier(multiplier, sign.expr) for multiplier, sign in signs.items()
+    )
+
+
+def _strictly(board: Board, signs: Iterable[Constraint]) -> Iterator[Node]:
+    links = map(board.link, signs)
     for chain in chained(links):
         yield chain_formula([replace(link, relation=link.relation[0]) for link in chain]).node
 
@@ -176,37 +269,54 @@ def kernel_form(board: Board) -> Iterator[Step]:
         lines.append(Formula(kernelised(duality.model, notation), "predict"))
     pairs = [(tree, line.node) for tree, line in zip(plain, lines, strict=True)]
     reason = prose(
-        "The data vectors only occur inside inner products. So a positive semidefinite kernel K "
-        "can stand in for them, and the problem is solved in its feature space."
+        "In the dual, the data vectors only occur inside inner products. So a positive "
+        "semidefinite kernel K can stand in for them, and the problem is solved in its "
+        "feature space."
     )
-    check = Check("a quadratic kernel gives what its explicit features give", _lifts(board, pairs))
+    holds = _lifts(board, pairs)
+    if duality.model is not None and duality.primal.predict is not None:
+        holds &= _are_recovered(board, [(duality.primal.predict, duality.model)])
+    check = Check("a quadratic kernel gives what its explicit features give", holds)
     yield Step("kernel", reason, tuple(lines), check)
 
 
 def _lifts(board: Board, pairs: list[tuple[Node, Node]]) -> bool:
     """With K(x, z) = ⟨x, z⟩², each kernel form is the plain form at the features x⊗x."""
+    if any(_relations(plain) != _relations(kernel) for plain, kernel in pairs):
+        return False
     sides = [
         pair for plain, kernel in pairs for pair in zip(_sides(plain), _sides(kernel), strict=True)
     ]
-    point = board.sampler.point([plain for plain, _ in sides])
-    if point is None:
-        return False
-    lifted = replace(point, values=dict(point.values))
-    for name, value in point.values.items():
-        symbol = board.notation.symbols[name]
-        if symbol.is_vector and not symbol.space:
-            features = value[..., :, None] * value[..., None, :]
-            lifted.values[name] = features.reshape(*value.shape[:-1], -1)
-    point.kernel = lambda x, z: np.sum(x * z, axis=-1) ** 2
-    return all(
-        negligible(difference)
-        for plain, kernel in sides
-        for indices in [syntax.free_indices(plain)]
-        for difference in np.ravel(
-            lifted.evaluate(plain, indices) - point.evaluate(kernel, indices)
+
+    def holds(point: Point) -> bool:
+        lifted = replace(point, values=dict(point.values))
+        for name, value in point.values.items():
+            symbol = board.notation.symbols[name]
+            if symbol.is_vector and not symbol.space:
+                features = value[..., :, None] * value[..., None, :]
+                lifted.values[name] = features.reshape(*value.shape[:-1], -1)
+        return all(
+            negligible(difference)
+            for plain, kernel in sides
+            for indices in [syntax.free_indices(plain, kernel)]
+            for difference in np.ravel(
+                lifted.evaluate(plain, indices)
+                - replace(point, kernel=_quadratic).evaluate(kernel, indices)
+            )
         )
-    )
+
+    # Only the plain side is drawn for, so the kernel's side must name nothing more.
+    is_closed = all(syntax.names_in(kernel) <= syntax.names_in(plain) for plain, kernel in sides)
+    return is_closed and board.sampler.always(holds, [plain for plain, _ in sides])
+
+
+def _quadratic(x: Numbers, z: Numbers) -> Numbers:
+    return np.asarray(np.sum(x * z, axis=-1) ** 2)
 
 
 def _sides(node: Node) -> tuple[Node, ...]:
     return node.sides if isinstance(node, Relation) else (node,)
+
+
+def _relations(node: Node) -> tuple[str, ...]:
+    return node.relations if isinstance(node, Relation) else ()

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from svmsym.algebra.rewriting import expand
+from svmsym.duality.checks.constraints import is_one_program, of_formulas, of_program
+from svmsym.duality.checks.reformulation import is_reformulated_truly, is_squared_truly
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.explanation.board import Board
+from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Program
 from svmsym.duality.reformulation import Change
+from svmsym.duality.sampling import CORNERS
 from svmsym.duality.steps import (
     Check,
     Formula,
@@ -20,13 +23,15 @@ from svmsym.duality.steps import (
 )
 from svmsym.language import syntax
 from svmsym.language.problem import Declaration
-from svmsym.language.syntax import ZERO, Name, Node, Relation, relate
+from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, relate
 
 WHY_A_NEW_UNKNOWN = {
     "epigraph": "{} has no derivative at its corners, so a new unknown {} takes its place, bounded "
-    "by each piece. The optimum presses it against the tightest one.",
-    "square": "The square of {} ties the unknowns to one another. Under a name of its own, {}, "
-    "the tie becomes an affine constraint.",
+    "by each piece. Nothing is lost by taking it equal to the tightest one.",
+    "bound": "{} stands inside another function, so a new unknown {} takes its place, bounded "
+    "below by it. Nothing is lost by taking the two equal.",
+    "square": "{} gets a name of its own, {}, so that its square holds that unknown alone. An "
+    "affine constraint ties the two together.",
     "curve": "The argument {} gets a name of its own, {}, so that the function of it can be "
     "minimised one entry at a time.",
     "norm": "A square root is the least value of S/(2t) + t/2 over t > 0. So {} gives way to a "
@@ -47,10 +52,14 @@ def primal(board: Board) -> Iterator[Step]:
         indices = [Name(index) for index, own in problem.indices.items() if own == size]
         runs = "indices {} run" if len(indices) > 1 else "index {} runs"
         reason = prose(f"{{}} The {runs} from 1 to {{}}.", reason, listed(indices), Name(size))
-    pairs = [(problem.objective, board.write(expand(stated.objective * stated.sign)))]
-    pairs += [(r.written.room, board.write(expand(r.expr))) for r in stated.constraints]
-    check = Check("multiplied out, each line keeps its value", board.sampler.agree(pairs))
-    yield Step("primal", reason, problem_formulas(problem), check)
+    lines = problem_formulas(problem)
+    holds = (
+        (stated.sign, stated.written) == (problem.sign, lines[0].node)
+        and stated.unknowns == tuple(declaration.symbol for declaration in problem.unknowns)
+        and is_one_program(board.sampler, stated)
+        and board.sampler.same_constraints(of_formulas(lines), of_program(stated))
+    )
+    yield Step("primal", reason, lines, Check("multiplied out, each line keeps its value", holds))
 
 
 def _described(declaration: Declaration) -> Prose:
@@ -78,35 +87,36 @@ def _program_formulas(program: Program) -> tuple[Formula, ...]:
 def reformulation(board: Board) -> Iterator[Step]:
     duality, sampler = board.duality, board.sampler
     if duality.squaring is not None:
-        undone = duality.squaring.undone(duality.squared.written)
         trend = "falls" if duality.squaring.inverted else "rises"
         reason = prose(
             f"The objective {trend} steadily with {{}}, so minimising that finds the same point, "
             "and it has a derivative everywhere. The root is taken again at the end.",
             duality.squared.written,
         )
-        agrees = sampler.agree([(duality.primal.objective, undone)])
+        agrees = is_squared_truly(sampler, duality)
         check = Check("the root of the new objective gives back the old", agrees)
         yield Step("square", reason, _program_formulas(duality.squared)[:1], check)
-    if duality.changes:
-        before, after = duality.squared, duality.program
-        reasons = [_why_new(board, change) for change in duality.changes]
-        old = [before.written, *(r.written.residual for r in before.constraints)]
-        new = [after.written, *(r.written.residual for r in after.constraints)]
-        added = after.constraints[len(before.constraints) :]
-        claims = [(a, "==", b) for a, b in zip(old, new, strict=False)]
-        claims += [(ZERO, r.cone.relation.replace(">", "<"), r.written.room) for r in added]
-        settings = sampler.settings(change.definition for change in duality.changes)
-        holds = sampler.hold(claims, settings)
-        check = Check("with the new unknowns at their best, the old problem returns", holds)
+    if _is_reformulated(duality):
+        reasons = [_why_new(board, change) for change in duality.changes] or [
+            prose("The domain of each function is stated as a constraint.")
+        ]
         reason = prose(" ".join(["{}"] * len(reasons)), *reasons)
-        yield Step("reformulate", reason, _program_formulas(after), check)
+        name = "with the new unknowns at their best, the old problem returns"
+        check = Check(name, is_reformulated_truly(sampler, duality))
+        yield Step("reformulate", reason, _program_formulas(duality.program), check)
+
+
+def _is_reformulated(duality: Duality) -> bool:
+    before, after = duality.squared.constraints, duality.program.constraints
+    return bool(duality.changes) or len(after) > len(before)
 
 
 def _why_new(board: Board, change: Change) -> Prose:
     definition = change.definition
     value = board.write(definition.value, definition.indices)
-    return prose(WHY_A_NEW_UNKNOWN[change.rule], value, board.entry(definition.symbol))
+    has_corners = isinstance(value, Apply) and value.head in CORNERS
+    rule = "bound" if change.rule == "epigraph" and not has_corners else change.rule
+    return prose(WHY_A_NEW_UNKNOWN[rule], value, board.entry(definition.symbol))
 
 
 def _multiplier_note(board: Board, constraint: Constraint) -> Prose:
@@ -128,29 +138,36 @@ def standard_form(board: Board) -> Iterator[Step]:
         )
         lines.append(replace(chain_formula([moved]), note=_multiplier_note(board, constraint)))
     reason = prose(
-        "Each constraint is moved to one side and gets a multiplier: the price of breaking it.{}{}",
-        " An inequality can only be broken one way, so its price is never negative."
+        "Each constraint is moved to one side and gets a multiplier.{}{}",
+        " An inequality can only be broken one way, so its multiplier is never negative."
         * any(not r.is_equality for r in constraints),
-        " An equality can be broken either way, so its price has either sign."
+        " An equality can be broken either way, so its multiplier has either sign."
         * any(r.is_equality for r in constraints),
     )
-    pairs = [(r.written.room, board.write(expand(r.expr))) for r in constraints]
-    check = Check("each line is the difference of the two sides", board.sampler.agree(pairs))
+    holds = board.sampler.same_constraints(of_formulas(lines), of_program(board.program))
+    check = Check("each line is the difference of the two sides", holds)
     yield Step("standard form", reason, tuple(lines), check)
 
 
 def lagrangian(board: Board) -> Iterator[Step]:
-    program = board.program
+    duality, program, sampler = board.duality, board.program, board.sampler
     joined, bound = ("added to", "lower") if program.sign > 0 else ("subtracted from", "upper")
     best = "minimum" if program.sign > 0 else "maximum"
     reason = prose(
         f"Each constraint, times its multiplier, is {joined} the objective. Whatever the "
         f"multipliers, the {best} of {{}} over {{}} is then {'a' if bound == 'lower' else 'an'} "
-        f"{bound} bound on the optimum.",
+        f"{bound} bound on the optimum."
+        if program.constraints
+        else f"With no constraints, {{}} is the objective. Its {best} over {{}} is the optimum.",
         board.lagrangian,
         listed(Name(unknown.name) for unknown in program.unknowns),
     )
     expanded = board.write(program.lagrangian * program.sign)
-    agrees = board.sampler.agree([(program.written_lagrangian, expanded)])
+    # A pass that shows no step of its own must have left the problem as it was.
+    agrees = (
+        (duality.squaring is not None or is_squared_truly(sampler, duality))
+        and (_is_reformulated(duality) or is_reformulated_truly(sampler, duality))
+        and sampler.agree([(program.written_lagrangian, expanded)])
+    )
     line = Formula(Relation((board.lagrangian, program.written_lagrangian), ("==",)))
     yield Step("lagrangian", reason, (line,), Check("multiplied out, it keeps its value", agrees))

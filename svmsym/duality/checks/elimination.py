@@ -1,0 +1,161 @@
+"""That each unknown is minimised out of the Lagrangian under the right conditions."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import sympy
+
+from svmsym.algebra.concrete import SYMBOLS, Point
+from svmsym.algebra.scalars import Sympy
+from svmsym.duality.checks.constraints import of_condition
+from svmsym.duality.elimination import Move
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.proving import Prover, evidently
+from svmsym.duality.sampling import (
+    DIGITS,
+    Sampler,
+    at_most,
+    in_standard_form,
+    must_be_positive,
+    negligible,
+)
+from svmsym.language import syntax
+from svmsym.language.syntax import Name, Node
+
+U = sympy.Dummy("u", real=True)
+
+
+def has_right_conditions(sampler: Sampler, duality: Duality, move: Move) -> bool:
+    """Whether the Lagrangian has a minimum over the unknown exactly under the move's conditions."""
+    notation = duality.notation
+    gradient = notation.write(move.gradient, move.indices)
+    if any(condition.expr.has("unknown") for condition in move.constraints):
+        return False
+    if move.rule == "linear":
+        links = [of_condition(condition, notation) for condition in move.constraints]
+        return len(links) == 1 and sampler.same_constraints(
+            links, [in_standard_form(gradient, True)]
+        )
+    if move.rule == "conjugate":
+        return _bounds_the_slope(sampler, duality, move, gradient)
+    signed = [r.multiplier.name for r in duality.program.constraints if not r.is_equality]
+    curvatures = [
+        row[place]
+        for rows in Prover(sampler, signed).slopes(gradient, move.unknown)
+        for place, row in enumerate(rows)
+    ]
+    return not move.constraints and all(evidently(h, "nonnegative") for h in set(curvatures))
+
+
+def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: Node) -> bool:
+    """A rising derivative has a zero if it is ≤ 0 at one end of the domain and ≥ 0 at the other.
+
+    So the conditions must be its finite limits at the ends. Where such an end is itself finite,
+    the minimum can also lie on it, which is only ruled out if a constraint stands there.
+    """
+    notation, name = duality.notation, move.unknown.name
+    indices = notation.names(move.indices)
+    entry = Name(name, indices)
+    function = notation.write(move.before)
+    floor = [entry] * (move.unknown in duality.program.floored)
+    # Inside a sum the unknown may have other indices, so the gradient's own arguments come first.
+    parts = (a for tree in (gradient, function) for a in must_be_positive(tree))
+    arguments = list(dict.fromkeys([*floor, *(a for a in parts if name in syntax.names_in(a))]))
+    rooms = [notation.write(condition.expr, move.indices) for condition in move.constraints]
+    reached: set[Node] = set()
+
+    def holds(sample: Point) -> bool:
+        exact = np.frompyfunc(sympy.Rational, 1, 1)
+        values = {own: np.asarray(exact(value)) for own, value in sample.values.items()}
+        point = replace(sample, values=values, arithmetic=SYMBOLS)
+        free = replace(point, values={**values, name: np.full(values[name].shape, U)})
+        for at in np.ndindex(values[name].shape):
+            slope, u = free.evaluate(gradient, indices)[at], values[name][at]
+            if not slope.has(U):  # A weight of 0 leaves no function at this entry.
+                continue
+            edges = {a: _at_entry(free, a, name, at) for a in arguments}
+            wanted = []
+            for side, edge, limit in _finite_limits(slope, u, edges):
+                wanted.append(limit * side)
+                reached.update([edge] if edge is not None else [])
+            found = [point.evaluate(room, indices)[at] for room in rooms]
+            ordered = (sorted(v.evalf(DIGITS) for v in own) for own in (wanted, found))
+            if len(found) != len(wanted) or not at_most(
+                0, slope.diff(U).evalf(DIGITS, subs={U: u})
+            ):
+                return False
+            if not all(negligible(a - b) for a, b in zip(*ordered, strict=True)):
+                return False
+        return True
+
+    best = sampler.settings(change.definition for change in duality.changes)
+    constraints = (r.written for r in duality.program.constraints if not r.is_equality)
+    premises = [syntax.negate(link.residual) for link in constraints]
+    return (
+        not any(c.is_equality or not c.expr.free <= set(move.indices) for c in move.constraints)
+        and sampler.always(holds, [gradient, entry, *rooms], positive=arguments)
+        and all(Prover(sampler).follows(edge, premises, best) for edge in {*reached, *floor})
+    )
+
+
+def _at_entry(point: Point, tree: Node, name: str, at: tuple[int, ...]) -> Sympy:
+    """The tree's value where the symbol in it has these indices."""
+    own = next(p.indices for p in syntax.walk(tree) if isinstance(p, Name) and p.name == name)
+    return np.ravel(
+        point.evaluate(tree, tuple(dict.fromkeys(own + syntax.free_indices(tree))))[at]
+    )[0]
+
+
+def _finite_limits(
+    slope: Sympy, u: Sympy, edges: dict[Node, Sympy]
+) -> Iterator[tuple[int, Node | None, Sympy]]:
+    """For each end of the domain around u: its side, what vanishes there, and the slope's limit."""
+    polynomials = {tree: value for tree, value in edges.items() if value.is_polynomial(U)}
+    roots = {
+        root: tree
+        for tree, value in reversed(polynomials.items())
+        for root in sympy.roots(value, U, filter="R")
+    }
+    for side in (-1, 1):
+        beyond = (root * side for root in roots if (root - u) * side > 0)
+        end = min(beyond, default=sympy.oo) * side
+        constant, rest = slope.as_independent(U, as_Add=True)
+        scale, core = sympy.factor_terms(rest).as_independent(U, as_Add=False)
+        if (limit := _limit(core, end, side)).is_finite:
+            yield side, roots.get(end), constant + scale * limit
+
+
+@lru_cache(maxsize=16)
+def _limit(formula: Sympy, end: Sympy, side: int) -> Sympy:
+    """The entries of an unknown mostly share one formula, and a limit is dear."""
+    value = formula.xreplace({U: end})
+    return sympy.limit(formula, U, end, "+" if side < 0 else "-") if value.has(sympy.nan) else value
+
+
+def is_what_remains(sampler: Sampler, duality: Duality) -> bool:
+    """Whether the dual is L with every unknown gone, under all conditions and signs and no more."""
+    program, moves, dual, notation = (
+        duality.program,
+        duality.moves,
+        duality.untidy,
+        duality.notation,
+    )
+    signs = [
+        in_standard_form(syntax.negate(Name(r.multiplier.name, r.written.indices)))
+        for r in program.constraints
+        if not r.is_equality
+    ]
+    found = [of_condition(c, notation) for move in moves for c in move.constraints]
+    return (
+        sorted(move.unknown for move in moves) == sorted(program.unknowns)
+        and [program.lagrangian, *(m.after for m in moves)]
+        == [*(m.before for m in moves), dual.objective]
+        and not any(move.unknown in move.after.symbols for move in moves)
+        and not dual.objective.has("unknown")
+        and sorted(dual.unknowns) == sorted(r.multiplier for r in program.constraints)
+        and sampler.same_constraints(
+            [of_condition(c, notation) for c in dual.constraints], found + signs
+        )
+    )

@@ -1,0 +1,160 @@
+"""That the program which is dualised has the optimum of the one that was stated."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from numeric.arrays import Numbers
+from svmsym.algebra.concrete import Point
+from svmsym.duality.checks.constraints import is_one_program
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.proving import Prover, evidently
+from svmsym.duality.sampling import (
+    CORNERS,
+    Sampler,
+    Setting,
+    at_most,
+    entries,
+    in_standard_form,
+    moved,
+    must_be_positive,
+    negligible,
+    residuals,
+)
+from svmsym.language import syntax
+from svmsym.language.problem import WrittenConstraint
+from svmsym.language.syntax import Apply, Name, Node
+
+NUDGE = syntax.number(Fraction(1, 1009))
+"""How far a new unknown is moved from its best value, to see that nothing is gained."""
+
+
+def is_squared_truly(sampler: Sampler, duality: Duality) -> bool:
+    """Whether the old objective gets better exactly when the new one falls."""
+    stated, squared, squaring = duality.stated, duality.squared, duality.squaring
+    if squaring is None:
+        return squared == stated
+    scales = Prover(sampler).points([squaring.scale])
+    return (
+        (squared.sign, squaring.inverted) == (1, stated.sign < 0)
+        and (squared.constraints, squared.unknowns) == (stated.constraints, stated.unknowns)
+        and all(evidently(point.evaluate(squaring.scale).item(), "positive") for point in scales)
+        and sampler.agree([(stated.written, squaring.undone(squared.written))])
+    )
+
+
+def is_reformulated_truly(sampler: Sampler, duality: Duality) -> bool:
+    """At their best the new unknowns give the old problem back, and no other values do better."""
+    before, after = duality.squared, duality.program
+    best = sampler.settings(change.definition for change in duality.changes)
+    links = [constraint.written for constraint in after.constraints]
+    kept, added = links[: len(before.constraints)], links[len(before.constraints) :]
+    if (
+        after.sign != before.sign
+        or after.unknowns != (*before.unknowns, *(setting.symbol for setting in best))
+        or [link.is_equality for link in kept] != [r.is_equality for r in before.constraints]
+        or not is_one_program(sampler, after)
+    ):
+        return False
+    old = [before.written, *(r.written.residual for r in before.constraints)]
+    new = [after.written, *(link.residual for link in kept)]
+    if not sampler.agree(((a, b) for a, b in zip(old, new, strict=True) if a != b), best):
+        return False
+    if not best and not added:
+        return True
+    cost = after.written if after.sign > 0 else syntax.negate(after.written)
+    functions = [cost, *new[1:]]
+    rules = [change.rule for change in duality.changes]
+    defining = [list(_defining(rule, own)) for rule, own in zip(rules, best, strict=True)]
+
+    def holds(point: Point) -> bool:
+        allowed = residuals(point, (link for own in defining for link in own))
+        others = (link for link in added if not residuals(point, [link]) <= allowed)
+        return all(_ends_a_domain(point, link, [*new, *sides]) for link in others) and all(
+            _is_at_its_best(
+                point, rule, best[place:], defining[place], added, functions, best[:place]
+            )
+            for place, rule in enumerate(rules)
+        )
+
+    sides = [link.residual for link in added]
+    return sampler.always(holds, [*new, *sides], best)
+
+
+def _pieces(value: Node) -> tuple[int, tuple[Node, ...]]:
+    """1 and what an epigraph's unknown must lie above, or −1 and what it must lie below."""
+    if not (isinstance(value, Apply) and value.head in CORNERS):
+        return 1, (value,)
+    if value.head == "abs":
+        return 1, (value.args[0], syntax.negate(value.args[0]))
+    return (1 if value.head == "max" else -1), value.args
+
+
+def _defining(rule: str, best: Setting) -> Iterator[WrittenConstraint]:
+    """The constraints that a new unknown must come with."""
+    entry = Name(best.symbol.name, best.indices)
+    if rule == "epigraph":
+        side, pieces = _pieces(best.value)
+        yield from (WrittenConstraint(entry, ">=" if side > 0 else "<=", piece) for piece in pieces)
+    elif rule == "norm":
+        yield in_standard_form(syntax.negate(entry))
+    elif rule != "log-sum-exp":
+        yield WrittenConstraint(entry, "==", best.value)
+
+
+def _is_at_its_best(
+    point: Point,
+    rule: str,
+    settings: list[Setting],
+    defining: list[WrittenConstraint],
+    added: list[WrittenConstraint],
+    functions: list[Node],
+    earlier: list[Setting],
+) -> bool:
+    """Whether the first setting's unknown has its constraints, and harms where they let it go."""
+    (symbol, indices, value), *later = settings
+    entry, name = Name(symbol.name, indices), symbol.name
+    links = [link for link in added if name in syntax.names_in(link.residual)]
+    if rule not in ("epigraph", "norm", "log-sum-exp"):
+        shift = point.evaluate(NUDGE) * _distinct(point.values[name])
+        off = replace(point, values={**point.values, name: np.asarray(point.values[name] + shift)})
+        return residuals(off, defining) <= residuals(off, links)
+    # A constraint of an enclosing epigraph, which came earlier, is one more function not to harm.
+    outer = {setting.symbol.name for setting in earlier}
+    nested = [
+        k.residual for k in links if not k.is_equality and outer & syntax.names_in(k.residual)
+    ]
+    step = syntax.multiply([NUDGE, entry]) if rule == "norm" else NUDGE
+    dependent = [setting for setting in later if name in syntax.names_in(setting.value)]
+    for side in [_pieces(value)[0]] if rule == "epigraph" else [1, -1]:
+        nudged = syntax.add([entry, step if side > 0 else syntax.negate(step)])
+        off = moved(point, [Setting(symbol, indices, nudged), *dependent])
+        changed = {name, *(setting.symbol.name for setting in dependent)}
+        affected = (f for f in (*functions, *nested) if changed & syntax.names_in(f))
+        pairs = (zip(entries(point, f), entries(off, f), strict=True) for f in affected)
+        if not all(at_most(*pair) for own in pairs for pair in own):
+            return False
+        if not residuals(off, defining) <= residuals(off, links):
+            return False
+    return True
+
+
+def _distinct(like: Numbers) -> Numbers:
+    """1, 2, 3, … in the shape of the array."""
+    return np.arange(1, like.size + 1, dtype=object).reshape(like.shape)
+
+
+def _ends_a_domain(point: Point, link: WrittenConstraint, functions: list[Node]) -> bool:
+    """Whether this bound only keeps an unknown where a logarithm or a root has a value."""
+    if link.is_equality or not isinstance(link.left, Name):
+        return False
+    name = link.left.name
+    if not set(syntax.free_indices(link.right)) <= set(link.left.indices):
+        return False
+    end = moved(point, [Setting(point.symbols[name], link.left.indices, link.right)])
+    arguments = (a for f in functions for a in must_be_positive(f) if name in syntax.names_in(a))
+    return all(at_most(value, 0) for value in entries(point, link.residual)) and any(
+        all(map(negligible, entries(end, argument))) for argument in arguments
+    )

@@ -1,0 +1,196 @@
+"""That a rewrite of the dual keeps its optimum.
+
+Each feasible point before it must lead to one after it that is no worse, and the other way round.
+"""
+
+from collections.abc import Sequence
+
+from svmsym.algebra.concrete import Point
+from svmsym.algebra.terms import Expr
+from svmsym.duality.checks.constraints import of_condition
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
+from svmsym.duality.program import Definition
+from svmsym.duality.proving import Prover, evidently, is_implied
+from svmsym.duality.sampling import Sampler, Setting, entries, in_standard_form, moved, residuals
+from svmsym.duality.tidying import Rewrite
+from svmsym.language import syntax
+from svmsym.language.problem import Symbol
+from svmsym.language.syntax import ZERO, Name, Node
+
+
+def keeps_the_optimum(sampler: Sampler, rewrite: Rewrite) -> bool:
+    before, after, shown = rewrite.before, rewrite.after, rewrite.shown
+    write = sampler.notation.write
+    gone = [symbol for symbol in before.unknowns if symbol not in after.unknowns]
+    new = [symbol for symbol in after.unknowns if symbol not in before.unknowns]
+    defined = [d for d in rewrite.way_back if d.symbol in before.unknowns]
+    if not (
+        _holds_only(after, [after.objective, *(d.value for d in defined)])
+        and {d.symbol for d in defined} == {d.symbol for d in rewrite.substitutions} == set(gone)
+        and ([shown.symbol] if shown else []) == (new or gone)
+    ):
+        return False
+    back, repairs = sampler.settings(defined), sampler.settings(rewrite.repairs)
+    named = sampler.settings([shown] if shown else [])
+    definitions = [(Name(s.symbol.name, s.indices), s.value) for s in named]
+    values = (write(before.objective), write(after.objective))
+    lagrangians = (write(before.lagrangian), write(after.lagrangian))
+    everything = sampler.settings(rewrite.way_back)
+    backward = (
+        sampler.agree([values, lagrangians, *definitions], everything)
+        and (
+            defined == list(rewrite.substitutions)
+            or sampler.agree([values, *definitions], sampler.settings(rewrite.substitutions))
+        )
+        and _implies(sampler, after, before, back, repairs)
+        and _repairs_do_no_harm(sampler, rewrite)
+    )
+    if not backward:
+        return False
+    if new:
+        return sampler.agree([values], named) and _implies(sampler, before, after, named)
+    # Without a new multiplier, a point leads forward once the one that goes has its defined value.
+    return _implies(sampler, before, after, back) and all(
+        (_is_fixed(sampler, rewrite, d, back) or _is_best_at_zero(sampler, before, d))
+        and sampler.differentiates(lagrangians[0], d.symbol, ZERO, everything)
+        for d in defined
+    )
+
+
+def _holds_only(dual: Dual, exprs: list[Expr]) -> bool:
+    """Whether these and the dual's conditions hold nothing but data and the dual's unknowns."""
+    symbols = {s for expr in (*exprs, *(c.expr for c in dual.constraints)) for s in expr.symbols}
+    return all(s.role in ("given", "size") or s in dual.unknowns for s in symbols)
+
+
+def _signs(dual: Dual) -> dict[Constraint, str]:
+    """The conditions which say that every entry of a multiplier is nonnegative, with its name."""
+    return {
+        c: factor.symbol.name
+        for c in dual.constraints
+        for factor in c.expr.factors()
+        if not c.is_equality
+        and factor.symbol in dual.unknowns
+        and c.expr == factor.expr()
+        and len(factor.free) == len(factor.indices)
+    }
+
+
+def _implies(
+    sampler: Sampler,
+    source: Dual,
+    target: Dual,
+    settings: Sequence[Setting],
+    repairs: Sequence[Setting] = (),
+) -> bool:
+    """Whether the settings and then the repairs take the source's feasible points to the target's.
+
+    Most conditions of the target are one of the source's, or vanish. Any other needs a proof.
+    """
+    notation = sampler.notation
+    changed = {setting.symbol for setting in (*settings, *repairs)}
+    stated = [{(c.expr, c.is_equality) for c in dual.constraints} for dual in (source, target)]
+    shared = {(e, kind) for e, kind in stated[0] & stated[1] if changed.isdisjoint(e.symbols)}
+    known, claims = (
+        [
+            of_condition(c, notation)
+            for c in dual.constraints
+            if (c.expr, c.is_equality) not in shared
+        ]
+        for dual in (source, target)
+    )
+    unmatched = {}
+
+    def sort_out(point: Point) -> bool:
+        given, repaired = residuals(point, known), moved(point, repairs)
+        unmatched.update(
+            {link: None for link in claims if not residuals(repaired, [link]) <= given}
+        )
+        return not any(link.is_equality for link in unmatched)
+
+    trees = [link.residual for link in (*known, *claims)]
+    if claims and not sampler.always(sort_out, [*trees, *(r.value for r in repairs)], settings):
+        return False
+    if not unmatched:
+        return True
+    inequalities = (of_condition(c, notation) for c in source.constraints if not c.is_equality)
+    premises = [link.residual for link in inequalities]
+    doubtful = [link.residual for link in unmatched]
+    prover = Prover(sampler, _signs(source).values())
+    return all(
+        is_implied(-value, rooms)
+        for point in prover.points([*premises, *doubtful, *(r.value for r in repairs)], settings)
+        for rooms in [[-v for premise in premises for v in entries(point, premise)]]
+        for claim in doubtful
+        for value in entries(moved(point, repairs), claim)
+    )
+
+
+def _is_fixed(sampler: Sampler, rewrite: Rewrite, gone: Definition, back: list[Setting]) -> bool:
+    """Whether an equality holds at the defined value, and has a slope that allows no other."""
+
+    def fixes(tree: Node) -> bool:
+        for rows in Prover(sampler).slopes(tree, gone.symbol):
+            used = [{place: s for place, s in enumerate(row) if s != 0} for row in rows]
+            alone = {
+                p
+                for row in used
+                if len(row) == 1
+                for p, s in row.items()
+                if evidently(s, "nonzero")
+            }
+            if len(alone) < len(rows[0]):
+                return False
+        return sampler.agree([(tree, ZERO)], back)
+
+    equalities = (c for c in rewrite.before.constraints if c.is_equality)
+    own = [c for c in equalities if gone.symbol in c.expr.symbols]
+    own.sort(
+        key=lambda c: any(c.multiplier == kept.multiplier for kept in rewrite.after.constraints)
+    )
+    return any(fixes(of_condition(c, sampler.notation).residual) for c in own)
+
+
+def _is_best_at_zero(sampler: Sampler, dual: Dual, gone: Definition) -> bool:
+    """Whether the multiplier is ≥ 0, and lowering it harms neither the value nor a condition."""
+    signs = _signs(dual)
+    if gone.value or gone.symbol.name not in signs.values():
+        return False
+    others = [c for c in dual.constraints if signs.get(c) != gone.symbol.name]
+    return _never_gains(sampler, dual, [gone.symbol], others)
+
+
+def _repairs_do_no_harm(sampler: Sampler, rewrite: Rewrite) -> bool:
+    """Whether the repairs lower multipliers by one amount, which cannot lower the value."""
+    lowered = [d for d in rewrite.repairs if d.symbol in rewrite.before.unknowns]
+    if not lowered:
+        return True
+    others = sampler.settings(d for d in rewrite.repairs if d not in lowered)
+    amounts = [
+        syntax.subtract(Name(s.symbol.name, s.indices), s.value) for s in sampler.settings(lowered)
+    ]
+    return (
+        len({d.indices for d in lowered}) == 1
+        and sampler.agree([(amount, amounts[0]) for amount in amounts], others)
+        and Prover(sampler, _signs(rewrite.after).values()).follows(amounts[0], (), others)
+        and _never_gains(sampler, rewrite.before, [d.symbol for d in lowered], [])
+    )
+
+
+def _never_gains(
+    sampler: Sampler, dual: Dual, raised: list[Symbol], conditions: list[Constraint]
+) -> bool:
+    """Whether raising these multipliers together helps neither the value nor the conditions."""
+    prover, notation = Prover(sampler, _signs(dual).values()), sampler.notation
+    touched = (c for c in conditions if not c.expr.symbols.isdisjoint(raised))
+    links = [
+        in_standard_form(notation.write(-dual.objective)),
+        *(of_condition(c, notation) for c in touched),
+    ]
+    return all(
+        evidently(slope, "zero" if link.is_equality else "nonnegative")
+        for link in links
+        for rows in prover.slopes(link.residual, *raised)
+        for slope in {slope for row in rows for slope in row}
+    )

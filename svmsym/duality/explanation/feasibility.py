@@ -1,0 +1,195 @@
+"""What can be said, for all data at once, about whether some point meets the constraints."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+import sympy
+
+from svmsym.algebra.building import ONE, ZERO, divide
+from svmsym.algebra.rewriting import degree, expand, gather, substitute, without
+from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
+from svmsym.algebra.terms import Expr, Index, fresh
+from svmsym.duality.explanation.board import Board
+from svmsym.duality.program import Definition, Program, has_unknown, is_unknown
+from svmsym.duality.proving import Prover
+from svmsym.duality.sampling import entries
+from svmsym.duality.steps import Prose, listed, prose
+from svmsym.duality.tidying import linear_in
+from svmsym.errors import UnsupportedError
+from svmsym.language import syntax
+from svmsym.language.problem import Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class _Demand:
+    """residual `relation` 0, where the relation is "==", "<=" or "<"."""
+
+    residual: Expr
+    relation: str
+
+    def is_met(self) -> bool:
+        room = expand(-self.residual)
+        if self.relation == "==":
+            return not room
+        return is_positive(room) if self.relation == "<" else is_nonnegative(room)
+
+
+def domains(program: Program) -> list[Expr]:
+    """What a logarithm, a root or a division needs to be positive, where the unknowns decide."""
+    functions = (program.objective, *(r.expr for r in program.constraints))
+    return list(dict.fromkeys(argument for f in functions for argument in _arguments(f)))
+
+
+def _arguments(expr: Expr) -> Iterator[Expr]:
+    for term in expr.opened():
+        for factor, power in term.factors.items():
+            argument = factor.args[0] if factor.head in ("log", "group") else factor.expr()
+            is_root = Fraction(power).denominator > 1
+            is_safe = is_nonnegative if is_root and factor.head != "log" else is_positive
+            if (factor.head == "log" or is_root or power < 0) and has_unknown(factor):
+                yield from [argument] * (not is_safe(argument))
+            for part in factor.args:
+                yield from _arguments(part)
+
+
+def feasibility(board: Board, strictly: bool) -> tuple[Prose, bool]:
+    """A sentence on Slater's point, and whether sympy confirms the values that it names.
+
+    New unknowns can always be chosen last, so only the constraints that were stated count.
+    """
+    stated = board.duality.stated
+    demands = [_Demand(-argument, "<") for argument in domains(stated)]
+    for r in stated.constraints:
+        is_strict = strictly and degree(r.expr, is_unknown) > 1
+        demands.append(_Demand(-r.expr, "==" if r.is_equality else "<" if is_strict else "<="))
+    if not demands:
+        return prose("One always does, since the problem was stated without any."), True
+    slacks, rest = _without_slacks(demands, stated.unknowns)
+    values = _constants(board, rest)
+    if values is None:
+        return _in_doubt(board, rest), True
+    settings = board.sampler.settings(values)
+    parts = [
+        prose(
+            "with {}", listed(syntax.relate(board.entry(s.symbol), "==", s.value) for s in settings)
+        )
+    ] * bool(settings)
+    parts += [prose("by the choice of {}", listed(map(board.entry, slacks)))] * bool(slacks)
+    pairs = [(_written(board, d.residual), _written(board, _at(d, values).residual)) for d in rest]
+    sentence = prose("One always does" + ", {}" * len(parts) + ".", *parts)
+    return sentence, board.sampler.agree(pairs, settings)
+
+
+def _written(board: Board, expr: Expr) -> syntax.Node:
+    return board.write(expr.renamed(board.notation.name_for(sorted(expr.free))))
+
+
+def _without_slacks(
+    demands: list[_Demand], unknowns: tuple[Symbol, ...]
+) -> tuple[list[Symbol], list[_Demand]]:
+    """An unknown that can meet all the demands on it is chosen last, which settles those."""
+    for unknown in reversed(unknowns):
+        own = [demand for demand in demands if unknown in demand.residual.symbols]
+        if own and _can_meet(unknown, own):
+            slacks, rest = _without_slacks([d for d in demands if d not in own], unknowns)
+            return sorted([*slacks, unknown], key=unknowns.index), rest
+    return [], demands
+
+
+def _can_meet(unknown: Symbol, demands: list[_Demand]) -> bool:
+    """By solving its one equality entry by entry, or by going far enough in one direction."""
+    if any(demand.relation == "==" for demand in demands):
+        residual = expand(demands[0].residual)
+        indices: tuple[Index, ...] = tuple(residual.free)
+        scale = linear_in(residual, unknown, indices) if len(demands) == 1 else None
+        return scale is not None and is_nonzero(scale.value)
+    parts = [
+        part
+        for demand in demands
+        for part in gather(expand(demand.residual), lambda factor: unknown in factor.symbols)
+        if unknown in part.key.symbols
+    ]
+    is_affine = all(
+        [f.head for f in part.key.factors()] == ["ref"] and degree(part.key, is_unknown) == 1
+        for part in parts
+    )
+    is_everywhere = all(unknown in expand(demand.residual).symbols for demand in demands)
+    return (
+        is_affine
+        and is_everywhere
+        and not unknown.is_vector
+        and any(all(is_positive(part.cofactor * side) for part in parts) for side in (-1, 1))
+    )
+
+
+def _at(demand: _Demand, values: list[Definition]) -> _Demand:
+    residual = demand.residual
+    for value in values:
+        residual = substitute(residual, value.symbol, value.indices, value.value)
+    return replace(demand, residual=residual)
+
+
+def _constants(board: Board, demands: list[_Demand]) -> list[Definition] | None:
+    """One value for all entries of each unknown, such as 0 or 1/N, that meets every demand."""
+    values: list[Definition] = []
+    for unknown in board.duality.stated.unknowns:
+        if all(unknown not in demand.residual.symbols for demand in demands):
+            continue
+        indices = board.notation.indices_of(unknown)
+        own = [d for d in demands if set(filter(is_unknown, d.residual.symbols)) == {unknown}]
+        options = (Definition(unknown, indices, value) for value in _candidates(unknown, own))
+        if (found := next((v for v in options if _meets(own, [v])), None)) is None:
+            return None
+        values.append(found)
+    return values if _meets(demands, values) else None
+
+
+def _meets(demands: list[_Demand], values: list[Definition]) -> bool:
+    try:
+        return all(_at(demand, values).is_met() for demand in demands)
+    except (UnsupportedError, ZeroDivisionError):  # The values lie outside a function's domain.
+        return False
+
+
+def _candidates(unknown: Symbol, demands: list[_Demand]) -> Iterator[Expr]:
+    """0, the values at which an affine demand is tight, and a few others."""
+    yield ZERO
+    if unknown.is_vector:
+        return
+    indices = tuple(map(fresh, unknown.sets))
+    for demand in demands:
+        if degree(demand.residual, is_unknown) == 1:
+            offset = expand(without(demand.residual, unknown))
+            slope = expand(substitute(demand.residual, unknown, indices, ONE)) - offset
+            if is_nonzero(slope) and not (offset.free or slope.free or slope.is_vector):
+                yield expand(divide(-offset, slope))
+    yield from (ONE, ONE * Fraction(1, 2), -ONE)
+
+
+def _in_doubt(board: Board, demands: list[_Demand]) -> Prose:
+    if any(_fails_for_some_data(board, demand) for demand in demands):
+        return prose("That depends on the data, and the solver reports it when none does.")
+    return prose("That is not settled here; solving reports constraints that cannot be met.")
+
+
+def _fails_for_some_data(board: Board, demand: _Demand) -> bool:
+    """Whether data, with 0 or ±1 for every number, add a demand's entries up to a contradiction."""
+    tree = _written(board, demand.residual)
+    free = [
+        s for s in demand.residual.symbols if s.role == "given" and s.kind in ("real", "vector")
+    ]
+    beside = (term.symbols for term in expand(demand.residual).summands() if term.has("unknown"))
+    coefficients = frozenset[Symbol]().union(*beside)
+    prover = Prover(board.sampler)
+    prover.sizes = dict.fromkeys(prover.sizes, 2)  # so that both classes are as many
+    for point in prover.points([tree]) if free and degree(demand.residual, is_unknown) == 1 else ():
+        for level in (1, -1):
+            for symbol in free:
+                value = sympy.Integer(0 if symbol in coefficients else level)
+                point.values[symbol.name] = np.full(point.values[symbol.name].shape, value)
+            excess = sympy.expand(sum(entries(point, tree)))
+            if excess.is_positive or (demand.relation == "==" and excess.is_nonzero):
+                return True
+    return False

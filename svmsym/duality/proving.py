@@ -1,0 +1,142 @@
+"""Inequalities, proved by sympy with a symbol for each entry.
+
+No sample can show that one bound follows from another, since they may part only at a scale that
+was not drawn. So here the trees are written out at the sampler's sizes, but not at its values.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import sympy
+
+from numeric.arrays import Numbers
+from svmsym.algebra.concrete import SYMBOLS, Point
+from svmsym.algebra.scalars import Sympy
+from svmsym.duality.sampling import Sampler, Setting, entries, moved
+from svmsym.language import syntax
+from svmsym.language.problem import Symbol
+from svmsym.language.syntax import Name, Node
+
+# sympy would try to order the arguments, which is slow. `_cases` takes them one by one.
+ARITHMETIC = {
+    **SYMBOLS,
+    "max": np.frompyfunc(partial(sympy.Max, evaluate=False), 2, 1),
+    "min": np.frompyfunc(partial(sympy.Min, evaluate=False), 2, 1),
+}
+
+
+class Prover:
+    """Proofs from the types of the givens. Of the multipliers, only the `signed` ones are ≥ 0."""
+
+    def __init__(self, sampler: Sampler, signed: Collection[str] = ()) -> None:
+        self.notation, self.sizes, self.signed = sampler.notation, sampler.sizes, signed
+
+    def points(self, trees: Sequence[Node], settings: Sequence[Setting] = ()) -> Iterator[Point]:
+        """Points of symbols. Labels are numbers: all of one class, all of another, and mixed."""
+        everything = [*trees, *(setting.value for setting in settings)]
+        names = sorted({name for tree in everything for name in syntax.names_in(tree)})
+        # Where the size of a set stands in a formula, it can be any positive number.
+        symbols = {
+            name: symbol._replace(role="given") if symbol.role == "size" else symbol
+            for name, symbol in self.notation.symbols.items()
+        }
+        has_labels = any(symbols[name].kind in ("sign", "indicator") for name in names)
+        for start, stride in ((0, 1), (0, 0), (1, 0)) if has_labels else ((0, 0),):
+            values = {name: self._symbols(symbols[name], start, stride) for name in names}
+            point = Point(self.notation.index_sets, symbols, self.sizes, values, ARITHMETIC)
+            yield moved(point, settings)
+
+    def _symbols(self, symbol: Symbol, start: int, stride: int) -> Numbers:
+        shape = tuple(self.sizes.get(axis, 2) for axis in symbol.axes)
+        classes = (start + stride * np.arange(np.prod(shape, dtype=int))) % 2
+        values: Numbers
+        if symbol.kind == "indicator" and len(shape) == 2:
+            values = np.eye(shape[1], dtype=int)[classes[: shape[0]]]
+        elif symbol.kind in ("sign", "indicator"):
+            values = 1 - 2 * classes if symbol.kind == "sign" else classes
+        else:
+            kind = "real" if symbol.role == "multiplier" or symbol.is_vector else symbol.kind
+            fact = "nonnegative" if symbol.name in self.signed else kind
+            values = np.array([_entry(symbol, place, fact) for place in range(len(classes))])
+        return np.array([sympy.S(value) for value in values.flat]).reshape(shape)
+
+    def follows(
+        self, claim: Node, premises: Sequence[Node] = (), settings: Sequence[Setting] = ()
+    ) -> bool:
+        """Whether claim ≥ 0 follows from the signs and a premise ≥ 0, both after the settings."""
+        if all(
+            is_implied(v, []) for at in self.points([claim], settings) for v in entries(at, claim)
+        ):
+            return True
+        return all(
+            is_implied(value, known)
+            for point in self.points([claim, *premises], settings)
+            for known in [[v for premise in premises for v in entries(point, premise)]]
+            for value in entries(point, claim)
+        )
+
+    def slopes(self, tree: Node, *symbols: Symbol) -> Iterator[list[list[Sympy]]]:
+        """At each point, the Jacobian of the tree, where the symbols' entries rise together."""
+        names = {symbol.name for symbol in symbols}
+        indices = self.notation.names(self.notation.indices_of(symbols[0]))
+        terms = syntax.add(t for t in syntax.addends(tree) if names & syntax.names_in(t))
+        for point in self.points([terms, *(Name(name, indices) for name in names)]):
+            columns = list(zip(*(point.values[name].flat for name in names), strict=True))
+            rows = entries(point, terms)
+            yield [[sympy.Add(*map(row.diff, column)) for column in columns] for row in rows]
+
+
+def _entry(symbol: Symbol, place: int, fact: str) -> Sympy:
+    return sympy.Symbol(f"{symbol.name}[{place}]", **{fact: True})
+
+
+def evidently(value: Sympy, fact: str) -> bool:
+    """Whether sympy sees a fact about the sign of the value, in one of its usual forms."""
+    forms = (form(value) for form in (sympy.S, sympy.expand, sympy.factor))
+    return any(getattr(_with_real_roots(form), f"is_{fact}") for form in forms)
+
+
+def _with_real_roots(value: Sympy) -> Sympy:
+    """A formula only counts where it is real, and there what stands under a root is nonnegative."""
+    roots = (p for p in value.atoms(sympy.Pow) if p.exp.is_Rational and not p.exp.is_integer)
+    return value.xreplace(
+        {
+            root: sympy.Dummy(positive=True) if root.exp < 0 else sympy.Dummy(nonnegative=True)
+            for root in roots
+            if not root.base.is_positive
+        }
+    )
+
+
+def is_implied(value: Sympy, premises: list[Sympy]) -> bool:
+    """Whether value ≥ 0, as a multiple of one premise plus what is evidently nonnegative."""
+    if value.is_nonnegative or value in premises:
+        return True
+    if corners := value.atoms(sympy.Max, sympy.Min, sympy.Abs):
+        corner = min(corners, key=sympy.default_sort_key)
+        return all(
+            is_implied(value.xreplace(case), [*where, *(p.xreplace(case) for p in premises)])
+            for piece, where in _cases(corner)
+            for case in [{corner: piece}]
+        )
+    return evidently(value, "nonnegative") or any(
+        evidently(value - weight * premise, "nonnegative")
+        for premise in premises
+        for weight in _weights(value, premise)
+    )
+
+
+def _cases(corner: Sympy) -> Iterator[tuple[Sympy, list[Sympy]]]:
+    """Each piece of a max, min or abs, and what is nonnegative where that piece is its value."""
+    pieces = [corner.args[0], -corner.args[0]] if corner.func is sympy.Abs else corner.args
+    side = -1 if corner.func is sympy.Min else 1
+    for piece in pieces:
+        yield piece, [side * (piece - other) for other in pieces if other != piece]
+
+
+def _weights(value: Sympy, premise: Sympy) -> set[Sympy]:
+    """The nonnegative multiples of the premise that cancel one of the symbols in the value."""
+    shared = value.free_symbols & premise.free_symbols
+    ratios = (value.diff(symbol) / premise.diff(symbol) for symbol in shared)
+    return {ratio for ratio in ratios if ratio.is_nonnegative}
