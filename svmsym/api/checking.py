@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from svmsym.algebra.budget import time_limit
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.plain import NonconvexDerivation
 from svmsym.api.report import Report
@@ -31,8 +30,7 @@ def check_dual(problem: ProblemLike | Derivation, dual: ProblemLike) -> DualChec
     else:
         printed = derivation.derived.duality.dual_problem
         reference = Reference(derivation.problem, printed, derivation.functions)
-    with time_limit("comparing the two duals"):
-        return DualCheck(**vars(judge_dual(reference, written)))
+    return DualCheck(**vars(judge_dual(reference, written)))
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 
 from svmsym.algebra.collecting import tidy, varies
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import degree
 from svmsym.algebra.terms import Expr, total
+from svmsym.checking.forms import MINUS
 from svmsym.checking.matching import Match, unshared
 from svmsym.checking.reading import DOMAIN, limit
 from svmsym.duality.constraint import Constraint
@@ -135,12 +136,14 @@ def _source(origin: Symbol, duality: Duality | None) -> Prose:
     return text if given_by is None else prose("it comes from {}, since {}", slope(given_by), text)
 
 
-def change_of_multipliers(match: Match, notation: Notation) -> Iterator[tuple[Name, Node]]:
+def change_of_multipliers(match: Match, notation: Notation) -> Iterator[tuple[Node, Node]]:
     """Each derived multiplier that is not simply the user's of the same name, and its value."""
     for definition in match.change:
         naming = notation.name_for(definition.indices)
         indices = tuple(naming.values())
-        entry = Name(definition.symbol.name, notation.names(indices))
+        parts = definition.symbol.name.split(MINUS)
+        entries: list[Node] = [Name(part, notation.names(indices)) for part in parts]
+        entry = reduce(syntax.subtract, entries)
         value = notation.write(tidy(definition.value.renamed(naming)), indices)
         if value != entry:
             yield entry, value

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import combinations
 
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import ONE, call, divide, power
 from svmsym.algebra.collecting import varies
-from svmsym.algebra.rewriting import expand, map_factors
+from svmsym.algebra.rewriting import derivative, expand, map_factors
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
-from svmsym.algebra.terms import Expr, Factor, Rational, Term, constant, ref, total
+from svmsym.algebra.terms import Expr, Factor, Rational, Term, constant, fresh, ref, total
+from svmsym.checking.proofs import reduced
 from svmsym.checking.reading import limit
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
@@ -24,14 +26,31 @@ from svmsym.language.problem import Symbol
 MAX_FORMS = 24
 MAX_SPLITS = 3
 HALF = Fraction(1, 2)
+MINUS = "-"
+"""Joins the names of two multipliers into that of their difference. No user's name holds it."""
 
 
 def normal(expr: Expr) -> Expr:
-    """Multiplied out, with logarithms taken apart and exponentials put together."""
+    """Multiplied out, with logarithms and `abs` taken apart and exponentials put together."""
     expanded = expand(expr)
+    if any(factor.head in ("abs", "max", "min") for factor in expanded.factors()):
+        expanded = map_factors(expanded, _absolute_apart)
     if not any(factor.head in ("log", "exp") for factor in expanded.factors()):
         return expanded
     return total(map(_one_exponential, map_factors(expanded, _logarithm_apart).opened()))
+
+
+def _absolute_apart(factor: Factor, exponent: Rational) -> Expr:
+    """|c·t| = c·|t| for positive data c, |−t| = |t|, and max(0, t) = (t + |t|)/2."""
+    match factor:
+        case Factor("max" | "min" as head, _, _, (s, t)) if len(s - t) == 1:
+            spread = call("abs", s - t) * (1 if head == "max" else -1)
+            return normal(power((s + t + spread) * HALF, exponent))
+    if factor.head != "abs":
+        return factor.expr(exponent)
+    scale = leading_scale(factor.args[0])
+    rest = divide(factor.args[0], scale)
+    return expand(power(scale * call("abs", max(rest, -rest)), exponent))
 
 
 def _one_exponential(term: Term) -> Expr:
@@ -149,6 +168,39 @@ def solved_forms(duals: Iterable[Dual]) -> list[Dual]:
                     forms.append(changed_dual(replace(dual, constraints=rest), [solution]))
                     queue.insert(0, forms[-1])
     return forms
+
+
+def merged_forms(dual: Dual) -> Iterator[Dual]:
+    """With β = p − q in place of two nonnegative multipliers, if one of them may be taken as 0.
+
+    That is so if lowering both together never hurts. Then p = (|β| + β)/2 and q = (|β| − β)/2.
+    """
+    signs = {c.origin: c for c in dual.constraints if c.expr.symbols == {c.origin}}
+    for p, q in combinations([u for u in dual.unknowns if u in signs], 2):
+        if not p.sets == q.sets != ():
+            continue
+        at = tuple(map(fresh, p.sets))
+        rest = tuple(c for c in dual.constraints if c not in (signs[p], signs[q]))
+        parts = [(dual.objective, False), *((c.expr, c.is_equality) for c in rest)]
+        slopes = ((expand(derivative(e, p, at) + derivative(e, q, at)), eq) for e, eq in parts)
+        if all(not s if is_equality else is_nonnegative(-s) for s, is_equality in slopes):
+            merged = Symbol(f"{p.name}{MINUS}{q.name}", "multiplier", p.sets)
+            beta = ref(merged, at)
+            halves = [
+                Definition(symbol, at, (call("abs", beta) + beta * side) * HALF)
+                for symbol, side in ((p, 1), (q, -1))
+            ]
+            yield changed_dual(Dual(dual.objective, rest, (*dual.unknowns, merged)), halves)
+
+
+def without_idle(dual: Dual) -> Dual:
+    """Without the unknowns that only multiply an equality, as b does in b·Σαᵢyᵢ."""
+    constrained = {symbol for c in dual.constraints for symbol in c.expr.symbols}
+    if constrained.issuperset(dual.unknowns):
+        return dual
+    objective = reduced(normal(dual.objective), normalised(dual).constraints)
+    kept = tuple(symbol for symbol in dual.unknowns if symbol in constrained | objective.symbols)
+    return dual if kept == dual.unknowns else Dual(objective, dual.constraints, kept)
 
 
 def _solutions(dual: Dual) -> Iterator[tuple[Constraint, Definition]]:

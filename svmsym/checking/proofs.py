@@ -11,10 +11,10 @@ from itertools import product
 
 from svmsym.algebra.building import ZERO, divide
 from svmsym.algebra.collecting import varies
-from svmsym.algebra.rewriting import expand
+from svmsym.algebra.rewriting import expand, replace
 from svmsym.algebra.scalars import cancel
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
-from svmsym.algebra.terms import Expr, Index, fresh
+from svmsym.algebra.terms import Expr, Factor, Index, fresh, ref
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import quotients
 
@@ -58,7 +58,7 @@ def _is_combination(claim: Expr, facts: list[tuple[Expr, bool]]) -> bool:
     ]
     queue, seen = [(claim, 0)], {claim}
     for rest, steps in queue:
-        if not rest or (not rest.is_vector and is_nonnegative(rest)):
+        if not rest or (not rest.is_vector and _is_never_negative(rest)):
             return True
         if steps == MAX_STEPS or len(queue) > MAX_TRIALS:
             continue
@@ -72,6 +72,18 @@ def _is_combination(claim: Expr, facts: list[tuple[Expr, bool]]) -> bool:
                     queue += [(left, steps + 1)] * (left not in seen)
                     seen.add(left)
     return False
+
+
+def _is_never_negative(expr: Expr) -> bool:
+    """By the types, and because an index set has at least one member."""
+
+    def beyond_one(factor: Factor) -> Expr | None:
+        is_size = factor.symbol.role == "size"
+        return ref(factor.symbol._replace(kind="nonnegative")) + 1 if is_size else None
+
+    return is_nonnegative(expr) or (
+        expr.has("size") and is_nonnegative(expand(replace(expr, beyond_one)))
+    )
 
 
 def _parts(summand: Expr) -> tuple[Expr, Expr]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice, permutations
 
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.terms import NO_SYMBOL, Expr
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.dual import Dual
+from svmsym.duality.dual import Dual, written_condition
 from svmsym.errors import InputError
 from svmsym.language import syntax
 from svmsym.language.cones import Cone
@@ -18,25 +19,83 @@ from svmsym.language.syntax import Apply, Name, Node, Number
 
 DOMAIN = Symbol("·domain", "given")
 """The origin of a condition that a logarithm or a root imposes."""
+MAX_CORRESPONDENCES = 24
 
 
 class ForeignError(Exception):
     """The dual speaks of a given or an index set that the primal lacks. Holds its name."""
 
 
-def aligned(claimed: Problem, primal: Problem) -> Problem:
-    """The dual with the primal's givens, types and names of sets, and with its domain stated."""
-    axes = _axes(claimed, primal)
-    spaces = {dimension_of(s.space): s.space for s in primal.symbols.values() if s.is_vector}
-    givens = {d.symbol.name for d in primal.givens}
+def correspondences(claimed: Problem, primal: Problem) -> list[dict[str, str]]:
+    """The ways to read the dual's givens, index sets and spaces as the primal's, likeliest first.
+
+    A given stands for the primal's of the same name. One with another name stands for any that is
+    left and has its shape. Only if the shared names do not fit are they matched by shape too.
+    """
     trees = [claimed.objective, *(link.residual for link in claimed.constraints)]
     used = {name for tree in trees for name in syntax.names_in(tree)}
-    if foreign := sorted({d.symbol.name for d in claimed.givens} & used - givens):
-        raise ForeignError(foreign[0])
-    if foreign := [size for size in claimed.sets if axes.get(size, size) not in primal.sets]:
-        raise ForeignError(foreign[0])
+    theirs = {d.symbol.name: d.symbol for d in primal.givens}
+    mine = [d.symbol for d in claimed.givens if d.symbol.name in used | theirs.keys()]
+    others = [symbol for symbol in mine if symbol.name not in theirs]
+    named: dict[str, str] | None = {}
+    for symbol in (symbol for symbol in mine if symbol.name in theirs):
+        if (named := _extended(named or {}, symbol, theirs[symbol.name])) is None:
+            break
+    free = list(theirs.values())
+    found = _by_shape({}, mine, free) if named is None else _by_shape(named, others, free)
+    if not (givens := list(islice(found, MAX_CORRESPONDENCES))):
+        if named is None:
+            own = theirs[symbol.name]
+            shape = f"over {', '.join(own.sets)}" if own.sets else "without an index"
+            raise InputError(
+                f"the dual declares {own.name} otherwise than the primal, where it is a "
+                f"{'vector' if own.is_vector else 'number'} {shape}. Copy the primal's `index` "
+                "and `given` lines."
+            )
+        prefixes = enumerate(others, start=1)
+        raise ForeignError(
+            next(s.name for end, s in prefixes if not any(_by_shape(named, others[:end], free)))
+        )
+    return [whole for names in givens for whole in _with_sets(names, claimed, primal)]
 
-    indices = {index: axes.get(size, size) for index, size in claimed.indices.items()}
+
+def _extended(names: dict[str, str], mine: Symbol, theirs: Symbol) -> dict[str, str] | None:
+    """With one given read as another, and so each of its axes too; None if they do not fit."""
+    if (len(mine.sets), mine.is_vector) != (len(theirs.sets), theirs.is_vector):
+        return None
+    longer = {**names, mine.name: theirs.name}
+    pairs = zip(mine.axes, theirs.axes, strict=True)
+    return longer if all(longer.setdefault(a, b) == b for a, b in pairs) else None
+
+
+def _by_shape(
+    names: dict[str, str], mine: list[Symbol], theirs: list[Symbol]
+) -> Iterator[dict[str, str]]:
+    if not mine:
+        yield names
+        return
+    for other in sorted(theirs, key=lambda other: other.kind != mine[0].kind):
+        if other.name not in names.values() and (longer := _extended(names, mine[0], other)):
+            yield from _by_shape(longer, mine[1:], theirs)
+
+
+def _with_sets(names: dict[str, str], claimed: Problem, primal: Problem) -> list[dict[str, str]]:
+    """An index set that no given runs over keeps its name, or takes one that is left."""
+    names = {size: size for size in claimed.sets if size in primal.sets} | names
+    unmatched = [size for size in claimed.sets if size not in names]
+    left = [size for size in primal.sets if size not in names.values()]
+    if len(unmatched) > len(left):
+        raise ForeignError(unmatched[-1])
+    orders = permutations(left, len(unmatched))
+    return [names | dict(zip(unmatched, order, strict=True)) for order in orders]
+
+
+def aligned(claimed: Problem, primal: Problem, correspondence: Mapping[str, str]) -> Problem:
+    """The dual with the primal's givens, types and names of sets, and with its domain stated."""
+    names = dict(correspondence)
+    spaces = {dimension_of(s.space): s.space for s in primal.symbols.values() if s.is_vector}
+    givens = {d.symbol.name for d in primal.givens}
+    indices = {index: names.get(size, size) for index, size in claimed.indices.items()}
     taken = {*claimed.symbols, *claimed.indices, *givens, *primal.sets}
 
     def unused(name: str) -> str:
@@ -48,15 +107,14 @@ def aligned(claimed: Problem, primal: Problem) -> Problem:
     for index, size in primal.indices.items():
         if size not in indices.values():
             indices[unused(index)] = size
-    names = {size: axes.get(size, size) for size in claimed.sets}
     unknowns = []
     for declaration in claimed.unknowns:
         old = declaration.symbol
         names[old.name] = unused(old.name) if old.name in {*givens, *primal.sets} else old.name
         space = (
-            spaces.get(axes.get(dimension_of(old.space), ""), old.space) if old.is_vector else ""
+            spaces.get(names.get(dimension_of(old.space), ""), old.space) if old.is_vector else ""
         )
-        sets = tuple(names[size] for size in old.sets)
+        sets = tuple(indices[index] for index in declaration.indices)
         new = Symbol(names[old.name], "multiplier", sets, old.kind, space)
         unknowns.append(Declaration(new, declaration.indices))
 
@@ -69,25 +127,6 @@ def aligned(claimed: Problem, primal: Problem) -> Problem:
         claimed.title, indices, primal.givens, tuple(unknowns), claimed.sense, objective, (*links,)
     )
     return replace(stated, constraints=(*stated.constraints, *_domain(stated)))
-
-
-def _axes(claimed: Problem, primal: Problem) -> dict[str, str]:
-    """What the primal calls each index set and vector space, as the givens they share show it."""
-    axes: dict[str, str] = {}
-    for symbol in (d.symbol for d in claimed.givens):
-        own = primal.symbols.get(symbol.name)
-        if own is None or own.role != "given":
-            continue
-        is_alike = (len(own.sets), own.is_vector) == (len(symbol.sets), symbol.is_vector)
-        pairs = zip(symbol.axes, own.axes, strict=True) if is_alike else None
-        if pairs is None or any(axes.setdefault(a, b) != b for a, b in pairs):
-            shape = f"over {', '.join(own.sets)}" if own.sets else "without an index"
-            raise InputError(
-                f"the dual declares {own.name} otherwise than the primal, where it is a "
-                f"{'vector' if own.is_vector else 'number'} {shape}. Copy the primal's `index` "
-                "and `given` lines."
-            )
-    return axes
 
 
 def _renamed(node: Node, names: Mapping[str, str]) -> Node:
@@ -127,3 +166,11 @@ def as_dual(problem: Problem, notation: Notation) -> Dual:
     )
     objective = notation.read(problem.objective) * Fraction(-problem.sign)
     return Dual(objective, tuple(conditions), tuple(d.symbol for d in problem.unknowns))
+
+
+def as_problem(dual: Dual, claimed: Problem, notation: Notation) -> Problem:
+    """The inverse of `as_dual`, with the givens of `claimed`."""
+    unknowns = tuple(Declaration(s, notation.names(notation.indices_of(s))) for s in dual.unknowns)
+    links = tuple(written_condition(c, notation)[0] for c in dual.constraints)
+    objective = notation.write(dual.objective)
+    return Problem("", notation.index_sets, claimed.givens, unknowns, "maximize", objective, links)

@@ -15,18 +15,27 @@ from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Apply, Name, Node
 from svmsym.verify.outside import SmoothPrimal, slsqp, tabulator
 
+MAX_UNKNOWNS = 150
 INSIDE = 1e-10
-"""A point that breaks no constraint by more than this, relative to its size, is in the domain."""
+"""A point that violates no constraint by more than this share of its size is in the domain."""
+STEP = 1e-6
+"""The step of a difference quotient, as a share of the point's size."""
 SMALLEST = 1e-14
+"""A smaller entry, or argument of a logarithm, is round-off."""
 CLEAR = 1e-6
+"""Nearer to 0 than this, a divisor, logarithm or root magnifies round-off too much."""
+PROJECTIONS = 3
 TARGET = "·target"
 
 
 class Landscape:
-    """A point is one flat array of the problem's unknowns."""
+    """A point is one flat array of the problem's unknowns.
 
-    def __init__(self, problem: Problem, instance: Instance) -> None:
-        self.problem, self.instance = problem, instance
+    Its size, against which violations are measured, is its largest entry or else `least_size`.
+    """
+
+    def __init__(self, problem: Problem, instance: Instance, least_size: float = 1) -> None:
+        self.problem, self.instance, self._least_size = problem, instance, least_size
         self.layout = Layout(tuple(d.symbol for d in problem.unknowns), instance.sizes)
         symbols = problem.symbols | {TARGET + name: s for name, s in problem.symbols.items()}
         self._point = Point(problem.indices, symbols, instance.sizes, dict(instance.floats))
@@ -45,12 +54,29 @@ class Landscape:
         """The objective, with the sign that makes it one to maximise."""
         return -self.problem.sign * float(self.values([self.problem.objective], x)[0])
 
-    def breach(self, link: WrittenConstraint, x: Floats) -> float:
-        worst = link.cone.violation(self.values([link.room], x)).max()
-        return float(np.nan_to_num(worst, nan=np.inf) / max(1, np.abs(x).max(initial=0)))
+    def changes(self, tree: Node, x: Floats) -> Floats:
+        """The tree's Jacobian times the size of x, with a row for each unknown entry."""
+        steps = STEP * np.abs(x).max(initial=self._least_size) * np.eye(len(x) + 1, len(x), -1)
+        table = np.asarray(self._table([tree], x + steps), dtype=np.float64)
+        return np.asarray(np.nan_to_num(table[1:] - table[0], nan=0) / STEP)
+
+    def _violations(self, link: WrittenConstraint, x: Floats) -> Floats:
+        residuals = self.values([link.residual], x)
+        shares = residuals / np.abs(self.changes(link.residual, x)).sum(axis=0)
+        shares = np.where(residuals == 0, 0, np.where(np.isnan(shares), np.inf, shares))
+        return np.abs(shares) if link.is_equality else shares
+
+    def violation(self, link: WrittenConstraint, x: Floats) -> float:
+        """How far x lies outside the constraint, as a share of its size; negative inside."""
+        return float(self._violations(link, x).max())
+
+    def ascent(self, link: WrittenConstraint, x: Floats) -> Floats:
+        """A step of ±1 or 0 in each entry that raises the constraint's worst residual."""
+        return np.sign(self.changes(link.residual, x)[:, self._violations(link, x).argmax()])
 
     def holds(self, x: Floats) -> bool:
-        return all(self.breach(link, x) <= INSIDE for link in self.problem.constraints)
+        links = self.problem.constraints
+        return bool(np.isfinite(x).all()) and all(self.violation(c, x) <= INSIDE for c in links)
 
     def is_regular(self, tree: Node, x: Floats) -> bool:
         """Whether x keeps clear of 0 in each of the tree's divisors, logarithms and roots."""
@@ -61,28 +87,39 @@ class Landscape:
         return bool(np.all(np.abs(self.values(moving, x)) > CLEAR))
 
     def nearest(self, target: Floats) -> Floats | None:
-        """A point of the domain that is close to the target."""
+        """A point of the domain that is close to the target.
+
+        A far target leaves an error of its own scale, which projecting again takes away.
+        """
         squares = []
         for declaration in self.problem.unknowns:
             name, indices = declaration.symbol.name, declaration.indices
-            self._point.values[TARGET + name] = self.layout.split(target)[name]
             step = syntax.subtract(Name(name, indices), Name(TARGET + name, indices))
             square = Apply("dot" if declaration.symbol.is_vector else "*", (step, step))
             squares.append(syntax.summed(indices, square))
         distance = replace(self.problem, sense="minimize", objective=syntax.add(squares))
-        return self._search(distance, 0.5, target)
+        for _ in range(PROJECTIONS):
+            self._point.values |= {TARGET + n: v for n, v in self.layout.split(target).items()}
+            unit = np.abs(target).max(initial=self._least_size) or 1.0
+            target = self._search(distance, 0.5 / unit, target, unit)
+            target = np.where(np.abs(target) < SMALLEST * unit, 0, target)
+            if self.holds(target):
+                return target
+        return None
 
     def summit(self, start: Floats, size: float) -> Floats | None:
         """Where a local search ends, if that is in the domain. `size` is that of the optimum."""
-        return self._search(self.problem, self.problem.sign / size, start)
+        x = self._search(self.problem, self.problem.sign / size, start, 1.0)
+        return x if self.holds(x) else None
 
-    def _search(self, problem: Problem, scale: float, start: Floats) -> Floats | None:
-        x = start
-        if start.size:
-            smooth = SmoothPrimal(problem)
-            layout = Layout(tuple(smooth.unknowns), self._point.sizes)
-            symbols = {**self._point.symbols, **{s.name: s for s in smooth.unknowns}}
-            table = tabulator(replace(self._point, symbols=symbols), layout)
-            padded = np.append(start, np.ones(layout.size - start.size))
-            x = slsqp(table, smooth, scale, padded)[: start.size]
-        return x if np.isfinite(x).all() and self.holds(x) else None
+    def _search(self, problem: Problem, scale: float, start: Floats, unit: float) -> Floats:
+        """SLSQP's tolerances are absolute, so it sees the point and the values in this unit."""
+        if not start.size or not np.isfinite(start).all():
+            return start
+        smooth = SmoothPrimal(problem)
+        layout = Layout(tuple(smooth.unknowns), self._point.sizes)
+        symbols = {**self._point.symbols, **{s.name: s for s in smooth.unknowns}}
+        table = tabulator(replace(self._point, symbols=symbols), layout)
+        padded = np.append(start / unit, np.ones(layout.size - start.size))
+        found = slsqp(lambda trees, x: table(trees, x * unit) / unit, smooth, scale, padded)
+        return found[: start.size] * unit

@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from svmsym.algebra.budget import time_limit
 from svmsym.algebra.notation import Notation
-from svmsym.algebra.rewriting import degree
 from svmsym.checking.differences import change_of_multipliers, differences
-from svmsym.checking.forms import solved_forms
+from svmsym.checking.forms import merged_forms, solved_forms, without_idle
+from svmsym.checking.function_values import PointWitness, compare_functions
 from svmsym.checking.matching import Match, closest_match
-from svmsym.checking.reading import ForeignError, aligned, as_dual
-from svmsym.checking.searching import Landscape
-from svmsym.checking.witnesses import (
+from svmsym.checking.optimal_values import (
+    OTHER_OPTIMUM,
     DataWitness,
-    PointWitness,
     Trials,
-    compare_functions,
     compare_optima,
+    untested,
 )
+from svmsym.checking.reading import ForeignError, aligned, as_dual, as_problem, correspondences
+from svmsym.checking.searching import Landscape
 from svmsym.compile.functions import Functions
-from svmsym.duality.constraint import Constraint
-from svmsym.duality.dual import Dual, written_condition
+from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.program import is_multiplier
 from svmsym.duality.steps import Prose, listed, prose
-from svmsym.language.problem import Declaration, Problem
+from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
 
 FEW, MANY = 16, 32
 """How many data sets are tried where there is other evidence, and where there is none."""
 LISTED = 3
 """More differences than this, in objective and domain alike, mean that the match is a false one."""
-ENOUGH = 12
-"""Fewer agreements than this, of optima or at points, convince no one."""
+ENOUGH_OPTIMA = 12
+"""Fewer agreements than this convince no one."""
+COMPARED = 6
+"""Of the ways to read a dual's givens as the primal's, so many are compared by numbers."""
 
 
 @dataclass(frozen=True)
@@ -67,139 +70,152 @@ class Reference:
     def duality(self) -> Duality | None:
         return None if self.functions is None else self.functions.duality
 
+    @cached_property
+    def dual(self) -> Problem:
+        return aligned(self.printed, self.primal, {})
+
+    @cached_property
+    def forms(self) -> list[Dual]:
+        """Every stage of tidying is a right dual, and the most tidy ones are tried first."""
+        if self.duality is None:
+            return self.printed_forms
+        stages = [self.duality.untidy, *(rewrite.after for rewrite in self.duality.rewrites)]
+        return solved_forms([*reversed(stages), *merged_forms(stages[-1])])
+
+    @cached_property
+    def printed_forms(self) -> list[Dual]:
+        return solved_forms([as_dual(self.dual, Notation(self.dual))])
+
 
 def judge_dual(reference: Reference, written: Problem) -> Verdict:
+    """Where the dual's givens can be read in several ways, the most favourable one counts."""
     try:
-        claimed = aligned(written, reference.primal)
+        ways = correspondences(written, reference.primal)
     except ForeignError as error:
         text = prose("The dual uses {}, which the primal does not have.", str(error))
         return Verdict("wrong", "proof", prose("A dual has the primal's givens."), (), (text,))
-    notation = Notation(claimed)
-    match, notes = _matched(reference, claimed, notation)
-    if match is not None and not match.distance:
+    comparisons, verdicts = [], []
+    for names in ways:
+        with time_limit("matching the two duals"):
+            comparisons.append(_Comparison(reference, written, names))
+        if not comparisons[-1].distance:
+            break
+    for comparison in sorted(comparisons, key=lambda each: each.distance)[:COMPARED]:
+        verdicts.append(comparison.verdict())
+        if verdicts[-1].passed:
+            break
+    return min(verdicts, key=lambda v: ("right", "undecided", "wrong").index(v.status))
+
+
+class _Comparison:
+    """A dual, with its givens read in one way, beside the closest right dual."""
+
+    def __init__(self, reference: Reference, written: Problem, names: dict[str, str]) -> None:
+        self.reference, self.claimed = reference, aligned(written, reference.primal, names)
+        self.notation = Notation(self.claimed)
+        givens = (d.symbol.name for d in written.givens)
+        self.renamed = {name: names[name] for name in givens if names.get(name, name) != name}
+        own = solved_forms([without_idle(as_dual(self.claimed, self.notation))])
+        labels = [d.symbol for d in self.claimed.givens if d.symbol.kind == "sign"]
+        self.match: Match | None = closest_match(own, reference.forms, labels)
+        self.squaring = reference.duality.squaring if reference.duality else None
+        if self.squaring is not None and self.distance:
+            self.match, self.squaring = closest_match(own, reference.printed_forms, labels), None
+
+    @property
+    def distance(self) -> float:
+        return np.inf if self.match is None else self.match.distance
+
+    def verdict(self) -> Verdict:
         reason = prose(
             "Proved for all data and sizes: it has the same function and the same domain as the "
             "dual that svmsym derives."
         )
-        verdict = Verdict("right", "proof", reason)
-    else:
         with np.errstate(all="ignore"):
-            verdict = _by_numbers(reference, claimed, notation, match)
-    if match is not None and (verdict.evidence == "proof" or verdict.differences):
-        notes += _renaming(match, notation)
-    if claimed.sense == reference.primal.sense:
-        text = prose(
-            "The file says {}, as the primal does, so it was read as the negative of the dual.",
-            claimed.sense,
-        )
-        notes.append(text + prose(" Its optimum is minus the primal's.") * verdict.passed)
-    return replace(verdict, notes=tuple(notes))
+            verdict = self._by_numbers() if self.distance else Verdict("right", "proof", reason)
+        return replace(verdict, notes=tuple(self._notes(verdict)))
 
-
-def _matched(
-    reference: Reference, claimed: Problem, notation: Notation
-) -> tuple[Match | None, list[Prose]]:
-    """The closest right dual, with a note if it is that of an equivalent primal."""
-    if (duality := reference.duality) is not None:
-        stages = [duality.untidy, *(rewrite.after for rewrite in duality.rewrites)]
-        match = _best_match(stages, claimed, notation)
-        if duality.squaring is None:
-            return match, []
-        if match is not None and not match.distance:
-            return match, [prose(
+    def _notes(self, verdict: Verdict) -> Iterator[Prose]:
+        if self.renamed:
+            pairs = (prose("your {} as {}", *map(Name, pair)) for pair in self.renamed.items())
+            yield prose("The givens were matched by their roles, {}.", listed(pairs))
+        if self.squaring is not None and (duality := self.reference.duality) is not None:
+            yield prose(
                 "It is the dual of minimising {}, which has the same solution as the primal. The "
                 "primal's own optimum is {}, where {} is that of this dual.",
-                duality.squared.written, duality.squaring.undone(Name("D")), Name("D"),
-            )]  # fmt: skip
-    printed = aligned(reference.printed, reference.primal)
-    return _best_match([as_dual(printed, Notation(printed))], claimed, notation), []
+                duality.squared.written, self.squaring.undone(Name("D")), Name("D"),
+            )  # fmt: skip
+        if self.match is not None and (verdict.evidence == "proof" or verdict.differences):
+            change = change_of_multipliers(self.match, self.notation)
+            if meanings := [prose("{} is your {}", *pair) for pair in change]:
+                yield prose("In `svmsym derive`, {}.", listed(meanings))
+        if self.claimed.sense == self.reference.primal.sense:
+            optimum = " Its optimum is minus the primal's." * verdict.passed
+            yield prose(
+                f"The file says {self.claimed.sense}, as the primal does, so it was read as the "
+                f"negative of the dual.{optimum}"
+            )
 
-
-def _best_match(stages: list[Dual], claimed: Problem, notation: Notation) -> Match | None:
-    """Every stage of tidying is a right dual, and the most tidy ones are tried first."""
-    labels = [d.symbol for d in claimed.givens if d.symbol.kind == "sign"]
-    own = as_dual(claimed, notation)
-    return closest_match(solved_forms([own]), solved_forms(reversed(stages)), labels)
-
-
-def _renaming(match: Match, notation: Notation) -> list[Prose]:
-    pairs = [prose("{} is your {}", *pair) for pair in change_of_multipliers(match, notation)]
-    return [prose("In `svmsym derive`, {}.", listed(pairs))] if pairs else []
-
-
-def _by_numbers(
-    reference: Reference, claimed: Problem, notation: Notation, match: Match | None
-) -> Verdict:
-    primal, functions = reference.primal, reference.functions
-    point, compared, named, derived = None, 0, [], None
-    if match is not None:
-        own, derived = (_problem(d, claimed, notation) for d in (match.claimed, match.derived))
-        excess = notation.write(match.excess)
-        flat = _are_affine(*match.claimed.constraints, *match.derived.constraints)
-        point, compared = compare_functions(primal, own, derived, excess, FEW // 2, flat)
-        named = list(differences(match, reference.duality, notation, -claimed.sign))
-    is_close = match is not None and point is not None and not match.excess
-    count = FEW if is_close else MANY
-    trials = Trials() if functions is None else compare_optima(functions, claimed, count)
-    if trials.witness is not None:
-        reason = prose("Its optimum is not the primal's.")
-        if match is None or (len(named) > LISTED and match.excess and match.missing):
-            named = []
-            reason += prose(" No right dual was found that is close enough to name the difference.")
-        return Verdict("wrong", "witness", reason, (), tuple(named), trials.witness)
-    agreed = f"{len(trials.agreed)} random data set{'s' * (len(trials.agreed) != 1)}"
-    # Without arrays of data, too few numbers go into an optimum for it to say much.
-    is_telling = len(trials.agreed) >= ENOUGH and any(d.symbol.axes for d in primal.givens)
-    if point is not None and derived is not None:
-        is_mistake = is_close or not is_telling or _shares_optima(claimed, derived, trials)
-        if is_mistake:
-            reason = prose("It differs from the dual function in its values or its domain.")
-            return Verdict("wrong", "witness", reason, (), tuple(named), point)
-    if match is not None and point is None:
-        # Among affine conditions, one that was not proved is hardly implied.
-        is_short = match.missing and _are_affine(*match.missing, *match.claimed.constraints)
-        if compared >= ENOUGH and not is_short:
+    def _by_numbers(self) -> Verdict:
+        primal, functions = self.reference.primal, self.reference.functions
+        match, claimed, trials = self.match, self.claimed, Trials()
+        found: PointWitness | int = 0
+        named: tuple[Prose, ...] = ()
+        if match is not None:
+            found = compare_functions(primal, claimed, match, self.notation)
+            named = tuple(differences(match, self.reference.duality, self.notation, -claimed.sign))
+        if isinstance(found, int) and found:
             return Verdict("right", "numeric", prose(
                 f"The evidence is only numeric. It has the same value and domain as the derived "
-                f"dual at {compared} random points, but no proof was found."
+                f"dual at {found} points that were aimed at their differences, on ordinary data "
+                "and at extreme scales, but no proof was found."
             ))  # fmt: skip
-    elif is_telling:
-        return Verdict("right", "numeric", prose(
-            f"The evidence is only numeric. Its optimum is the primal's on {agreed}, but no change "
+        # With the same objective, or no point that tells them apart, the match is the one meant.
+        is_meant = match is not None and (not match.excess or isinstance(found, int))
+        if functions is not None:
+            trials = compare_optima(functions, claimed, FEW if is_meant else MANY, not is_meant)
+        if trials.witness is not None:
+            reason = prose("Its optimum is not the primal's.")
+            if match is None or (len(named) > LISTED and match.excess and match.missing):
+                named = ()
+                reason += prose(" No right dual is close enough to name the difference.")
+            return Verdict("wrong", "witness", reason, (), named, trials.witness)
+        # Without arrays of data, too few numbers go into an optimum for it to say much.
+        has_arrays = any(d.symbol.axes for d in primal.givens)
+        is_telling = has_arrays and len(trials.claimed) >= ENOUGH_OPTIMA
+        is_mistake = is_meant or not is_telling or (match and self._shares_optima(match, trials))
+        if isinstance(found, PointWitness) and is_mistake:
+            reason = prose("It differs from the dual function in its values or its domain.")
+            return Verdict("wrong", "witness", reason, (), named, found)
+        if is_telling and not is_meant:
+            return self._by_optima(trials)
+        return Verdict("undecided", "none", prose(
+            "It could be neither matched with the derived dual nor told apart from it by numbers. "
+            "Compare it with the output of `svmsym derive --format problem`."
+        ), (), named)  # fmt: skip
+
+    def _by_optima(self, trials: Trials) -> Verdict:
+        agreement = (
+            f"Its optimum is the primal's on {len(trials.claimed)} random data sets, but no change "
             "of multipliers was found that turns it into the derived dual."
+        )
+        if doubts := list(untested(self.claimed, self.reference.dual, trials)):
+            text = f"{agreement} Those optima cannot vouch for {{}}."
+            return Verdict("undecided", "none", prose(text, listed(doubts[:LISTED])))
+        return Verdict("right", "numeric", prose(
+            f"The evidence is only numeric. {agreement} Each term and constraint of either dual "
+            "mattered at some of those optima."
         ))  # fmt: skip
-    reason = prose(
-        "It could be neither matched with the derived dual nor told apart from it by numbers. "
-        "Compare it with the output of `svmsym derive --format problem`."
-    )
-    return Verdict("undecided", "none", reason, (), tuple(named))
 
+    def _shares_optima(self, match: Match, trials: Trials) -> bool:
+        """Whether the best points of the claimed dual are as good in the derived one.
 
-def _are_affine(*conditions: Constraint) -> bool:
-    return all(degree(c.expr, is_multiplier) <= 1 for c in conditions)
-
-
-def _shares_optima(claimed: Problem, derived: Problem, trials: Trials) -> bool:
-    """Whether the best points of the claimed dual are as good in the derived one.
-
-    If they are, the multipliers were matched as the user meant them, and what differs is a mistake.
-    """
-    for instance, optimum, x in trials.agreed:
-        values = Landscape(claimed, instance).layout.split(x)
-        landscape = Landscape(derived, instance)
-        height = landscape.height(landscape.layout.join(values))
-        if abs(height - optimum) > 1e-4 * (1 + abs(optimum)):
-            return False
-    return True
-
-
-def _problem(dual: Dual, claimed: Problem, notation: Notation) -> Problem:
-    unknowns = (Declaration(s, notation.names(notation.indices_of(s))) for s in dual.unknowns)
-    return replace(
-        claimed,
-        indices=notation.index_sets,
-        unknowns=tuple(unknowns),
-        sense="maximize",
-        objective=notation.write(dual.objective),
-        constraints=tuple(written_condition(c, notation)[0] for c in dual.constraints),
-    )
+        If they are, the multipliers were matched as the user meant, and what differs is a mistake.
+        """
+        derived = as_problem(match.derived, self.claimed, self.notation)
+        for optimum in trials.claimed:
+            landscape = Landscape(derived, optimum.instance)
+            height = landscape.height(landscape.layout.join(optimum.multipliers))
+            if abs(height - optimum.value) > OTHER_OPTIMUM * (1 + abs(optimum.value)):
+                return False
+        return True

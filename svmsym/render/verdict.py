@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
+from svmsym.checking.function_values import PointWitness
+from svmsym.checking.optimal_values import DataWitness
 from svmsym.checking.verdict import Verdict
-from svmsym.checking.witnesses import DataWitness, PointWitness
 from svmsym.duality.steps import Formula, Prose, prose
 from svmsym.language.syntax import Name, relate
 from svmsym.render.arrays import equals
@@ -16,20 +17,26 @@ from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.render.numbers import number_text
 
 TITLES = {"right": "The dual is right", "wrong": "The dual is wrong", "undecided": "Not confirmed"}
+DIGITS = 10
 
 
 def verdict_blocks(verdict: Verdict) -> Iterator[Block]:
     yield Heading(TITLES[verdict.status], level=1)
     yield from map(Paragraph, (verdict.reason, *verdict.notes))
     if verdict.differences:
-        yield Heading("What differs")
+        yield Heading("What differs" if verdict.status == "wrong" else "What seems to differ")
         yield from map(Paragraph, verdict.differences)
     if (witness := verdict.witness) is not None:
         yield Heading("Witness")
-        multipliers = {name: np.round(v, 9) for name, v in witness.multipliers.items()}
+        multipliers = _without_round_off(witness.multipliers)
         lines = (*_lines("data", witness.instance.written), *_lines("multipliers", multipliers))
         yield Formulas(lines) if lines else Paragraph(prose("There is nothing to choose."))
         yield Paragraph(_showing(witness))
+
+
+def _without_round_off(values: Mapping[str, Numbers]) -> dict[str, Numbers]:
+    largest = max((np.abs(value).max() for value in values.values()), default=0) or 1
+    return {name: np.round(v, DIGITS - int(np.log10(largest))) for name, v in values.items()}
 
 
 def _lines(label: str, values: Mapping[str, Numbers]) -> Iterator[Formula]:
@@ -51,7 +58,8 @@ def _showing(witness: DataWitness | PointWitness) -> Prose:
         )  # fmt: skip
     claimed, derived = (_rounded(value or 0) for value in (witness.claimed, witness.derived))
     if witness.broken is None:
-        return prose("Here your dual gives {}, but the dual function is {}.", claimed, derived)
+        text = "Here your dual gives {}, but the dual function is {}. They differ by {}."
+        return prose(text, claimed, derived, number_text(witness.gap, 3))
     broken = relate(witness.broken.left, witness.broken.relation, witness.broken.right)
     if witness.claimed is None:
         text = "Here the dual function is {}, but your dual rules the point out by {}."
@@ -61,7 +69,7 @@ def _showing(witness: DataWitness | PointWitness) -> Prose:
 
 
 def _rounded(value: float) -> str:
-    return number_text(round(value, 10))
+    return number_text(round(value, DIGITS))
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:

@@ -90,17 +90,36 @@ PROVED = {
         "maximize sum[r](a[r]*b[r]) - sum[s](v[s]*f[s]) - "
         "sum[k](u[k]*(sum[r](a[r]*A[r, k]) - sum[s](v[s]*E[s, k]) + lo[k] - c[k]))",
         "sum[r](a[r]*A[r, k]) - sum[s](v[s]*E[s, k]) + lo[k] >= c[k]", "a[r] >= 0", "lo[k] >= 0")),
-}  # fmt: skip
-NUMERIC = {
     "a vanishing term left in": ("hard-margin", box(
         BALANCE, "a[i] >= 0", find="a[i], b",
         objective=f"maximize sum[i](a[i]) - {Q}/2 - b*sum[i](a[i]*y[i])")),
-    "a norm's own dual": (NORM, box(
-        BALANCE, "a[i] >= 0", "norm(sum[i](a[i]*y[i]*x[i])) <= 1",
-        objective="maximize sum[i](a[i])")),
     "one multiplier for the tube": ("epsilon-svr", dual(
         SVR, "a[i]", f"maximize sum[i](y[i]*a[i] - epsilon*abs(a[i])) - {K}/2",
         "sum[i](a[i]) == 0", "-C <= a[i] <= C")),
+    "one multiplier, negated and in two parts": ("nu-svr", dual(
+        SVR.replace("epsilon: nonnegative", "nu: positive"), "a[i]",
+        f"maximize -sum[i](y[i]*a[i]) - {K}/2", "sum[i](a[i]) == 0", "abs(a[i]) <= C/N",
+        "sum[i](max(a[i], 0) - min(0, a[i])) <= C*nu")),
+    "a bound that needs one point": ("soft-margin", box(BALANCE, "0 <= a[i] <= C", "a[i] <= C*N")),
+    "givens with other names": ("soft-margin", dual(
+        "index C, y in n\ngiven z[C]: vector, t[C]: sign, c: positive\n", "x[C]",
+        "maximize sum[C](x[C]) - norm(sum[y](x[y]*t[y]*z[y]))^2/2",
+        "sum[C](x[C]*t[C]) == 0", "0 <= x[C] <= c")),
+    "points and labels with each other's names": ("hard-margin", dual(
+        "index i in N\ngiven y[i]: vector, x[i]: sign\n", "a[i]",
+        "maximize sum[i](a[i]) - norm(sum[i](a[i]*x[i]*y[i]))^2/2",
+        "sum[i](a[i]*x[i]) == 0", "a[i] >= 0")),
+    "two constants that only their roles tell apart": ("epsilon-svr", dual(
+        "index i, j in m\ngiven x[i]: vector, t[i], e: positive, c: positive\n", "a[i]",
+        f"maximize sum[i](t[i]*a[i] - e*abs(a[i])) - {K}/2",
+        "sum[i](a[i]) == 0", "-c <= a[i] <= c")),
+}  # fmt: skip
+NUMERIC = {
+    "constraints that follow unproved": ("soft-margin", box(
+        BALANCE, "0 <= a[i] <= C", "sum[i](a[i]^2) <= N*C^2", "a[i] <= sum[j](a[j])/2")),
+    "a norm's own dual": (NORM, box(
+        BALANCE, "a[i] >= 0", "norm(sum[i](a[i]*y[i]*x[i])) <= 1",
+        objective="maximize sum[i](a[i])")),
     "log-sum-exp": ("max-entropy", dual(
         ENTROPY, "l[r]",
         "minimize sum[r](l[r]*b[r]) + log(sum[i](exp(-sum[r](l[r]*A[r, i]))))", "l[r] >= 0")),

@@ -11,6 +11,7 @@ from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
 from svmsym.language.syntax import Apply, Name, Number
 from svmsym.language.writer import write_problem
+from tests.checking.test_right_duals import NUMERIC, PROVED
 
 FORMULATIONS = Path(__file__).parent.parent / "formulations"
 
@@ -91,6 +92,52 @@ def test_the_difference_is_named(name, old, new, words):
     assert words in difference
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("<= C", "<= C\nalpha[i] <= 1e6", "wrong"),
+        ("<= C", "<= C\nalpha[i] <= N", "wrong"),
+        ("<= C", "<= C\nalpha[i] <= 1000*sqrt(C)", "wrong"),
+        ("<= C", "<= C\nsum[i](alpha[i]) <= 10*C", "wrong"),
+        ("<= C", "<= C\nalpha[i]*dot(x[i], x[i]) <= 1e6*C", "wrong"),
+        ("<= C", "<= C\nsum[i](alpha[i]) <= 20*C*sqrt(N)", "undecided"),
+        ("<= C", "<= C\nalpha[i]^2 <= 0.999999999999*C^2", "undecided"),
+        ("0 <= alpha", "-1e-12 <= alpha", "wrong"),
+        ("))/2", "))/2 - 1e-9*sum[i](alpha[i]^2)", "wrong"),
+        ("))/2", "))/2 - max(0, N - 90)", "undecided"),
+    ],
+)
+def test_a_slip_that_matters_only_at_some_scale_is_never_right(old, new, status):
+    assert svmsym.check_dual(*edited("soft-margin", old, new)).status == status
+
+
+@pytest.mark.parametrize(
+    ("case", "old", "new", "doubt"),
+    [
+        ("a difference as the multiplier", "<= v", "<= v\nsum[i](t[i]) <= 90*v", "90v"),
+        ("a norm's own dual", "maximize ", "maximize -exp(-30)*N + ", "exp"),
+        ("a norm's own dual", "<= 1", "<= 1.000000001", "1000000001"),
+    ],
+)
+def test_equal_optima_do_not_vouch_for_what_played_no_part_in_them(case, old, new, doubt):
+    problem, text = NUMERIC[case]
+    verdict = svmsym.check_dual(problem, text.replace(old, new)).to_json()
+    assert verdict["status"] == "undecided"
+    assert doubt in verdict["reason"]
+
+
+def test_a_slip_is_named_when_the_givens_have_other_names():
+    problem, text = PROVED["two constants that only their roles tell apart"]
+    verdict = svmsym.check_dual(problem, text.replace("<= c", "<= 2*c")).to_json()
+    assert (verdict["status"], len(verdict["differences"])) == ("wrong", 1)
+    assert "your e as ε and your c as C" in verdict["notes"][0]
+
+
+def test_a_given_with_no_role_in_the_primal_is_wrong():
+    verdict = svmsym.check_dual("hard-margin", FORMULATIONS / "soft-margin" / "dual.svm")
+    assert verdict.to_json()["differences"] == ["The dual uses C, which the primal does not have."]
+
+
 def test_the_data_of_a_witness_give_the_two_values_that_it_states():
     problem, text = edited("soft-margin", "  sum[i](alpha[i]*y[i]) == 0\n", "")
     witness = svmsym.check_dual(problem, text).to_json()["witness"]
@@ -119,7 +166,7 @@ def test_a_problem_that_is_not_convex_has_its_dual_checked_too():
     [
         ("<= C", "<= C", 0, "right"),
         ("<= C", "<= 1", 1, "wrong"),
-        ("C", "cost", 1, "cost, which the primal does not have"),
+        ("C", "cost", 0, "your cost as C"),
         ("<= C", "<=", 2, "dual.svm"),
     ],
 )

@@ -1,0 +1,188 @@
+"""Comparing a dual's optimum with the primal's, which needs no matching of their multipliers.
+
+Optima that agree say nothing of a term that is too small there to count, or of a constraint that
+is not active. `untested` finds those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+
+from numeric.arrays import Floats, Numbers
+from svmsym.algebra.notation import Notation
+from svmsym.checking.forms import normalised
+from svmsym.checking.proofs import follows, reduced
+from svmsym.checking.reading import DOMAIN, as_dual
+from svmsym.checking.samples import SEED, SIMPLE, extreme_instances, numbers_in, ordinary_instances
+from svmsym.checking.searching import MAX_UNKNOWNS, Landscape
+from svmsym.compile.functions import Functions
+from svmsym.compile.instance import Instance
+from svmsym.duality.dual import Dual, written_condition
+from svmsym.errors import UnsupportedError
+from svmsym.kernels.kernel import make_kernel
+from svmsym.language import syntax
+from svmsym.language.problem import Problem, WrittenConstraint
+from svmsym.language.syntax import Apply, Node, Number, relate
+from svmsym.solving.options import SolverOptions
+from svmsym.solving.pipeline import solve_instance
+
+SAME_OPTIMUM, OTHER_OPTIMUM = 1e-6, 1e-4
+"""Optima agree within the first share of their size, and differ beyond the second."""
+LEAST_OPTIMUM = 0.1
+"""A smaller optimum counts as this large, since the search's error does not shrink with it."""
+UNBOUNDED = 1e6
+"""A search that ends at so many times the optimum has run away."""
+SEARCHES = 3
+FACTOR, LONG = 30, 16
+"""The extreme scale and length, no further out than a local search still finds optima."""
+VISIBLE = 1e-2
+"""A term of this share of the optimum would show a slip of 1/SIMPLE in its coefficient."""
+ACTIVE = 1e-6
+"""A constraint with less relative slack than this is active."""
+
+
+@dataclass(frozen=True)
+class DataWitness:
+    """`derived` is the primal's optimum, and `claimed` the best value found for the user's dual."""
+
+    instance: Instance
+    derived: float
+    claimed: float
+    multipliers: dict[str, Numbers]
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """The value of a dual that is maximised, and the multipliers that attain it."""
+
+    instance: Instance
+    value: float
+    multipliers: Mapping[str, Numbers]
+
+    @property
+    def size(self) -> float:
+        return max(abs(self.value), LEAST_OPTIMUM)
+
+
+@dataclass
+class Trials:
+    """The optima of the two duals, for each data set on which they agreed."""
+
+    claimed: list[Optimum] = field(default_factory=list)
+    derived: list[Optimum] = field(default_factory=list)
+    witness: DataWitness | None = None
+
+
+def compare_optima(functions: Functions, claimed: Problem, count: int, extremes: bool) -> Trials:
+    """On `count` ordinary data sets and perhaps on extreme ones, until the optima differ."""
+    primal, trials = functions.duality.primal, Trials()
+    random = np.random.default_rng(SEED)
+    far = extreme_instances(primal, primal.symbols, FACTOR, LONG) if extremes else ()
+    for instances in (ordinary_instances(primal), far):
+        for optimum in islice(_solved(functions, instances), count):
+            landscape = Landscape(claimed, optimum.instance)
+            if (x := _best_point(landscape, optimum, random)) is None:
+                continue
+            height, multipliers = landscape.height(x), landscape.layout.split(x)
+            if abs(height - optimum.value) > SAME_OPTIMUM * optimum.size:
+                values = (primal.sign * optimum.value, primal.sign * height)
+                return replace(trials, witness=DataWitness(optimum.instance, *values, multipliers))
+            trials.claimed.append(replace(optimum, multipliers=multipliers))
+            trials.derived.append(optimum)
+    return trials
+
+
+def _solved(functions: Functions, instances: Iterable[Instance]) -> Iterator[Optimum]:
+    """An optimum of 0 is mostly that of multipliers that are 0, and so comes last."""
+    trivial, options = [], SolverOptions(witnesses=False)
+    for instance in instances:
+        try:
+            result = solve_instance(functions, instance, make_kernel("linear"), options)
+        except (UnsupportedError, ZeroDivisionError):
+            continue
+        value = result.primal_objective
+        if result.status == "optimal" and value is not None and np.isfinite(value):
+            optimum = Optimum(instance, instance.problem.sign * value, result.dual)
+            if abs(value) > OTHER_OPTIMUM:
+                yield optimum
+            else:
+                trivial.append(optimum)
+    yield from trivial
+
+
+def _best_point(landscape: Landscape, known: Optimum, random: np.random.Generator) -> Floats | None:
+    """One that attains the known optimum or clearly refutes it; None if the searches do neither."""
+    heights: list[float] = []
+    for start in _starts(landscape, random) if landscape.layout.size <= MAX_UNKNOWNS else ():
+        x = landscape.summit(start, known.size)
+        if x is None or abs(landscape.height(x)) > UNBOUNDED * known.size:
+            x = _beyond(landscape, start, known.value + known.size)
+        else:
+            heights.append(landscape.height(x))
+        gain = (landscape.height(x) - known.value) / known.size
+        # Above the optimum, one point is proof. Below it, every search must end alike.
+        is_settled = len(heights) == SEARCHES and np.ptp(heights) <= SAME_OPTIMUM * known.size
+        if abs(gain) <= SAME_OPTIMUM or (abs(gain) > OTHER_OPTIMUM and (gain > 0 or is_settled)):
+            return x
+    return None
+
+
+def _starts(landscape: Landscape, random: np.random.Generator) -> Iterator[Floats]:
+    """The middle of two points of the domain, which keeps off most of its boundary."""
+    for _ in range(SEARCHES):
+        ends = [landscape.nearest(random.normal(0.3, 0.5, landscape.layout.size)) for _ in range(2)]
+        if found := [end for end in ends if end is not None]:
+            middle = np.mean(found, axis=0)
+            yield middle if landscape.holds(middle) else found[0]
+
+
+def _beyond(landscape: Landscape, start: Floats, height: float) -> Floats:
+    """For a dual that seems unbounded: a search that is not allowed far past that height."""
+    problem = landscape.problem
+    ceiling = Number(Fraction(-problem.sign * height))
+    cap = WrittenConstraint(problem.objective, "<=" if problem.sign < 0 else ">=", ceiling)
+    capped = replace(problem, constraints=(*problem.constraints, cap))
+    x = Landscape(capped, landscape.instance).summit(start, max(abs(height), 1))
+    return start if x is None else x
+
+
+def untested(claimed: Problem, derived: Problem, trials: Trials) -> Iterator[Node]:
+    """The numbers, terms and constraints of either dual of which the trials have shown nothing."""
+    numbers = []
+    for problem, optima in ((claimed, trials.claimed), (derived, trials.derived)):
+        notation = Notation(problem)
+        dual = normalised(as_dual(problem, notation))
+        numbers.append(numbers_in([dual.objective, *(c.expr for c in dual.constraints)]))
+        terms = list(map(notation.write, reduced(dual.objective, dual.constraints).summands()))
+        links = list(_inequalities(dual, notation))
+        written = replace(problem, indices=notation.index_sets)
+        for optimum in (o for o in optima if abs(o.value) >= VISIBLE * o.size):
+            landscape = Landscape(written, optimum.instance)
+            x, least = landscape.layout.join(optimum.multipliers), VISIBLE * optimum.size
+            terms = [t for t in terms if not abs(landscape.values([t], x).item()) >= least]
+            links = [link for link in links if not landscape.violation(link, x) >= -ACTIVE]
+        yield from terms
+        yield from (relate(link.left, link.relation, link.right) for link in links)
+    yield from (syntax.number(n) for n in sorted(numbers[0] - numbers[1]) if n > SIMPLE)
+
+
+def _inequalities(dual: Dual, notation: Notation) -> Iterator[WrittenConstraint]:
+    """Those that do not follow from the others, and one for each argument of a max or a min."""
+    kept = list(dual.constraints)
+    for condition in dual.constraints:
+        if not condition.is_equality and condition.origin != DOMAIN:
+            if follows(condition, [other for other in kept if other is not condition]):
+                kept.remove(condition)
+            else:
+                yield written_condition(condition, notation)[0]
+    trees = [written_condition(c, notation)[0].residual for c in kept]
+    for tree in (notation.write(dual.objective), *trees):
+        for part in syntax.walk(tree):
+            if isinstance(part, Apply) and part.head in ("max", "min"):
+                relation = "<=" if part.head == "max" else ">="
+                yield from (WrittenConstraint(arg, relation, part) for arg in part.args)

@@ -1,0 +1,89 @@
+"""The data sets on which two duals are compared: ordinary ones, and ones at extreme scales."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from numeric.arrays import Numbers
+from svmsym.algebra.terms import Expr
+from svmsym.compile.binding import instantiate
+from svmsym.compile.instance import Instance
+from svmsym.language.problem import Problem, Symbol
+
+SEED = 5
+DRAWS = 150
+"""Random data may leave the primal without an optimum, so more sets are drawn than are used."""
+PARAMETERS = [Fraction(n, 20) for n in (40, 10, 60, 5, 2, 200, 15, 1, 8)]
+"""Never 1, at which a forgotten factor or power would not show."""
+SIMPLE = 100
+"""Floats cannot tell 0.5000000001 from 1/2. So they vouch only for a formula whose numbers have no
+larger numerator or denominator than this, or are the derived dual's own."""
+
+
+def ordinary_instances(primal: Problem) -> Iterator[Instance]:
+    """Small whole numbers of the givens' types, the smallest sets first."""
+    random = np.random.default_rng(SEED)
+    for draw in range(DRAWS if primal.givens or primal.sets else 1):
+        sizes = {axis: int(random.integers(1 + (axis in primal.sets), 4)) for axis in _axes(primal)}
+        for size in [primal.data_set or next(iter(primal.sets))] if primal.sets else []:
+            sizes[size] = int(random.integers(3, 5 + min(draw // 4, 3)))
+        yield _instance(primal, sizes, {}, random)
+
+
+def smallest_instance(primal: Problem) -> Instance:
+    """Two points, one of each class, at which most constraints that follow are active."""
+    return _instance(primal, dict.fromkeys(_axes(primal), 2), {}, np.random.default_rng(SEED))
+
+
+def extreme_instances(
+    primal: Problem, names: Container[str], factor: int, length: int
+) -> Iterator[Instance]:
+    """Each named given grows and shrinks by the factor, then all do, then each axis is long."""
+    random = np.random.default_rng(SEED)
+    small = dict.fromkeys(_axes(primal), 2) | dict.fromkeys(primal.sets[:1], 4)
+    symbols = (d.symbol for d in primal.givens if d.symbol.kind not in ("sign", "indicator"))
+    scalable = tuple(symbol.name for symbol in symbols if symbol.name in names)
+    for group in filter(None, dict.fromkeys([*zip(scalable), scalable])):
+        for scale in (Fraction(factor), Fraction(1, factor)):
+            yield _instance(primal, small, dict.fromkeys(group, scale), random)
+    for axis in small:
+        yield _instance(primal, dict.fromkeys(small, 2) | {axis: length}, {}, random)
+
+
+def numbers_in(exprs: Iterable[Expr]) -> set[int]:
+    """The numerators and denominators of their coefficients, at any depth."""
+    found = {1}
+    for expr in exprs:
+        found |= {abs(n) for c in expr.terms.values() for n in c.as_integer_ratio()}
+        found |= numbers_in(arg for factor in expr.factors() for arg in factor.args)
+    return found
+
+
+def _axes(primal: Problem) -> list[str]:
+    axes = (axis for symbol in primal.symbols.values() for axis in symbol.axes)
+    return list(dict.fromkeys([*axes, *primal.sets]))
+
+
+def _instance(
+    primal: Problem, sizes: dict[str, int], scales: dict[str, Fraction], random: np.random.Generator
+) -> Instance:
+    symbols = (d.symbol for d in primal.givens)
+    data = {s.name: _drawn(s, sizes, random) * scales.get(s.name, 1) for s in symbols}
+    return instantiate(primal, {size: sizes[size] for size in primal.sets} | data)
+
+
+def _drawn(symbol: Symbol, sizes: dict[str, int], random: np.random.Generator) -> Numbers:
+    shape = [sizes[axis] for axis in symbol.axes]
+    if symbol.kind == "indicator" and len(shape) == 2:
+        return np.eye(shape[1])[random.permutation(shape[0]) % shape[1]]
+    if symbol.kind in ("sign", "indicator"):
+        bits = random.integers(0, 2, int(np.prod(shape)))
+        bits[:2] = [1, 0][: len(bits)] if shape else bits
+        return np.reshape(2 * bits - 1 if symbol.kind == "sign" else bits, shape)
+    if symbol.kind in ("positive", "nonnegative") or not shape:
+        side = random.choice([-1, 1, 1]) if symbol.kind == "real" else 1
+        return np.asarray(np.array(PARAMETERS)[random.integers(0, len(PARAMETERS), shape)] * side)
+    return np.asarray(random.integers(-3, 4, shape))
