@@ -24,6 +24,8 @@ OBJECTIVE = "objective"
 MOST_MULTIPLIERS = 600
 TOLERANCE = 1e-10
 """The gap to which a problem is solved, where it cannot be solved exactly."""
+VALUE_ERROR, ZERO_VALUE = 100 * TOLERANCE, 1e-12
+"""The relative error of an optimal value that was found so, and its round-off where it is 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,7 @@ class Claim:
 class Marking:
     """`names` are those that the answer gave, and `result` is the problem's own solution.
 
-    The primal's unknowns are `wrong` together, and so are the multipliers. `breaches` then says
-    which conditions they break, if doubles can see any.
+    `breaches` says which conditions the `wrong` ones break, if doubles can see any.
     """
 
     names: tuple[str, ...]
@@ -108,4 +109,6 @@ def _is_optimal_value(result: Result, claim: Claim) -> bool:
     if result.exact is not None:
         return bool(abs(result.exact[OBJECTIVE].item() - claim.values.item()) <= claim.radii.item())
     error = abs(np.float64(result.primal_objective) - float(claim.values))
-    return bool(error <= float(claim.radii) + 100 * TOLERANCE * abs(float(claim.values)))
+    return bool(
+        error <= float(claim.radii) + max(VALUE_ERROR * abs(float(claim.values)), ZERO_VALUE)
+    )

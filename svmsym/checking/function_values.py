@@ -141,7 +141,7 @@ def _settings(
     far = (100.0 * factor, 0.01 / factor)
     ordinary = list(islice(ordinary_instances(primal), ORDINARY_SETS))
     ordinary *= ORDINARY_SETS // len(ordinary)
-    ordinary.append(smallest_instance(primal))
+    ordinary += [smallest_instance(primal)] * 2
     yield from ((instance, ORDINARY_SIZES, False) for instance in ordinary)
     yield from ((instance, far, True) for instance in ordinary[: ORDINARY_SETS // 2])
     names = {symbol.name for expr in (*doubted, *conditions) for symbol in expr.symbols}

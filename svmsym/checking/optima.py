@@ -5,8 +5,9 @@ a known optimum, the KKT conditions describe all the optima of the other side, a
 in it. A linear program then looks for a point in the box, and the certificate confirms it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,23 +39,24 @@ def combinations(functions: Functions) -> list[Definition]:
 
 
 def confirmed(functions: Functions, result: Result, centres: Named, radii: Named) -> Named:
-    """Optimal values within the box, for the names on each side that has such values."""
+    """Optimal values within the box, for as many of its names as have them."""
     values, program = dict(result.values), functions.duality.program
-    is_float = isinstance(values[UNIT], float)
-    error = 0.0 if result.exact is not None else FLOAT if is_float else ROUNDED
     hidden = values[SPACE].gram is not None
     unknowns = [u for u in program.unknowns if not (hidden and u.is_vector and not u.space)]
     multipliers = [r.multiplier for r in program.constraints]
+    is_float = isinstance(values[UNIT], float)
+    error = 0.0 if result.exact is not None else FLOAT if is_float else ROUNDED
     primal_names = {symbol.name for symbol in unknowns}
+    largest = max(magnitudes(values[s.name]).max() for s in (*unknowns, *multipliers))
     found: dict[str, Numbers] = {}
     for symbols, is_primal in ((unknowns, True), (multipliers, False)):
-        names = [name for name in centres if (name in primal_names) == is_primal]
-        side = _Side(functions, dict(result.values), symbols, names, error, is_primal)
-        centre, radius = (_joined([part[name] for name in names]) for part in (centres, radii))
-        blur = [np.full(values[n].size, error * magnitudes(values[n]).max()) for n in names]
-        point = side.within(centre, radius + _joined(blur))
-        if point and (point is side.values or certify(functions, point, error).holds):
-            found |= {name: point[name] for name in names}
+        box = {}
+        for name in (name for name in centres if (name in primal_names) == is_primal):
+            # An unknown that is lost in the round-off of the others may well be 0.
+            size = magnitudes(values[name]).max()
+            blur = rationals(error * (size if size > error * largest else largest))
+            box[name] = (_joined([centres[name]]), _joined([radii[name]]) + blur)
+        found |= _Side(functions, values, symbols, box, error, is_primal).confirmed()
     return found
 
 
@@ -64,29 +66,52 @@ def _joined(parts: Sequence[Any]) -> Numbers:
 
 @dataclass(frozen=True)
 class _Side:
-    """The primal's unknowns or its multipliers, of which those with these `names` are observed."""
+    """The primal's unknowns or its multipliers. `box` has a centre and a radius for some names."""
 
     functions: Functions
     values: dict[str, Any]
     symbols: Sequence[Symbol]
-    names: Sequence[str]
+    box: Mapping[str, tuple[Numbers, Numbers]]
     error: float
     is_primal: bool
 
-    def within(self, centre: Numbers, radius: Numbers) -> dict[str, Any] | None:
-        """An optimum whose observed entries are within the radius of the centre."""
-        offset = centre - _joined([self.values[name] for name in self.names])
+    def confirmed(self) -> Named:
+        """A name is at fault if no optimum has its value, or if the rest fit only without it."""
+        names = list(self.box)
+        if (point := self._within(names)) is None:
+            names = [name for name in names if self._within([name])]
+            point = self._within(names)
+        if point is None:
+            names = [n for n in names if not self._within([o for o in names if o != n])]
+            point = self._within(names)
+        return {} if point is None else {name: point[name] for name in names}
+
+    def _within(self, names: Sequence[str]) -> dict[str, Any] | None:
+        """An optimum at which these names are within their radii of their centres."""
+        offset = _joined([self.box[n][0] - _joined([self.values[n]]) for n in names])
+        radius = _joined([self.box[name][1] for name in names])
         if (np.abs(offset) <= radius).all():
             return self.values
+        basis, observed, limited, room = self._optimal_face
+        if not basis.shape[1]:
+            return None
+        chosen = np.vstack([observed[name] for name in names])
+        limits = np.concatenate([room, radius + offset, radius - offset])
+        if (step := _feasible_point(np.vstack([limited, chosen, -chosen]), limits)) is None:
+            return None
+        point = self._moved(basis @ step)
+        return point if certify(self.functions, point, self.error).holds else None
+
+    @cached_property
+    def _optimal_face(self) -> tuple[Numbers, dict[str, Numbers], Numbers, Numbers]:
+        """A basis of the directions that keep the KKT equations; along those, the slopes of each
+        name and of the inequalities that need not stay active; and the slack of the latter."""
         (observed, level, limited), room = self._jacobians(), -self._at(self.values)[2]
         is_tight = self._must_be_tight()
         basis = null_space(np.vstack([level, limited[is_tight]])).T
-        if not basis.shape[1]:
-            return None
-        rows = np.vstack([limited[~is_tight], observed, -observed]) @ basis
-        room = np.maximum(room[~is_tight], rationals(0))
-        step = _feasible_point(rows, np.concatenate([room, radius + offset, radius - offset]))
-        return None if step is None else self._moved(basis @ step)
+        ends = np.cumsum([len(centre) for centre, _ in self.box.values()])
+        slopes = dict(zip(self.box, np.split(observed @ basis, ends[:-1]), strict=True))
+        return basis, slopes, limited[~is_tight] @ basis, np.maximum(room[~is_tight], rationals(0))
 
     @property
     def _layout(self) -> Layout:
@@ -107,7 +132,7 @@ class _Side:
             limited = [
                 -values[symbol.name] * (symbol.kind == "nonnegative") for symbol in self.symbols
             ]
-        observed = [values[name] for name in self.names]
+        observed = [values[name] for name in self.box]
         return _joined(observed), _joined(list(slopes)), _joined(limited)
 
     def _evaluated(self, residuals: Sequence[Constraint], values: Values) -> Iterator[Numbers]:

@@ -72,6 +72,7 @@ class Landscape:
 
     def ascent(self, link: WrittenConstraint, x: Floats) -> Floats:
         """A step of ±1 or 0 in each entry that raises the constraint's worst residual."""
+        x = x if x.any() else x + STEP
         return np.sign(self.changes(link.residual, x)[:, self._violations(link, x).argmax()])
 
     def holds(self, x: Floats) -> bool:

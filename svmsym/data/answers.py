@@ -1,4 +1,4 @@
-"""Reading a solution that was worked out by hand. The digits written set its tolerance."""
+"""Reading a solution that was worked out by hand. Its digits set its tolerance, up to a limit."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -17,6 +17,8 @@ from svmsym.files import read_text
 AnswerLike = Mapping[str, Any] | str | Path
 FINEST = Fraction(1, 10**9)
 """No decimal is held to a smaller share of itself: further digits are a calculator's round-off."""
+LEAST_DIGITS = 2
+"""However few digits are written, an unknown is held to so many of its largest entry."""
 
 
 def read_answer(answer: AnswerLike) -> dict[str, Claim]:
@@ -50,12 +52,21 @@ def _claim(name: str, value: Any) -> Claim:
     values = list(map(exact, texts))
     halves = [_half_unit(text) for text in texts]
     finest = min(filter(None, halves), default=Fraction(0))
+    coarsest = _half_significant_unit(max(map(abs, values), default=Fraction(0)))
     radii = [
-        Fraction(0) if "/" in text else max(half or finest, FINEST * abs(number) * bool(half))
+        Fraction(0)
+        if "/" in text
+        else max(min(half or finest, coarsest), FINEST * abs(number) * bool(half))
         for text, number, half in zip(texts, values, halves, strict=True)
     ]
     shape = np.array(value, dtype=object).shape
     return Claim(*(np.array(part, dtype=object).reshape(shape) for part in (values, radii)))
+
+
+def _half_significant_unit(size: Fraction) -> Fraction:
+    """Of the last digit that is required of a number of this size. Only 0 itself rounds to 0."""
+    first_place = (Decimal(size.numerator) / size.denominator).adjusted()
+    return Fraction(10) ** (first_place + 1 - LEAST_DIGITS) / 2 if size else size
 
 
 def _half_unit(text: str) -> Fraction:

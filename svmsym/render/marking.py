@@ -38,7 +38,7 @@ def _reason(marking: Marking) -> Prose:
     if marking.passed:
         others = result.intervals or (result.multiplier_set and result.multiplier_set.dimension)
         return text + prose("It is not the only optimum." * bool(others))
-    rounding = ", even allowing for rounding" * marking.is_rounded
+    rounding = ", even allowing for rounding to two or more significant digits" * marking.is_rounded
     text += prose("No optimum has your {}{}. ", _names(marking.wrong), rounding)
     if marking.breaches:
         return text + prose(

@@ -70,9 +70,41 @@ def test_the_digits_written_set_the_tolerance(b, passed):
     assert marked(FIRM, {"b": b}).passed == passed
 
 
+@pytest.mark.parametrize(
+    ("true", "written", "passed"),
+    [("3/5", "0e3", False), ("3/5", "0", False), ("3/5", "1", False), ("3/5", "1e0", False),
+     ("1/3", "0.3", False), ("1/3", "0.33", True), ("3/5", "0.6", True), ("1/300", "0.00", False),
+     ("1/300", "0.0033", True), ("1234", "1e3", False), ("1234", "1.2e3", True),
+     ("0.996", "1.0", True), ("0", "0", True), ("0", "0.0", True)],
+)  # fmt: skip
+def test_an_answer_needs_two_significant_digits(true, written, passed):
+    assert marked((f"find x\nminimize (x - {true})^2", None), {"x": written}).passed == passed
+
+
+@pytest.mark.parametrize("zero", ["0", "0.00"])
+def test_a_bias_that_is_0_but_for_round_off_may_be_written_as_0(zero):
+    posed = ("hard-margin", {"x": [-3, -1, 1, 3], "y": [-1, -1, 1, 1]})
+    assert marked(posed, {"b": zero}, kernel="rbf", gamma=0.3).passed
+
+
+@pytest.mark.parametrize(
+    ("posed", "answer", "wrong"),
+    [
+        (HARD, {"w": ["1/2", "1/2"], "b": -4}, ("b",)),
+        (HARD, {"w": ["1/2", 1], "b": -3}, ("w",)),
+        (FIRM, {"w": "2/11", "b": "-17/11", "xi": [0] * 9}, ("xi",)),
+        (FIRM, {"alpha": TABLE, "mu": [0] * 9}, ("mu",)),
+        (LOOSE, {"w": 1, "b": "-1.04"}, ("w",)),
+        (EDGE, {"x": "1/3", "y": "1/3", "a": 1}, ("x", "y")),
+    ],
+)
+def test_only_the_wrong_values_are_blamed(posed, answer, wrong):
+    assert marked(posed, answer).wrong == wrong
+
+
 def test_the_right_part_of_a_wrong_answer_gets_its_credit():
     assert marked(FIRM, {"alpha": TABLE, "b": -1.697}).wrong == ("b",)
-    assert marked(FIRM, {"alpha": TABLE, "objective": 0.04, "w": 0.2}).passed
+    assert marked(FIRM, {"alpha": TABLE, "objective": 0.037, "w": 0.18}).passed
     assert marked(FIRM, {"alpha": TABLE, "objective": 0.05}).wrong == ("objective",)
 
 
