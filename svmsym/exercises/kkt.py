@@ -29,7 +29,9 @@ class KKTExercise(Exercise):
         names = listed(map(Name, self.optimum.multipliers))
         subject = "multipliers are" if self.request.points > 1 else "multiplier is"
         order = ", in the order of the constraints" * (self.request.points > 1)
-        yield Paragraph(prose("The {} called {}{}.", subject, names, order))
+        yield Paragraph(
+            prose("The objective is called f. The {} called {}{}.", subject, names, order)
+        )
 
     def _by_rule(self, rule: str) -> Formulas:
         steps = (step for section in self.optimum.derivation.sections for step in section.steps)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from svmsym.exercises.request import DEGREE
 from svmsym.exercises.sheet import Exercise, Task, json_lines
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
+from svmsym.language.writer import write
 from svmsym.lessons.examples.case import points_table
 from svmsym.render.arrays import combination, entry_node, equals, number_json, times
 from svmsym.render.document import Block, Formulas, Paragraph, Table
@@ -34,7 +35,7 @@ TOPICS = {
 }
 COORDINATES = {1: "x", 2: "st", 3: "rst"}
 """By dimension. On a sheet, x₁ is the first point, so it cannot be a coordinate too."""
-X, B, C, W = map(Name, "xbCw")
+X, Z, B, C, W = map(Name, "xzbCw")
 ALPHA, Y, POINT = (Name(name, ("i",)) for name in ("alpha", "y", "x"))
 F = syntax.apply("f", X)
 MARGIN = syntax.multiply([Y, syntax.apply("f", POINT)])
@@ -91,9 +92,29 @@ class MarginExercise(Exercise):
         if "C" in self.data:
             setting = prose(", with {}", _is(C, self.data["C"]))
         if not kernel.is_linear:
-            setting = prose(", in the feature space of the kernel {}", kernel_equation(kernel))
+            images = syntax.apply("dot", syntax.apply("phi", X), syntax.apply("phi", Z))
+            same = relate(images, "==", syntax.apply("K", X, Z))
+            text = ", where {} is a feature map of the kernel {}, so that {}"
+            setting = prose(text, Name("phi"), kernel_equation(kernel), same)
         yield Paragraph(prose("A classifier is trained on them by this problem{}:", setting))
-        yield Formulas(problem_formulas(self.optimum.instance.problem))
+        primal = problem_formulas(self.optimum.instance.problem)
+        yield Formulas(tuple(replace(f, node=self._in_feature_space(f.node)) for f in primal))
+        decision = self._in_feature_space(syntax.add([syntax.apply("dot", W, X), B]))
+        constraints = self.optimum.derivation.derived.duality.stated.constraints
+        multipliers = [Name(c.multiplier.name, ("i",)) for c in constraints]
+        yield Paragraph(prose(
+            "Its decision function is {}. Call the multipliers {}{}.", relate(F, "==", decision),
+            listed(multipliers), ", in the order of the constraints" * (len(multipliers) > 1),
+        ))  # fmt: skip
+
+    def _in_feature_space(self, node: Node) -> Node:
+        """Under a kernel, w meets the image φ(x) of each point, and not the point itself."""
+        if isinstance(node, Name) and node.name == X.name and not self.optimum.kernel.is_linear:
+            return syntax.apply("phi", node)
+        return syntax.map_children(node, self._in_feature_space)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"kernel": write(self.optimum.kernel.written())}
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
@@ -215,8 +236,8 @@ class MarginExercise(Exercise):
             (str(i), *map(number_text, row), role) for i, (*row, role) in enumerate(cells, start=1)
         )
         text = (
-            "Every point meets its constraint, and one with room to spare has no multiplier. So "
-            "the KKT conditions hold, and the primal and the dual objective are both {}."
+            "Every constraint holds, and each inactive one has the multiplier 0. So the KKT "
+            "conditions hold, and the primal and the dual objective are both {}."
         )
         working: tuple[Block, ...] = (
             Table((Name("i"), *columns, "role"), rows),

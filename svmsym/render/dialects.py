@@ -128,7 +128,7 @@ class Unicode(Ascii):
     def enclosed(self, head: str, args: list[str]) -> str:
         if fences := fences_of(head):
             return ", ".join(args).join(fences.unicode)
-        return super().enclosed("√" if head == "sqrt" else head, args)
+        return super().enclosed("√" if head == "sqrt" else GREEK.get(head, head), args)
 
     def join(self, factors: list[str]) -> str:
         text = factors[0]

@@ -63,6 +63,19 @@ def test_no_line_separates_the_points_of_a_kernel_exercise():
         assert svmsym.solve("hard-margin", made.to_json()["data"]).status == "infeasible"
 
 
+@pytest.mark.parametrize(
+    ("format", "written"),
+    [("text", "yᵢ(⟨w, φ(xᵢ)⟩ + b) ≥ 1"), ("latex", r"\phi(x_{i})"), ("json", "dot(x, z) + 1)^2")],
+)
+def test_a_kernel_exercise_states_its_primal_in_feature_space(format, written):
+    assert written in svmsym.exercise("polynomial").render(format)
+
+
+def test_a_sheet_names_all_that_its_answer_asks_for():
+    text = " ".join(svmsym.exercise("soft-margin").render().split())
+    assert "f(x) = ⟨w, x⟩ + b. Call the multipliers αᵢ and μᵢ" in text
+
+
 def test_thirty_sheets_differ_and_the_seed_gives_them_again():
     def data(count, seed):
         return [str(made.to_json()["data"]) for made in svmsym.exercise_set(count=count, seed=seed)]
