@@ -73,6 +73,33 @@ def test_the_figures_that_do_not_match_are_the_known_ones(name, others):
     assert {v: count for v, count in replayed(name).tally.items() if v != "match"} == others
 
 
+@pytest.mark.parametrize(
+    ("value", "true", "computed", "verdict"),
+    [
+        (7, "3/2", Fraction(3, 2), "erratum"),
+        (7, "1.52", 1.523, "erratum"),
+        (7, "3/2", Fraction(5, 2), "DIFFERS"),
+        (7, 2, 2.25, "DIFFERS"),
+        (7, 2, None, "DIFFERS"),
+        (7, None, 2, "DIFFERS"),
+        (7, None, None, "no solution"),
+        (True, None, False, "erratum"),
+        (True, None, 3, "DIFFERS"),
+    ],
+)
+def test_an_erratum_excuses_only_its_true_value(value, true, computed, verdict):
+    printed = Printed(value, cause="erratum", why="A slip.", true=true)
+    assert judge("f", printed, figures(f=computed)).verdicts == [verdict]
+
+
+def test_a_file_whose_erratum_lacks_its_true_value_is_replayed_and_told_what_to_add(replay):
+    erratum = "printed.b = { value = 5, cause = 'erratum', why = 'A slip.' }\n"
+    result = replay(HEAD + CASE + erratum + CASE + "printed.b = -2", "--format", "json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["verdicts"]) == (1, {"DIFFERS": 1, "match": 1})
+    assert "A slip. That cannot be checked until `true`" in str(report["cases"][0])
+
+
 def test_an_erratum_is_shown_with_its_cause():
     text = " ".join(str(replayed("leon-6.2-outlier")).split())
     assert "boundary 9.32 8.5 erratum" in text
@@ -89,6 +116,8 @@ def test_an_erratum_is_shown_with_its_cause():
         ("leon-4.2-seven-points", "0.0584, 0.1332, 0.0584", "0.1500, -0.0500, 0.1500"),
         ("leon-6.6-golf", "2.028", "2.027"),
         ("leon-6.6-golf", "value = 0.699", "value = 0.7123"),
+        ("leon-6.6-golf", "0.725961", "0.725"),
+        ("leon-6.2-outlier", '"17/2"', "9"),
         ("leon-7.7-smo-trace", "1 = 3, 6 = 2", "1 = 3"),
         ("leon-7.7-smo-trace", "5.402e-008", "5.402e-002"),
     ],
@@ -150,6 +179,8 @@ def test_a_figure_matches_when_it_rounds_to_the_printed_digits(printed, computed
         (HEAD + CASE + "printed.b = { value = 1, cause = 'erratum' }", "`why`"),
         (HEAD + CASE + "printed.b = { value = 1, cause = 'convention', why = 'w' }", "`read_as`"),
         (HEAD + CASE + "printed.b = { value = 1, cause = 'unconverged', why = 'w' }", "`within`"),
+        (HEAD + CASE + "printed.b = { value = 1, true = 2 }", "only an erratum"),
+        (HEAD + CASE + "printed.b = {value=1, true=[2, 3], cause='erratum', why='w'}", "one value"),
         (HEAD + CASE + "classes = ['a']", "needs a `table`"),
         (HEAD + CASE.replace("[1, 3, 4]", "[1, 3]"), "case 1: y has 3 entries"),
     ],

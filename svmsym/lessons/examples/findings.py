@@ -72,7 +72,13 @@ def _remark(finding: Finding) -> str:
         sentences.append(" ".join(printed.why.split()))
     if is_excused and finding.reread and len(finding.reread) <= RECOMPUTED:
         sentences.append(f"Computed, {printed.read_as} is {', '.join(map(_text, finding.reread))}.")
-    if DIFFERS in verdicts:
+    is_unpinned = printed.cause == "erratum" and not (printed.corrections or printed.has_origin)
+    if DIFFERS in verdicts and is_unpinned:
+        sentences.append(
+            f"The file calls it an erratum: {' '.join(printed.why.split())} That cannot be checked "
+            "until `true` gives the right value of each entry that it covers."
+        )
+    elif DIFFERS in verdicts:
         sentences.append(
             f"The stated cause, {printed.cause}, does not account for the difference."
             if printed.cause

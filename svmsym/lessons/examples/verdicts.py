@@ -30,6 +30,7 @@ class Printed(Struct, forbid_unknown_fields=True, frozen=True):
 
     The cause covers the listed `entries`, or all. It must be borne out: the printed value has to
     be that of the figure `read_as`, to its digits or `within` a share of that figure's size.
+    An erratum's `true` has the right value of each entry that it covers.
     """
 
     value: Printable
@@ -39,6 +40,7 @@ class Printed(Struct, forbid_unknown_fields=True, frozen=True):
     entries: list[Annotated[int, Meta(ge=1)]] | None = None
     read_as: str | None = None
     within: Annotated[float, Meta(gt=0, lt=1)] | None = None
+    true: Printable | None = None
 
     def __post_init__(self) -> None:
         if self.cause is None and (self.entries or self.read_as or self.within):
@@ -51,11 +53,41 @@ class Printed(Struct, forbid_unknown_fields=True, frozen=True):
             raise ValueError("an unconverged figure needs `within`, such as 0.01")
         if not 0 < max(self.entries or [1]) <= len(self.flat):
             raise ValueError("the value is empty, or has fewer entries than `entries` names")
+        if self.true is not None and self.cause != "erratum":
+            raise ValueError("only an erratum has a `true` value")
+        if self.true is not None and len(_flat(self.true)) != len(self.covered):
+            raise ValueError("`true` needs one value for each entry that the erratum covers")
 
     @property
     def flat(self) -> list[Entry]:
-        rows = self.value if isinstance(self.value, list) else [self.value]
-        return [entry for row in rows for entry in (row if isinstance(row, list) else [row])]
+        return _flat(self.value)
+
+    @property
+    def covered(self) -> list[int]:
+        """The places of the entries that the cause covers, from 0."""
+        return [k - 1 for k in self.entries or range(1, len(self.flat) + 1) if self.cause]
+
+    @property
+    def corrections(self) -> dict[int, Entry]:
+        """The true entries by place, a whole number as a fraction, so that it is held exactly.
+
+        A claim that is in error needs no `true`, as only its opposite is left.
+        """
+        if self.true is None:
+            claims = {k: self.flat[k] for k in self.covered if self.cause == "erratum"}
+            return {k: not claim for k, claim in claims.items() if isinstance(claim, bool)}
+        true = (f"{entry}/1" if type(entry) is int else entry for entry in _flat(self.true))
+        return dict(zip(self.covered, true, strict=True))
+
+    @property
+    def has_origin(self) -> bool:
+        """Whether the file says how the printed value arose, in a way that can be computed."""
+        return self.read_as is not None or self.within is not None
+
+
+def _flat(value: Printable) -> list[Entry]:
+    rows = value if isinstance(value, list) else [value]
+    return [entry for row in rows for entry in (row if isinstance(row, list) else [row])]
 
 
 @dataclass(frozen=True)
@@ -129,9 +161,10 @@ def judge(name: str, printed: Printed, known: Figures) -> Finding:
 def _verdicts(
     printed: Printed, read: list[Reading], figure: Figure, other: Figure
 ) -> Iterator[str]:
-    excused = {k - 1 for k in printed.entries or range(1, len(read) + 1) if printed.cause}
+    covered, corrections = printed.covered, printed.corrections
     if figure.value is None:
-        yield from (NO_SOLUTION if k in excused else DIFFERS for k in range(len(read)))
+        is_known = printed.true is None
+        yield from (NO_SOLUTION if k in covered and is_known else DIFFERS for k in range(len(read)))
         return
     if not len(read) == len(figure.entries) == len(other.entries):
         yield from [DIFFERS] * len(read)
@@ -140,14 +173,16 @@ def _verdicts(
     is_optimum = not all(agreed) and _is_admitted(read, figure)
     size = max([1.0, *(abs(float(value)) for value in other.entries if is_number(value))])
     slack = Fraction((printed.within or 0) * size)
-    is_testable = printed.read_as is not None or printed.within is not None
+    true = dict(zip(corrections, readings(list(corrections.values())), strict=True))
+    is_true = bool(true) and _is_admitted([true.get(*pair) for pair in enumerate(read)], figure)
     for k, entry in enumerate(read):
+        # A cause excuses an entry only if it brings a test, and passes all that it brings.
+        tests = [entry.agrees(other.entries[k], slack)] * (printed.has_origin and k in covered)
+        tests += [is_true or true[k].agrees(figure.entries[k])] if k in true else []
         if agreed[k] or is_optimum:
             yield MATCH if agreed[k] else OTHER_OPTIMUM
-        elif k in excused and (not is_testable or entry.agrees(other.entries[k], slack)):
-            yield str(printed.cause)
         else:
-            yield DIFFERS
+            yield str(printed.cause) if tests and all(tests) else DIFFERS
 
 
 def _is_admitted(read: list[Reading], figure: Figure) -> bool:
