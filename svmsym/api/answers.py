@@ -8,12 +8,12 @@ from typing import Any
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.report import Report
-from svmsym.checking.answer import Marking, mark
 from svmsym.data.answers import AnswerLike, read_answer
 from svmsym.data.givens import DataLike
+from svmsym.grading.answer import Grade, grade_answer
 from svmsym.language.library import ProblemLike
 from svmsym.render.document import Document
-from svmsym.render.marking import marking_blocks, marking_json
+from svmsym.render.grade import grade_blocks, grade_json
 
 
 def check_answer(
@@ -31,16 +31,16 @@ def check_answer(
     """
     derivation, claims = derive(problem), read_answer(answer)
     instance, kernel = prepared(derivation, data, **options)
-    return AnswerCheck(**vars(mark(derivation.functions, instance, kernel, claims)))
+    return AnswerCheck(**vars(grade_answer(derivation.functions, instance, kernel, claims)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AnswerCheck(Marking, Report):
+class AnswerCheck(Grade, Report):
     def document(self) -> Document:
-        return list(marking_blocks(self))
+        return list(grade_blocks(self))
 
     def to_json(self) -> dict[str, Any]:
-        return marking_json(self)
+        return grade_json(self)
 
     def __bool__(self) -> bool:
         return self.passed

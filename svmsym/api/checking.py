@@ -8,7 +8,7 @@ from typing import Any
 from svmsym.api.derivation import Derivation, derive
 from svmsym.api.plain import NonconvexDerivation
 from svmsym.api.report import Report
-from svmsym.checking.verdict import Reference, Verdict, judge_dual
+from svmsym.grading.verdict import Reference, Verdict, grade_dual
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.render.document import Document
 from svmsym.render.verdict import verdict_blocks, verdict_json
@@ -30,7 +30,7 @@ def check_dual(problem: ProblemLike | Derivation, dual: ProblemLike) -> DualChec
     else:
         printed = derivation.derived.duality.dual_problem
         reference = Reference(derivation.problem, printed, derivation.functions)
-    return DualCheck(**vars(judge_dual(reference, written)))
+    return DualCheck(**vars(grade_dual(reference, written)))
 
 
 @dataclass(frozen=True, repr=False)

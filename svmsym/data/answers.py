@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.checking.answer import Claim
 from svmsym.data.json_files import spelled_json
 from svmsym.data.spelling import exact, is_number, quoted
 from svmsym.errors import InputError
 from svmsym.files import read_text
+from svmsym.grading.answer import StatedValue
 
 AnswerLike = Mapping[str, Any] | str | Path
 FINEST = Fraction(1, 10**9)
@@ -21,7 +21,7 @@ LEAST_DIGITS = 2
 """However few digits are written, an unknown is held to so many of its largest entry."""
 
 
-def read_answer(answer: AnswerLike) -> dict[str, Claim]:
+def read_answer(answer: AnswerLike) -> dict[str, StatedValue]:
     """From a mapping, or the path of a JSON file, with a number or a list for each name."""
     entries = _read(answer) if isinstance(answer, str | Path) else answer
     if not isinstance(entries, Mapping) or not entries:
@@ -37,7 +37,7 @@ def _read(path: str | Path) -> Any:
         raise InputError(f"{path}: {error}") from error
 
 
-def _claim(name: str, value: Any) -> Claim:
+def _claim(name: str, value: Any) -> StatedValue:
     """A decimal stands for all that rounds to it, and a fraction for itself.
 
     A whole number is exact too, unless it stands among decimals and so may have lost its zeros.
@@ -60,7 +60,7 @@ def _claim(name: str, value: Any) -> Claim:
         for text, number, half in zip(texts, values, halves, strict=True)
     ]
     shape = np.array(value, dtype=object).shape
-    return Claim(*(np.array(part, dtype=object).reshape(shape) for part in (values, radii)))
+    return StatedValue(*(np.array(part, dtype=object).reshape(shape) for part in (values, radii)))
 
 
 def _half_significant_unit(size: Fraction) -> Fraction:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from numeric.arrays import Floats, Numbers
-from svmsym.exercises.request import Request
+from svmsym.exercises.request import Specification
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.syntax import Name
@@ -39,7 +39,7 @@ class Draft:
     probe: tuple[int, ...]
 
 
-def classifiers(request: Request, kernel: Kernel, random: RandomState) -> Iterator[Draft]:
+def classifiers(request: Specification, kernel: Kernel, random: RandomState) -> Iterator[Draft]:
     """Draw the support vectors, fit a function to them, and add points that leave it optimal."""
     reach = REACH[request.dimension]
     reach = reach if kernel.is_linear else (reach + 1) // 2
@@ -108,7 +108,7 @@ def _outside(f: Floats, taken: Numbers, count: int, random: RandomState) -> Numb
     return places[np.argsort(turns, kind="stable")][:count] if len(places) >= count else None
 
 
-def plain_problems(request: Request, random: RandomState) -> Iterator[str]:
+def plain_problems(request: Specification, random: RandomState) -> Iterator[str]:
     """Choose the optimum and its multipliers, and let stationarity give the objective's slopes."""
     size, names = request.dimension, list(map(Name, VARIABLES[: request.dimension]))
     for _ in range(BATCH * 10):

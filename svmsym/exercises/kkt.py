@@ -8,7 +8,7 @@ from functools import cached_property
 from svmsym.api.plain import parts_of
 from svmsym.api.plain_solving import PlainSolution
 from svmsym.duality.steps import Formula, listed, problem_formulas, prose
-from svmsym.exercises.sheet import Exercise, Task
+from svmsym.exercises.sheet import Exercise, Question
 from svmsym.language.syntax import Name
 from svmsym.render.document import Block, Formulas, Paragraph
 from svmsym.render.numbers import number_node
@@ -39,27 +39,27 @@ class KKTExercise(Exercise):
         return Formulas(tuple(lines))
 
     @cached_property
-    def tasks(self) -> tuple[Task, ...]:
+    def tasks(self) -> tuple[Question, ...]:
         assert isinstance(self.optimum, PlainSolution)
         parts = {title: tuple(part) for title, part in parts_of(self.optimum.analysis).items()}
         dual = problem_formulas(self.optimum.derivation.derived.duality.dual_problem)
         return (
-            Task(
+            Question(
                 "The conditions",
                 prose("Write down the Lagrangian and the KKT conditions."),
                 (self._by_rule("lagrangian"), self._by_rule("kkt")),
             ),
-            Task(
+            Question(
                 "The cases",
                 prose("Solve them for each choice of active constraints. Which fail, and why?"),
                 parts["KKT cases"],
             ),
-            Task(
+            Question(
                 "The optimum",
                 prose("Give the optimal point, its multipliers and the optimal value."),
                 parts["Optimum"],
             ),
-            Task(
+            Question(
                 "The dual",
                 prose("Derive the dual problem, and show that there is no duality gap."),
                 (
@@ -69,7 +69,7 @@ class KKTExercise(Exercise):
                     Paragraph(prose(NO_GAP, number_node(self.exact["objective"].item()))),
                 ),
             ),
-            Task(
+            Question(
                 "Sensitivity",
                 prose("At what rate does the optimal value change as each constraint is relaxed?"),
                 parts["Sensitivity"],

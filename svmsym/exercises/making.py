@@ -13,7 +13,7 @@ from svmsym.errors import UnsupportedError
 from svmsym.exercises.drafting import classifiers, plain_problems
 from svmsym.exercises.kkt import KKTExercise
 from svmsym.exercises.margins import KERNEL, MarginExercise, problem_name
-from svmsym.exercises.request import Request, requested, require_within
+from svmsym.exercises.request import Specification, requested, require_within
 from svmsym.exercises.sheet import Exercise
 
 MOST_SHEETS = 200
@@ -58,7 +58,7 @@ def exercise_set(
     return found
 
 
-def _is_as_asked(optimum: Solution, request: Request) -> bool:
+def _is_as_asked(optimum: Solution, request: Specification) -> bool:
     """Whether the optimum is proved, is the only one, and has so many positive multipliers."""
     others = optimum.multiplier_set
     if optimum.status != "optimal" or optimum.exact is None or optimum.intervals or others is None:
@@ -67,7 +67,7 @@ def _is_as_asked(optimum: Solution, request: Request) -> bool:
     return others.dimension == 0 and support == request.support
 
 
-def _margins(request: Request, seed: int, random: RandomState) -> Iterator[Exercise]:
+def _margins(request: Specification, seed: int, random: RandomState) -> Iterator[Exercise]:
     derivation = derive(problem_name(request.kind))
     kernel = chosen_kernel("poly" if request.kind == "polynomial" else "linear", **KERNEL)
     seen: set[object] = set()
@@ -82,7 +82,7 @@ def _margins(request: Request, seed: int, random: RandomState) -> Iterator[Exerc
             yield MarginExercise(request, seed, len(seen), optimum, draft.probe)
 
 
-def _plain(request: Request, seed: int, random: RandomState) -> Iterator[Exercise]:
+def _plain(request: Specification, seed: int, random: RandomState) -> Iterator[Exercise]:
     seen: set[str] = set()
     for text in plain_problems(request, random):
         if text not in seen and _is_as_asked(optimum := solve(text, witnesses=False), request):

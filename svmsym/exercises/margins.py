@@ -17,7 +17,7 @@ from svmsym.compile.instance import as_fractions
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.steps import Formula, Prose, listed, problem_formulas, prose
 from svmsym.exercises.request import DEGREE
-from svmsym.exercises.sheet import Exercise, Task, json_lines
+from svmsym.exercises.sheet import Exercise, Question, json_lines
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.language.writer import write
@@ -117,7 +117,7 @@ class MarginExercise(Exercise):
         return super().to_json() | {"kernel": write(self.optimum.kernel.written())}
 
     @cached_property
-    def tasks(self) -> tuple[Task, ...]:
+    def tasks(self) -> tuple[Question, ...]:
         steps = (self._dual, self._choice, self._multipliers, self._model, self._proof, self._probe)
         return tuple(step() for step in steps)
 
@@ -125,7 +125,7 @@ class MarginExercise(Exercise):
         notation = self.optimum.derivation.derived.duality.notation
         return node if self.optimum.kernel.is_linear else kernelised(node, notation)
 
-    def _dual(self) -> Task:
+    def _dual(self) -> Question:
         dual = problem_formulas(self.optimum.derivation.derived.duality.dual_problem)
         lines = tuple(Formula(self._in_kernel_form(f.node), f.label, f.indices) for f in dual)
         head = "dot" if self.optimum.kernel.is_linear else "K"
@@ -139,9 +139,9 @@ class MarginExercise(Exercise):
             Table(("i \\ j", *numbers), rows),
         )
         question = prose("Write down the dual problem, and compute the matrix {}.", entry)
-        return Task("The dual", question, working)
+        return Question("The dual", question, working)
 
-    def _choice(self) -> Task:
+    def _choice(self) -> Question:
         """The student is told whatever a sketch cannot show."""
         free, bounded = np.setdiff1d(self.support, self.bounded), self.bounded
         slack: Prose = ()
@@ -162,9 +162,9 @@ class MarginExercise(Exercise):
         others = prose("For the others, complementarity gives {}. ", listed(facts)) if facts else ()
         text = "The points {} lie on the margin. {}So far this is a guess, which (5) proves."
         working = Paragraph(prose(text, _points(free), others))
-        return Task("The support vectors", question, (working,))
+        return Question("The support vectors", question, (working,))
 
-    def _multipliers(self) -> Task:
+    def _multipliers(self) -> Question:
         alpha, y, bounded = self.exact["alpha"], self.data["y"], self.bounded
         free = np.setdiff1d(self.support, bounded)
         unknowns = [*(entry_node("alpha", [place]) for place in free), B]
@@ -190,9 +190,9 @@ class MarginExercise(Exercise):
             Formulas((Formula(_is(Name("alpha"), alpha)), Formula(_is(B, self.exact["b"])))),
         )
         question = prose("Find the multipliers {} and the bias {}, as fractions.", ALPHA, B)
-        return Task("The multipliers", question, working)
+        return Question("The multipliers", question, working)
 
-    def _model(self) -> Task:
+    def _model(self) -> Question:
         alpha, y, b = self.exact["alpha"], self.data["y"], self.exact["b"].item()
         weights, points = (alpha * y)[self.support], [entry_node("x", [i]) for i in self.support]
         axes = COORDINATES[self.request.dimension]
@@ -218,13 +218,13 @@ class MarginExercise(Exercise):
             Formula(shown(syntax.apply("^", norm, syntax.number(2)), squared), "weights"),
             Formula(width, "margin width"),
         )
-        return Task(
+        return Question(
             "The classifier",
             prose("Find {} and the width of the margin.", wanted),
             (Formulas(tuple(map(Formula, [first, *lines]))), Formulas(figures)),
         )
 
-    def _proof(self) -> Task:
+    def _proof(self) -> Question:
         found = self.optimum
         assert found.exact_decision is not None
         assert found.geometry is not None
@@ -247,16 +247,16 @@ class MarginExercise(Exercise):
         question = "Prove your solution optimal by the KKT conditions, and give the optimal value."
         if "xi" in self.exact:
             question = f"Find the slacks. {question}"
-        return Task("The proof", prose(question), working)
+        return Question("The proof", prose(question), working)
 
-    def _probe(self) -> Task:
+    def _probe(self) -> Question:
         point = np.array(list(map(Fraction, self.probe)))
         lift = np.frompyfunc(sympy.Rational, 1, 1)
         values = self.optimum.kernel.evaluate(lift(self.data["x"]), lift(point), SYMBOLS)
         value = lift(self.exact["alpha"] * self.data["y"]) @ values + lift(self.exact["b"])
         place = _is(X, point if len(point) > 1 else point[0])
         text = prose("At {}, {}, so the class is {}.", place, shown(F, value), _class(value))
-        return Task("A new point", prose("Classify the point {}.", place), (Paragraph(text),))
+        return Question("A new point", prose("Classify the point {}.", place), (Paragraph(text),))
 
 
 def _class(value: Any) -> str:

@@ -14,7 +14,7 @@ MOST_SUPPORT = 7
 
 
 @dataclass(frozen=True)
-class Request:
+class Specification:
     """For "kkt", `points` counts the constraints and `support` those with a positive multiplier."""
 
     kind: str
@@ -37,7 +37,9 @@ class Request:
         return self.kind == "polynomial" and self.support > max(2, self.dimension)
 
 
-def requested(kind: str, dimension: int | None, points: int | None, support: int | None) -> Request:
+def requested(
+    kind: str, dimension: int | None, points: int | None, support: int | None
+) -> Specification:
     """With a usual value for each None."""
     if kind not in KINDS:
         hint = suggestion(kind, KINDS) or f"The kinds are {', '.join(KINDS)}."
@@ -48,11 +50,13 @@ def requested(kind: str, dimension: int | None, points: int | None, support: int
     if kind == "kkt":
         support = 1 if support is None else support
         points = max(2, support) if points is None else points
-        return _plain(Request(kind, dimension, points, support))
+        return _plain(Specification(kind, dimension, points, support))
     if support is None:
         usual = {"hard-margin": min(3, dimension + 1), "soft-margin": 4, "polynomial": 3}[kind]
         support = max(2, min(usual, usual if points is None else points))
-    return _classifier(Request(kind, dimension, support + 2 if points is None else points, support))
+    return _classifier(
+        Specification(kind, dimension, support + 2 if points is None else points, support)
+    )
 
 
 def require_within(what: str, value: int, low: int, high: int) -> None:
@@ -60,7 +64,7 @@ def require_within(what: str, value: int, low: int, high: int) -> None:
         raise InputError(f"{what} is a whole number from {low:,} to {high:,}, not {value!r}")
 
 
-def _plain(request: Request) -> Request:
+def _plain(request: Specification) -> Specification:
     if request.support > request.dimension:
         raise InputError(
             f"in dimension {request.dimension}, the normals of {request.support} active "
@@ -72,7 +76,7 @@ def _plain(request: Request) -> Request:
     return request
 
 
-def _classifier(request: Request) -> Request:
+def _classifier(request: Specification) -> Specification:
     support, is_soft = request.support, request.kind == "soft-margin"
     if support < 2:
         raise InputError("each class has a support vector, since Σαᵢyᵢ = 0. Ask for at least 2.")

@@ -16,7 +16,7 @@ from svmsym.api.report import Report
 from svmsym.api.solving import Solution
 from svmsym.data.answers import AnswerLike
 from svmsym.duality.steps import Prose, prose
-from svmsym.exercises.request import Request
+from svmsym.exercises.request import Specification
 from svmsym.render.arrays import named_json
 from svmsym.render.document import Block, Document, Heading, Paragraph
 
@@ -24,9 +24,9 @@ BLANK = "?"
 
 
 @dataclass(frozen=True)
-class Task:
+class Question:
     title: str
-    question: Prose
+    text: Prose
     working: tuple[Block, ...]
 
 
@@ -34,7 +34,7 @@ class Task:
 class Exercise(Report):
     """As a report, this is the sheet. `optimum` is what `solve` found and proved."""
 
-    request: Request
+    request: Specification
     seed: int
     number: int
     optimum: Solution
@@ -45,7 +45,7 @@ class Exercise(Report):
 
     @property
     @abstractmethod
-    def tasks(self) -> tuple[Task, ...]: ...
+    def tasks(self) -> tuple[Question, ...]: ...
 
     @abstractmethod
     def statement(self) -> Iterable[Block]: ...
@@ -78,7 +78,7 @@ class Exercise(Report):
 
     def document(self) -> Document:
         questions = (
-            Paragraph(prose(f"({number}) {{}}", task.question))
+            Paragraph(prose(f"({number}) {{}}", task.text))
             for number, task in enumerate(self.tasks, start=1)
         )
         title = Heading(f"Exercise {self.number}: {self.topic}", level=1)

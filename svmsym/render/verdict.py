@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.checking.function_values import PointWitness
-from svmsym.checking.optimal_values import DataWitness
-from svmsym.checking.verdict import Verdict
 from svmsym.duality.steps import Formula, Prose, prose
+from svmsym.grading.function_values import PointWitness
+from svmsym.grading.optimal_values import DataWitness
+from svmsym.grading.verdict import Verdict
 from svmsym.language.syntax import Name, relate
 from svmsym.render.arrays import equals
 from svmsym.render.derivation import prose_text

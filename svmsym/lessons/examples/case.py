@@ -22,7 +22,7 @@ from svmsym.render.solution import LISTED_POINTS
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     """`data` is shown before the lesson's `blocks`, unless the case before had the same."""
 
     blocks: list[Block]
@@ -30,15 +30,15 @@ class Outcome:
     data: tuple[Block, ...] = ()
 
 
-class Case(Struct, tag_field="kind", forbid_unknown_fields=True, kw_only=True, frozen=True):
+class ExampleCase(Struct, tag_field="kind", forbid_unknown_fields=True, kw_only=True, frozen=True):
     name: str
     about: str = ""
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         raise NotImplementedError
 
 
-class Posed(Case, kw_only=True, frozen=True):
+class Posed(ExampleCase, kw_only=True, frozen=True):
     """A problem with its data: givens by name, or a `table` in CSV with the label last.
 
     `decimals` rounds the table's features, as a book does before it goes on with them.

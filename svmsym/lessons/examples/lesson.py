@@ -14,7 +14,7 @@ from msgspec import convert
 from svmsym.api.report import Report
 from svmsym.duality.steps import prose
 from svmsym.errors import InputError
-from svmsym.lessons.examples.case import Case, Outcome
+from svmsym.lessons.examples.case import CaseResult, ExampleCase
 from svmsym.lessons.examples.findings import finding_json, findings_blocks, tally_text
 from svmsym.lessons.examples.mapping import KernelCase
 from svmsym.lessons.examples.reading import (
@@ -31,7 +31,7 @@ from svmsym.lessons.examples.verdicts import DIFFERS, MATCH, OTHER_OPTIMUM, Find
 from svmsym.lessons.examples.voting import VoteCase
 from svmsym.render.document import Block, Document, Heading, Paragraph, Table
 
-KINDS: dict[Any, type[Case]] = {
+KINDS: dict[Any, type[ExampleCase]] = {
     kind.__struct_config__.tag: kind
     for kind in (SolutionCase, TraceCase, PathCase, VoteCase, KernelCase, NeuronCase)
 }
@@ -73,8 +73,8 @@ def _replayed(entries: dict[str, Any], shared: dict[str, Any], folder: Path) -> 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    case: Case
-    outcome: Outcome
+    case: ExampleCase
+    outcome: CaseResult
     findings: tuple[Finding, ...]
 
 

@@ -6,11 +6,11 @@ from svmsym.api.kernels import kernel
 from svmsym.errors import InputError
 from svmsym.kernels.profile import in_coordinates
 from svmsym.language.numbers import parse_number
-from svmsym.lessons.examples.case import Case, Outcome, body, numbered, point_text
+from svmsym.lessons.examples.case import CaseResult, ExampleCase, body, numbered, point_text
 from svmsym.lessons.examples.figures import figures
 
 
-class KernelCase(Case, tag="kernel", kw_only=True, frozen=True):
+class KernelCase(ExampleCase, tag="kernel", kw_only=True, frozen=True):
     """The fields are the arguments of `kernel`, and `points` are more points to map."""
 
     kernel: str
@@ -19,7 +19,7 @@ class KernelCase(Case, tag="kernel", kw_only=True, frozen=True):
     given: dict[str, Any] = {}
     points: list[list[Any]] = []
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         sizes = {len(point) for point in self.points}
         study = kernel(
             self.kernel, given=self.given, features=self.features, at=self.at,
@@ -42,4 +42,4 @@ class KernelCase(Case, tag="kernel", kw_only=True, frozen=True):
             known |= figures(
                 generates=study.series.sums_to(in_coordinates(study.kernel.profile, 1))
             )
-        return Outcome(blocks, known)
+        return CaseResult(blocks, known)

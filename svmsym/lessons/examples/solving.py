@@ -12,7 +12,7 @@ from svmsym.api.solving import Solution, solve
 from svmsym.data import Table as DataTable
 from svmsym.duality.steps import problem_formulas, prose
 from svmsym.errors import InputError
-from svmsym.lessons.examples.case import Outcome, Posed, body, numbered, point_text, points_table
+from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.lessons.examples.solved import Solved
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
@@ -28,7 +28,7 @@ class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
     rival: str | None = None
     explicit: bool = False
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         data = contest(self.read_table(), *self.classes) if self.classes else self.read_data()
         solution = solve(self.problem, data, **self.options)
         solved = Solved(solution)
@@ -42,10 +42,10 @@ class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
             rival = solve(self.rival, data, **self.options)
             known["same_as_rival"] = Figure(_agree(solution, rival))
         if not isinstance(data, DataTable):
-            return Outcome(blocks, known, points_table(solution.instance))
+            return CaseResult(blocks, known, points_table(solution.instance))
         columns = zip(data.names or (), data.exact_features().T, strict=False)
         known = figures(**{name.replace("=", "_"): column for name, column in columns}) | known
-        return Outcome(blocks, known, self._encoding(data))
+        return CaseResult(blocks, known, self._encoding(data))
 
     def _encoding(self, table: DataTable) -> tuple[Block, ...]:
         """The features, after the table as it was written if they differ from it."""
@@ -100,8 +100,8 @@ def contest(table: DataTable, positive: str, negative: str | None = None) -> Dat
 class PathCase(Posed, tag="path", kw_only=True, frozen=True):
     over: str | None = None
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         data = self.read_data()
         found = path(self.problem, data, over=self.over, **self.options)
         known = figures(breakpoints=found.breakpoints)
-        return Outcome(body(found), known, points_table(found.instance))
+        return CaseResult(body(found), known, points_table(found.instance))

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
-from svmsym.lessons.examples.case import Outcome, Posed, body, points_table
+from svmsym.lessons.examples.case import CaseResult, Posed, body, points_table
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solved import Solved
 from svmsym.lessons.traces.trace import Trace, trace
@@ -24,7 +24,7 @@ class TraceCase(Posed, tag="trace", kw_only=True, frozen=True):
     forced: dict[int, int] = {}
     count_from: Literal[0, 1] = 1
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         data = self.read_data()
         found = trace(
             self.problem, data, solver=self.solver, tol=self.tol, start=self.start,
@@ -34,7 +34,7 @@ class TraceCase(Posed, tag="trace", kw_only=True, frozen=True):
         solved = Solved(found.solution)
         known = figures(**dict(_of_steps(found)), **dict(_of_run(found))) | solved.figures
         points = points_table(found.solution.instance, self.count_from)
-        return Outcome([*body(found), *solved.blocks], known, points)
+        return CaseResult([*body(found), *solved.blocks], known, points)
 
 
 def _of_steps(found: Trace) -> Iterator[tuple[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from svmsym.api.report import Report
 from svmsym.data.givens import load_instance
 from svmsym.language.library import load_problem
-from svmsym.lessons.examples.case import Case, Outcome, body, points_table
+from svmsym.lessons.examples.case import CaseResult, ExampleCase, body, points_table
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.lead_up import CLASSIFIER
 from svmsym.lessons.neurons import adaline, perceptron, threshold_unit
@@ -13,7 +13,7 @@ from svmsym.lessons.neurons import adaline, perceptron, threshold_unit
 UNNUMBERED = ("steps", "kernel", "notes")
 
 
-class NeuronCase(Case, tag="neuron", kw_only=True, frozen=True):
+class NeuronCase(ExampleCase, tag="neuron", kw_only=True, frozen=True):
     """Without a `rule`, the weights stay as they are."""
 
     weights: list[Any] = []
@@ -22,7 +22,7 @@ class NeuronCase(Case, tag="neuron", kw_only=True, frozen=True):
     rule: Literal["perceptron", "adaline"] | None = None
     rate: Any = 1
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         if self.rule is None:
             report: Report = threshold_unit(self.weights, self.threshold, self.data)
         else:
@@ -36,4 +36,4 @@ class NeuronCase(Case, tag="neuron", kw_only=True, frozen=True):
             if self.data is None
             else points_table(load_instance(load_problem(CLASSIFIER), self.data))
         )
-        return Outcome(body(report), known, points)
+        return CaseResult(body(report), known, points)

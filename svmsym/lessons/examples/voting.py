@@ -13,7 +13,7 @@ from svmsym.compile.instance import dense
 from svmsym.data import Table as DataTable
 from svmsym.duality.steps import prose
 from svmsym.errors import InputError
-from svmsym.lessons.examples.case import Outcome, Posed, numbered
+from svmsym.lessons.examples.case import CaseResult, Posed, numbered
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import contest, table_blocks
 from svmsym.render.document import Block, Paragraph
@@ -29,7 +29,7 @@ RULES = {
 class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
     scheme: Literal["one-vs-all", "one-vs-one"]
 
-    def run(self) -> Outcome:
+    def run(self) -> CaseResult:
         table = self.read_table()
         classes = list(dict.fromkeys(table.spelled_labels or ()))
         if not 2 <= len(classes) <= MOST_CLASSES:
@@ -60,7 +60,7 @@ class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
         blocks += numbered({**columns, "winner": predicted})
         blocks.append(Paragraph(prose(f"{correct} of the {len(predicted)} points are right.")))
         known |= figures(predicted=predicted, correct=correct)
-        return Outcome(blocks, known, table_blocks(table))
+        return CaseResult(blocks, known, table_blocks(table))
 
     def _values(self, table: DataTable, sides: list[tuple[str, ...]]) -> Floats:
         """A row for each point, and a column for each machine."""

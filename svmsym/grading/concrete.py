@@ -16,6 +16,7 @@ from svmsym.language.syntax import Apply, Name, Node
 from svmsym.verify.outside import SmoothPrimal, slsqp, tabulator
 
 MAX_UNKNOWNS = 150
+"""A local search takes time that grows with the cube of this."""
 INSIDE = 1e-10
 """A point that violates no constraint by more than this share of its size is in the domain."""
 STEP = 1e-6
@@ -25,10 +26,11 @@ SMALLEST = 1e-14
 CLEAR = 1e-6
 """Nearer to 0 than this, a divisor, logarithm or root magnifies round-off too much."""
 PROJECTIONS = 3
+"""How often a point is projected before it is given up."""
 TARGET = "·target"
 
 
-class Landscape:
+class ConcreteProblem:
     """A point is one flat array of the problem's unknowns.
 
     Its size, against which violations are measured, is its largest entry or else `least_size`.
@@ -50,7 +52,7 @@ class Landscape:
     def values(self, trees: list[Node], x: Floats) -> Floats:
         return np.asarray(self._table(trees, x[None])[0], dtype=np.float64)
 
-    def height(self, x: Floats) -> float:
+    def value(self, x: Floats) -> float:
         """The objective, with the sign that makes it one to maximise."""
         return -self.problem.sign * float(self.values([self.problem.objective], x)[0])
 
@@ -87,7 +89,7 @@ class Landscape:
         moving = [edge for edge in edges if not unknowns.isdisjoint(syntax.names_in(edge))]
         return bool(np.all(np.abs(self.values(moving, x)) > CLEAR))
 
-    def nearest(self, target: Floats) -> Floats | None:
+    def projection(self, target: Floats) -> Floats | None:
         """A point of the domain that is close to the target.
 
         A far target leaves an error of its own scale, which projecting again takes away.
@@ -108,7 +110,7 @@ class Landscape:
                 return target
         return None
 
-    def summit(self, start: Floats, size: float) -> Floats | None:
+    def maximiser(self, start: Floats, size: float) -> Floats | None:
         """Where a local search ends, if that is in the domain. `size` is that of the optimum."""
         x = self._search(self.problem, self.problem.sign / size, start, 1.0)
         return x if self.holds(x) else None

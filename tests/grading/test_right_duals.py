@@ -145,7 +145,7 @@ def test_a_dual_written_otherwise_is_proved_right(case):
 
 @pytest.mark.parametrize("case", NUMERIC)
 def test_a_dual_without_a_proof_is_accepted_on_evidence_called_numeric(case, monkeypatch):
-    monkeypatch.setattr("svmsym.checking.verdict.MANY", 14)
+    monkeypatch.setattr("svmsym.grading.verdict.MANY", 14)
     verdict = svmsym.check_dual(*NUMERIC[case])
     assert (verdict.status, verdict.evidence) == ("right", "numeric"), str(verdict)
     assert "only numeric" in str(verdict)

@@ -29,6 +29,10 @@ from svmsym.verify.kkt import certify
 
 ROUNDED, FLOAT = 1e-30, 1e-7
 """The relative error of an optimum that is not exact: in long numbers, and in floats."""
+LEAST_STEP = 1e-9
+"""The step of a difference at a point that is 0 throughout."""
+NOISE = 1e-3
+"""A change below this share of the optimum's own error comes from round-off, and counts as 0."""
 
 
 def combinations(functions: Functions) -> list[Definition]:
@@ -54,9 +58,9 @@ def confirmed(functions: Functions, result: Result, centres: Named, radii: Named
         for name in (name for name in centres if (name in primal_names) == is_primal):
             # An unknown that is lost in the round-off of the others may well be 0.
             size = magnitudes(values[name]).max()
-            blur = rationals(error * (size if size > error * largest else largest))
-            box[name] = (_joined([centres[name]]), _joined([radii[name]]) + blur)
-        found |= _Side(functions, values, symbols, box, error, is_primal).confirmed()
+            round_off = rationals(error * (size if size > error * largest else largest))
+            box[name] = (_joined([centres[name]]), _joined([radii[name]]) + round_off)
+        found |= _OptimalFace(functions, values, symbols, box, error, is_primal).confirmed()
     return found
 
 
@@ -65,7 +69,7 @@ def _joined(parts: Sequence[Any]) -> Numbers:
 
 
 @dataclass(frozen=True)
-class _Side:
+class _OptimalFace:
     """The primal's unknowns or its multipliers. `box` has a centre and a radius for some names."""
 
     functions: Functions
@@ -92,26 +96,31 @@ class _Side:
         radius = _joined([self.box[name][1] for name in names])
         if (np.abs(offset) <= radius).all():
             return self.values
-        basis, observed, limited, room = self._optimal_face
+        basis, observed, inequalities, slack = self._directions
         if not basis.shape[1]:
             return None
         chosen = np.vstack([observed[name] for name in names])
-        limits = np.concatenate([room, radius + offset, radius - offset])
-        if (step := _feasible_point(np.vstack([limited, chosen, -chosen]), limits)) is None:
+        limits = np.concatenate([slack, radius + offset, radius - offset])
+        if (step := _feasible_point(np.vstack([inequalities, chosen, -chosen]), limits)) is None:
             return None
         point = self._moved(basis @ step)
         return point if certify(self.functions, point, self.error).holds else None
 
     @cached_property
-    def _optimal_face(self) -> tuple[Numbers, dict[str, Numbers], Numbers, Numbers]:
+    def _directions(self) -> tuple[Numbers, dict[str, Numbers], Numbers, Numbers]:
         """A basis of the directions that keep the KKT equations; along those, the slopes of each
         name and of the inequalities that need not stay active; and the slack of the latter."""
-        (observed, level, limited), room = self._jacobians(), -self._at(self.values)[2]
-        is_tight = self._must_be_tight()
-        basis = null_space(np.vstack([level, limited[is_tight]])).T
+        (observed, equations, inequalities), slack = self._jacobians(), -self._at(self.values)[2]
+        is_active = self._must_be_active()
+        basis = null_space(np.vstack([equations, inequalities[is_active]])).T
         ends = np.cumsum([len(centre) for centre, _ in self.box.values()])
         slopes = dict(zip(self.box, np.split(observed @ basis, ends[:-1]), strict=True))
-        return basis, slopes, limited[~is_tight] @ basis, np.maximum(room[~is_tight], rationals(0))
+        return (
+            basis,
+            slopes,
+            inequalities[~is_active] @ basis,
+            np.maximum(slack[~is_active], rationals(0)),
+        )
 
     @property
     def _layout(self) -> Layout:
@@ -127,13 +136,15 @@ class _Side:
         duality = self.functions.duality
         slopes = self._evaluated(kkt_conditions(duality).stationarity, values)
         if self.is_primal:
-            limited = [-room for room in self._evaluated(duality.program.constraints, values)]
+            inequalities = [
+                -slack for slack in self._evaluated(duality.program.constraints, values)
+            ]
         else:
-            limited = [
+            inequalities = [
                 -values[symbol.name] * (symbol.kind == "nonnegative") for symbol in self.symbols
             ]
         observed = [values[name] for name in self.box]
-        return _joined(observed), _joined(list(slopes)), _joined(limited)
+        return _joined(observed), _joined(list(slopes)), _joined(inequalities)
 
     def _evaluated(self, residuals: Sequence[Constraint], values: Values) -> Iterator[Numbers]:
         for residual in residuals:
@@ -145,19 +156,19 @@ class _Side:
         """By differences, which are exact for what is linear, and all else is held fixed."""
         flat, here = self._layout.join(self.values), self._at(self.values)
         steps = rationals(
-            (magnitudes(flat) + magnitudes(flat).mean() + 1e-9) * (self.error**0.5 or 1)
+            (magnitudes(flat) + magnitudes(flat).mean() + LEAST_STEP) * (self.error**0.5 or 1)
         )
         moved = [self._at(self._moved(step)) for step in np.diag(steps)]
         jacobians = []
         for part, start in enumerate(here):
             changes = np.array([there[part] - start for there in moved]).T
-            noise = 1e-3 * self.error * magnitudes(changes).max(axis=0, initial=0)
+            noise = NOISE * self.error * magnitudes(changes).max(axis=0, initial=0)
             jacobians.append(np.where(magnitudes(changes) < noise, 0 * changes, changes) / steps)
         return jacobians
 
-    def _must_be_tight(self) -> Numbers:
+    def _must_be_active(self) -> Numbers:
         """A constraint with a positive multiplier, or the sign of one whose constraint is slack."""
-        program, tight = self.functions.duality.program, [np.empty(0, dtype=bool)]
+        program, active = self.functions.duality.program, [np.empty(0, dtype=bool)]
         residuals = self._evaluated(program.constraints, self.values)
         for constraint, residual in zip(program.constraints, residuals, strict=True):
             other = magnitudes(
@@ -165,14 +176,14 @@ class _Side:
             )
             is_zero = other <= self.error * max(other.max(), not self.is_primal)
             forced = self.is_primal if constraint.is_equality else ~is_zero
-            tight.append(np.broadcast_to(forced, other.shape).ravel())
-        return np.concatenate(tight)
+            active.append(np.broadcast_to(forced, other.shape).ravel())
+        return np.concatenate(active)
 
 
 def _feasible_point(rows: Numbers, limits: Numbers) -> Numbers | None:
     """An x with rows·x ≤ limits. There are many rows and few columns, so Farkas's LP is solved.
 
-    It minimises limits·y over y ≥ 0 with y·rows = 0, and if that is 0 its prices are −x.
+    It minimises limits·y over y ≥ 0 with y·rows = 0, and if that is 0 its multipliers are −x.
     """
     count, width = rows.shape
     bounds = rationals([np.zeros(count), np.full(count, np.inf)])

@@ -1,6 +1,6 @@
-"""Proofs, for all data and sizes, that a condition follows from others.
+"""Proofs, for all data and sizes, that a constraint follows from others.
 
-A proof is a certificate in the manner of Farkas: the condition is a sum of multiples of the known
+A proof is a certificate in the manner of Farkas: the constraint is a sum of multiples of the known
 ones, with nonnegative multiples of the inequalities, plus something whose sign the types settle.
 """
 
@@ -19,8 +19,9 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import quotients
 
 MAX_STEPS = 4
-"""How many known conditions one proof may use."""
+"""How many known constraints one proof may use."""
 MAX_TRIALS = 300
+"""How many partial proofs are kept before the search gives up."""
 MAX_FRACTIONS = 40
 """How many terms sympy is asked to put over one denominator."""
 
@@ -31,7 +32,7 @@ def follows(claim: Constraint, known: Sequence[Constraint]) -> bool:
 
 
 def _instances(known: Constraint, free: tuple[Index, ...]) -> Iterator[Expr]:
-    """The condition at the claim's indices, at any one index, or summed over all, or the others."""
+    """The constraint at the claim's indices, at any one, or summed over all or the others."""
     copies = {index: fresh(index.set) for index in known.indices}
     expr = known.expr.renamed(copies)
     choices = [

@@ -15,15 +15,15 @@ import numpy as np
 
 from numeric.arrays import Floats, Numbers
 from svmsym.algebra.notation import Notation
-from svmsym.checking.forms import normalised
-from svmsym.checking.proofs import follows, reduced
-from svmsym.checking.reading import DOMAIN, as_dual
-from svmsym.checking.samples import SEED, SIMPLE, extreme_instances, numbers_in, ordinary_instances
-from svmsym.checking.searching import MAX_UNKNOWNS, Landscape
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.duality.dual import Dual, written_condition
 from svmsym.errors import UnsupportedError
+from svmsym.grading.concrete import MAX_UNKNOWNS, ConcreteProblem
+from svmsym.grading.forms import normalised
+from svmsym.grading.proofs import follows, reduced
+from svmsym.grading.reading import DOMAIN, as_dual
+from svmsym.grading.samples import SEED, SIMPLE, extreme_instances, numbers_in, ordinary_instances
 from svmsym.kernels.kernel import make_kernel
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, WrittenConstraint
@@ -38,6 +38,7 @@ LEAST_OPTIMUM = 0.1
 UNBOUNDED = 1e6
 """A search that ends at so many times the optimum has run away."""
 SEARCHES = 3
+"""So many searches from different starts must end alike to show that an optimum is too low."""
 FACTOR, LONG = 30, 16
 """The extreme scale and length, no further out than a local search still finds optima."""
 VISIBLE = 1e-2
@@ -70,7 +71,7 @@ class Optimum:
 
 
 @dataclass
-class Trials:
+class OptimaCompared:
     """The optima of the two duals, for each data set on which they agreed."""
 
     claimed: list[Optimum] = field(default_factory=list)
@@ -78,19 +79,21 @@ class Trials:
     witness: DataWitness | None = None
 
 
-def compare_optima(functions: Functions, claimed: Problem, count: int, extremes: bool) -> Trials:
+def compare_optima(
+    functions: Functions, claimed: Problem, count: int, extremes: bool
+) -> OptimaCompared:
     """On `count` ordinary data sets and perhaps on extreme ones, until the optima differ."""
-    primal, trials = functions.duality.primal, Trials()
+    primal, trials = functions.duality.primal, OptimaCompared()
     random = np.random.default_rng(SEED)
     far = extreme_instances(primal, primal.symbols, FACTOR, LONG) if extremes else ()
     for instances in (ordinary_instances(primal), far):
         for optimum in islice(_solved(functions, instances), count):
-            landscape = Landscape(claimed, optimum.instance)
-            if (x := _best_point(landscape, optimum, random)) is None:
+            concrete = ConcreteProblem(claimed, optimum.instance)
+            if (x := _best_point(concrete, optimum, random)) is None:
                 continue
-            height, multipliers = landscape.height(x), landscape.layout.split(x)
-            if abs(height - optimum.value) > SAME_OPTIMUM * optimum.size:
-                values = (primal.sign * optimum.value, primal.sign * height)
+            value, multipliers = concrete.value(x), concrete.layout.split(x)
+            if abs(value - optimum.value) > SAME_OPTIMUM * optimum.size:
+                values = (primal.sign * optimum.value, primal.sign * value)
                 return replace(trials, witness=DataWitness(optimum.instance, *values, multipliers))
             trials.claimed.append(replace(optimum, multipliers=multipliers))
             trials.derived.append(optimum)
@@ -115,43 +118,47 @@ def _solved(functions: Functions, instances: Iterable[Instance]) -> Iterator[Opt
     yield from trivial
 
 
-def _best_point(landscape: Landscape, known: Optimum, random: np.random.Generator) -> Floats | None:
+def _best_point(
+    concrete: ConcreteProblem, known: Optimum, random: np.random.Generator
+) -> Floats | None:
     """One that attains the known optimum or clearly refutes it; None if the searches do neither."""
-    heights: list[float] = []
-    for start in _starts(landscape, random) if landscape.layout.size <= MAX_UNKNOWNS else ():
-        x = landscape.summit(start, known.size)
-        if x is None or abs(landscape.height(x)) > UNBOUNDED * known.size:
-            x = _beyond(landscape, start, known.value + known.size)
+    found: list[float] = []
+    for start in _starts(concrete, random) if concrete.layout.size <= MAX_UNKNOWNS else ():
+        x = concrete.maximiser(start, known.size)
+        if x is None or abs(concrete.value(x)) > UNBOUNDED * known.size:
+            x = _beyond(concrete, start, known.value + known.size)
         else:
-            heights.append(landscape.height(x))
-        gain = (landscape.height(x) - known.value) / known.size
+            found.append(concrete.value(x))
+        gain = (concrete.value(x) - known.value) / known.size
         # Above the optimum, one point is proof. Below it, every search must end alike.
-        is_settled = len(heights) == SEARCHES and np.ptp(heights) <= SAME_OPTIMUM * known.size
+        is_settled = len(found) == SEARCHES and np.ptp(found) <= SAME_OPTIMUM * known.size
         if abs(gain) <= SAME_OPTIMUM or (abs(gain) > OTHER_OPTIMUM and (gain > 0 or is_settled)):
             return x
     return None
 
 
-def _starts(landscape: Landscape, random: np.random.Generator) -> Iterator[Floats]:
+def _starts(concrete: ConcreteProblem, random: np.random.Generator) -> Iterator[Floats]:
     """The middle of two points of the domain, which keeps off most of its boundary."""
     for _ in range(SEARCHES):
-        ends = [landscape.nearest(random.normal(0.3, 0.5, landscape.layout.size)) for _ in range(2)]
+        ends = [
+            concrete.projection(random.normal(0.3, 0.5, concrete.layout.size)) for _ in range(2)
+        ]
         if found := [end for end in ends if end is not None]:
             middle = np.mean(found, axis=0)
-            yield middle if landscape.holds(middle) else found[0]
+            yield middle if concrete.holds(middle) else found[0]
 
 
-def _beyond(landscape: Landscape, start: Floats, height: float) -> Floats:
-    """For a dual that seems unbounded: a search that is not allowed far past that height."""
-    problem = landscape.problem
-    ceiling = Number(Fraction(-problem.sign * height))
+def _beyond(concrete: ConcreteProblem, start: Floats, value: float) -> Floats:
+    """For a dual that seems unbounded: a search that is not allowed far past that value."""
+    problem = concrete.problem
+    ceiling = Number(Fraction(-problem.sign * value))
     cap = WrittenConstraint(problem.objective, "<=" if problem.sign < 0 else ">=", ceiling)
     capped = replace(problem, constraints=(*problem.constraints, cap))
-    x = Landscape(capped, landscape.instance).summit(start, max(abs(height), 1))
+    x = ConcreteProblem(capped, concrete.instance).maximiser(start, max(abs(value), 1))
     return start if x is None else x
 
 
-def untested(claimed: Problem, derived: Problem, trials: Trials) -> Iterator[Node]:
+def untested(claimed: Problem, derived: Problem, trials: OptimaCompared) -> Iterator[Node]:
     """The numbers, terms and constraints of either dual of which the trials have shown nothing."""
     numbers = []
     for problem, optima in ((claimed, trials.claimed), (derived, trials.derived)):
@@ -162,10 +169,10 @@ def untested(claimed: Problem, derived: Problem, trials: Trials) -> Iterator[Nod
         links = list(_inequalities(dual, notation))
         written = replace(problem, indices=notation.index_sets)
         for optimum in (o for o in optima if abs(o.value) >= VISIBLE * o.size):
-            landscape = Landscape(written, optimum.instance)
-            x, least = landscape.layout.join(optimum.multipliers), VISIBLE * optimum.size
-            terms = [t for t in terms if not abs(landscape.values([t], x).item()) >= least]
-            links = [link for link in links if not landscape.violation(link, x) >= -ACTIVE]
+            concrete = ConcreteProblem(written, optimum.instance)
+            x, least = concrete.layout.join(optimum.multipliers), VISIBLE * optimum.size
+            terms = [t for t in terms if not abs(concrete.values([t], x).item()) >= least]
+            links = [link for link in links if not concrete.violation(link, x) >= -ACTIVE]
         yield from terms
         yield from (relate(link.left, link.relation, link.right) for link in links)
     yield from (syntax.number(n) for n in sorted(numbers[0] - numbers[1]) if n > SIMPLE)
@@ -174,12 +181,12 @@ def untested(claimed: Problem, derived: Problem, trials: Trials) -> Iterator[Nod
 def _inequalities(dual: Dual, notation: Notation) -> Iterator[WrittenConstraint]:
     """Those that do not follow from the others, and one for each argument of a max or a min."""
     kept = list(dual.constraints)
-    for condition in dual.constraints:
-        if not condition.is_equality and condition.origin != DOMAIN:
-            if follows(condition, [other for other in kept if other is not condition]):
-                kept.remove(condition)
+    for constraint in dual.constraints:
+        if not constraint.is_equality and constraint.origin != DOMAIN:
+            if follows(constraint, [other for other in kept if other is not constraint]):
+                kept.remove(constraint)
             else:
-                yield written_condition(condition, notation)[0]
+                yield written_condition(constraint, notation)[0]
     trees = [written_condition(c, notation)[0].residual for c in kept]
     for tree in (notation.write(dual.objective), *trees):
         for part in syntax.walk(tree):

@@ -14,17 +14,17 @@ from svmsym.algebra.collecting import varies
 from svmsym.algebra.rewriting import derivative, expand, map_factors
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Factor, Rational, Term, constant, fresh, ref, total
-from svmsym.checking.proofs import reduced
-from svmsym.checking.reading import limit
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
 from svmsym.duality.tidying import linear_in
 from svmsym.errors import InputError
+from svmsym.grading.proofs import reduced
+from svmsym.grading.reading import constraint_on
 from svmsym.language.problem import Symbol
 
-MAX_FORMS = 24
-MAX_SPLITS = 3
+MAX_FORMS, MAX_SPLITS = 24, 3
+"""How many solved forms a dual is given, and how often one constraint is split into cases."""
 HALF = Fraction(1, 2)
 MINUS = "-"
 """Joins the names of two multipliers into that of their difference. No user's name holds it."""
@@ -94,13 +94,13 @@ def leading_scale(expr: Expr) -> Expr:
 
 
 def normalised(dual: Dual) -> Dual:
-    conditions = (
-        limit(piece, c.cone, c.origin)
+    constraints = (
+        constraint_on(piece, c.cone, c.origin)
         for c in dual.constraints
         for piece in ([normal(c.expr)] if c.is_equality else _pieces(normal(c.expr)))
         if piece
     )
-    return Dual(normal(dual.objective), tuple(conditions), dual.unknowns)
+    return Dual(normal(dual.objective), tuple(constraints), dual.unknowns)
 
 
 def _pieces(expr: Expr, splits: int = MAX_SPLITS) -> Iterator[Expr]:
@@ -144,10 +144,10 @@ def changed(expr: Expr, definitions: Iterable[Definition]) -> Expr:
 
 def changed_dual(dual: Dual, definitions: list[Definition]) -> Dual:
     """The same problem with the defined unknowns replaced, and no longer listed."""
-    conditions = (replace(c, expr=changed(c.expr, definitions)) for c in dual.constraints)
+    constraints = (replace(c, expr=changed(c.expr, definitions)) for c in dual.constraints)
     gone = {definition.symbol for definition in definitions}
     kept = tuple(symbol for symbol in dual.unknowns if symbol not in gone)
-    return normalised(Dual(changed(dual.objective, definitions), tuple(conditions), kept))
+    return normalised(Dual(changed(dual.objective, definitions), tuple(constraints), kept))
 
 
 def solved_forms(duals: Iterable[Dual]) -> list[Dual]:
@@ -210,10 +210,10 @@ def _solutions(dual: Dual) -> Iterator[tuple[Constraint, Definition]]:
                 yield equality, solution
 
 
-def solved_for(condition: Constraint, unknown: Symbol) -> Definition | None:
-    """The unknown's value where the condition is tight, if it gives that entry by entry."""
-    scale = linear_in(condition.expr, unknown, condition.indices)
+def solved_for(constraint: Constraint, unknown: Symbol) -> Definition | None:
+    """The unknown's value where the constraint is active, if it gives that entry by entry."""
+    scale = linear_in(constraint.expr, unknown, constraint.indices)
     if scale is None or not is_nonzero(scale.value):
         return None
-    others = condition.expr - scale.value * ref(unknown, scale.indices)
+    others = constraint.expr - scale.value * ref(unknown, scale.indices)
     return replace(scale, value=divide(-others, scale.value))

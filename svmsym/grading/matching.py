@@ -16,18 +16,19 @@ from svmsym.algebra.building import ONE, divide, power
 from svmsym.algebra.collecting import varies
 from svmsym.algebra.rewriting import degree, derivative
 from svmsym.algebra.terms import Expr, Index, Term, fresh, ref, total
-from svmsym.checking.forms import changed, changed_dual, leading_scale, solved_for
-from svmsym.checking.proofs import follows, reduced
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
+from svmsym.grading.forms import changed, changed_dual, leading_scale, solved_for
+from svmsym.grading.proofs import follows, reduced
 from svmsym.language.problem import Symbol
 
 SCALES = 5
+"""So many of the commonest ratios of coefficients are tried as a multiplier's scale."""
 KEPT = 4
 """Of the candidates for one multiplier, so many are tried along with those for the others."""
-MAX_PAIRINGS = 120
-MAX_CHANGES = 24
+MAX_PAIRINGS, MAX_CHANGES = 120, 24
+"""How many ways to pair off the multipliers are scored, and how many changes are kept."""
 PROVED = 3
 """So many of the closest changes go to the prover."""
 
@@ -36,7 +37,7 @@ PROVED = 3
 class Match:
     """`derived` is a right dual, brought into the unknowns of `claimed` by `change`.
 
-    `excess` is the claimed objective less the derived one. `missing` has the derived conditions
+    `excess` is the claimed objective less the derived one. `missing` has the derived constraints
     that were not proved from the claimed ones, and `extra` the reverse.
     """
 
@@ -81,26 +82,26 @@ def _compared(claimed: Dual, derived: Dual, change: tuple[Definition, ...]) -> M
 
 
 def unshared(dual: Dual, other: Dual) -> list[Constraint]:
-    """The conditions that the other dual does not state, whatever their scale and indices."""
+    """The constraints that the other dual does not state, whatever their scale and indices."""
     stated = set(map(_signature, other.constraints))
     distinct = {_signature(c): c for c in reversed(dual.constraints)}
     return [c for signature, c in reversed(distinct.items()) if signature not in stated]
 
 
-def _signature(condition: Constraint) -> frozenset[Expr]:
-    expr = divide(condition.expr, leading_scale(condition.expr))
+def _signature(constraint: Constraint) -> frozenset[Expr]:
+    expr = divide(constraint.expr, leading_scale(constraint.expr))
     namings = (
         {index: Index(index.set, 0, -1 - place) for place, index in enumerate(order)}
-        for order in permutations(condition.indices)
+        for order in permutations(constraint.indices)
     )
     return frozenset(
-        expr.renamed(naming) * side for naming in namings for side in condition.cone.sides
+        expr.renamed(naming) * side for naming in namings for side in constraint.cone.sides
     )
 
 
 def _unlike(claimed: Dual, derived: Dual) -> int:
-    conditions = len(unshared(claimed, derived)) + len(unshared(derived, claimed))
-    return _kinds_of_terms(claimed.objective - derived.objective) + conditions
+    constraints = len(unshared(claimed, derived)) + len(unshared(derived, claimed))
+    return _kinds_of_terms(claimed.objective - derived.objective) + constraints
 
 
 def _kinds_of_terms(expr: Expr) -> int:
@@ -149,7 +150,7 @@ def _changes(
 def _options(
     claimed: Dual, derived: Dual, old: Symbol, new: Symbol, labels: list[Symbol]
 ) -> list[tuple[int, Definition]]:
-    """Candidates for one multiplier, scored on the terms and conditions that hold it alone."""
+    """Candidates for one multiplier, scored on the terms and constraints that hold it alone."""
     own, other = _about(claimed, new), _about(derived, old)
     scored = []
     for definition in dict.fromkeys(_candidates(claimed, derived, old, new, labels)):
@@ -162,8 +163,8 @@ def _about(dual: Dual, unknown: Symbol) -> Dual:
     def is_alone(expr: Expr) -> bool:
         return {symbol for symbol in expr.symbols if symbol.role == "multiplier"} == {unknown}
 
-    conditions = tuple(c for c in dual.constraints if is_alone(c.expr))
-    return Dual(total(filter(is_alone, dual.objective.summands())), conditions, (unknown,))
+    constraints = tuple(c for c in dual.constraints if is_alone(c.expr))
+    return Dual(total(filter(is_alone, dual.objective.summands())), constraints, (unknown,))
 
 
 def _candidates(

@@ -11,7 +11,7 @@ from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
 from svmsym.language.syntax import Apply, Name, Number
 from svmsym.language.writer import write_problem
-from tests.checking.test_right_duals import NUMERIC, PROVED
+from tests.grading.test_right_duals import NUMERIC, PROVED
 
 FORMULATIONS = Path(__file__).parent.parent / "formulations"
 

@@ -18,8 +18,9 @@ from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstra
 from svmsym.language.syntax import Apply, Name, Node, Number
 
 DOMAIN = Symbol("·domain", "given")
-"""The origin of a condition that a logarithm or a root imposes."""
+"""The origin of a constraint that a logarithm or a root imposes."""
 MAX_CORRESPONDENCES = 24
+"""Every order of four givens of one shape."""
 
 
 class ForeignError(Exception):
@@ -152,20 +153,22 @@ def _restricts(node: Apply) -> bool:
     return not (isinstance(exponent, Number) and exponent.value.denominator == 1)
 
 
-def limit(expr: Expr, cone: Cone, origin: Symbol = NO_SYMBOL) -> Constraint:
-    """A condition that is only compared, and so has no price beyond its kind."""
-    price = NO_SYMBOL._replace(kind="vector", space=expr.space) if expr.is_vector else NO_SYMBOL
-    return Constraint(expr, cone, tuple(sorted(expr.free)), price, origin)
+def constraint_on(expr: Expr, cone: Cone, origin: Symbol = NO_SYMBOL) -> Constraint:
+    """A constraint that is only compared, and so has a multiplier in name only."""
+    multiplier = (
+        NO_SYMBOL._replace(kind="vector", space=expr.space) if expr.is_vector else NO_SYMBOL
+    )
+    return Constraint(expr, cone, tuple(sorted(expr.free)), multiplier, origin)
 
 
 def as_dual(problem: Problem, notation: Notation) -> Dual:
     """Always to be maximised, so the objective of one that is minimised changes its sign."""
-    conditions = (
-        limit(-notation.read(c.residual), c.cone, DOMAIN if c.multiplier else NO_SYMBOL)
+    constraints = (
+        constraint_on(-notation.read(c.residual), c.cone, DOMAIN if c.multiplier else NO_SYMBOL)
         for c in problem.constraints
     )
     objective = notation.read(problem.objective) * Fraction(-problem.sign)
-    return Dual(objective, tuple(conditions), tuple(d.symbol for d in problem.unknowns))
+    return Dual(objective, tuple(constraints), tuple(d.symbol for d in problem.unknowns))
 
 
 def as_problem(dual: Dual, claimed: Problem, notation: Notation) -> Problem:

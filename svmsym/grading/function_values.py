@@ -18,9 +18,13 @@ from numeric.arrays import Floats, Numbers
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import degree
 from svmsym.algebra.terms import Expr
-from svmsym.checking.matching import Match
-from svmsym.checking.reading import as_problem
-from svmsym.checking.samples import (
+from svmsym.compile.instance import Instance
+from svmsym.duality.dual import written_condition
+from svmsym.duality.program import is_multiplier
+from svmsym.grading.concrete import MAX_UNKNOWNS, ConcreteProblem
+from svmsym.grading.matching import Match
+from svmsym.grading.reading import as_problem
+from svmsym.grading.samples import (
     SEED,
     SIMPLE,
     extreme_instances,
@@ -28,10 +32,6 @@ from svmsym.checking.samples import (
     ordinary_instances,
     smallest_instance,
 )
-from svmsym.checking.searching import MAX_UNKNOWNS, Landscape
-from svmsym.compile.instance import Instance
-from svmsym.duality.dual import written_condition
-from svmsym.duality.program import is_multiplier
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Node
@@ -69,7 +69,7 @@ class PointWitness:
 
 
 @dataclass
-class _Search:
+class _DomainSearch:
     """One problem's domain, searched for points that break the other's `unproved` constraints.
 
     Each point that is found adds its violations of them to `ordinary` or to `extreme`.
@@ -97,16 +97,16 @@ def compare_functions(
     extra, missing = (
         [written_condition(c, notation)[0] for c in part] for part in (match.extra, match.missing)
     )
-    searches = [_Search(theirs, extra)] * bool(extra or match.excess)
-    searches += [_Search(mine, missing)] * bool(missing)
+    searches = [_DomainSearch(theirs, extra)] * bool(extra or match.excess)
+    searches += [_DomainSearch(mine, missing)] * bool(missing)
     doubted = [match.excess, *(c.expr for c in (*match.extra, *match.missing))]
-    conditions = [c.expr for c in (*match.claimed.constraints, *match.derived.constraints)]
-    is_affine = all(degree(expr, is_multiplier) <= 1 for expr in conditions)
+    constraints = [c.expr for c in (*match.claimed.constraints, *match.derived.constraints)]
+    is_affine = all(degree(expr, is_multiplier) <= 1 for expr in constraints)
     margin, excess = OUTSIDE if is_affine else OUTSIDE_CURVED, notation.write(match.excess)
     random = np.random.default_rng(SEED)
-    for instance, sizes, is_extreme in _settings(primal, doubted, conditions):
+    for instance, sizes, is_extreme in _settings(primal, doubted, constraints):
         for search in searches:
-            domain = Landscape(search.problem, instance, least_size=0)
+            domain = ConcreteProblem(search.problem, instance, least_size=0)
             for x in _points(domain, search.unproved, sizes, random):
                 violations = [domain.violation(link, x) for link in search.unproved]
                 pairs = zip(search.unproved, violations, strict=True)
@@ -114,7 +114,7 @@ def compare_functions(
                 broken = next(failing, None)
                 gap = _gap(domain, excess, x) if broken is None else 0.0
                 values = [
-                    primal.sign * Landscape(problem, instance).height(x)
+                    primal.sign * ConcreteProblem(problem, instance).value(x)
                     if problem is search.problem or broken is None
                     else None
                     for problem in (mine, theirs)
@@ -134,23 +134,24 @@ def compare_functions(
 
 
 def _settings(
-    primal: Problem, doubted: list[Expr], conditions: list[Expr]
+    primal: Problem, doubted: list[Expr], constraints: list[Expr]
 ) -> Iterator[tuple[Instance, Sequence[float], bool]]:
     """Data, the sizes of the multipliers to try on them, and whether either is extreme."""
     factor = min(BEYOND * max(numbers_in(doubted)), MAX_FACTOR)
-    far = (100.0 * factor, 0.01 / factor)
+    largest = ORDINARY_SIZES[-1]
+    far = (largest * factor, 1 / (largest * factor))
     ordinary = list(islice(ordinary_instances(primal), ORDINARY_SETS))
     ordinary *= ORDINARY_SETS // len(ordinary)
     ordinary += [smallest_instance(primal)] * 2
     yield from ((instance, ORDINARY_SIZES, False) for instance in ordinary)
     yield from ((instance, far, True) for instance in ordinary[: ORDINARY_SETS // 2])
-    names = {symbol.name for expr in (*doubted, *conditions) for symbol in expr.symbols}
+    names = {symbol.name for expr in (*doubted, *constraints) for symbol in expr.symbols}
     for instance in extreme_instances(primal, names, factor, LONG):
-        yield instance, (30 / factor, 1.0, *far), True
+        yield instance, (largest / factor, 1.0, *far), True
 
 
 def _points(
-    domain: Landscape,
+    domain: ConcreteProblem,
     aims: list[WrittenConstraint],
     sizes: Sequence[float],
     random: np.random.Generator,
@@ -161,16 +162,16 @@ def _points(
     """
     found = []
     for size in sizes if domain.layout.size <= MAX_UNKNOWNS else ():
-        start = domain.nearest(np.round(random.normal(0.3, 1, domain.layout.size), 2) * size)
+        start = domain.projection(np.round(random.normal(0.3, 1, domain.layout.size), 2) * size)
         if start is not None:
-            ends = (domain.nearest(start + size * domain.ascent(link, start)) for link in aims)
+            ends = (domain.projection(start + size * domain.ascent(link, start)) for link in aims)
             found += [start, *(end for end in ends if end is not None)]
     yield from found
     if found and domain.holds(mean := np.mean(found, axis=0)):
         yield mean
 
 
-def _gap(domain: Landscape, excess: Node, x: Floats) -> float:
+def _gap(domain: ConcreteProblem, excess: Node, x: Floats) -> float:
     """The objectives' difference, in which their shared terms hide nothing; NaN at a pole."""
     if not domain.is_regular(excess, x):
         return np.nan

@@ -12,11 +12,11 @@ import numpy as np
 
 from numeric.arrays import Floats
 from numeric.forms import DenseSolution
-from svmsym.checking.optima import combinations
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.compile.values import bind_values
 from svmsym.duality.constraint import Constraint
+from svmsym.grading.optimal_face import combinations
 from svmsym.language import syntax
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Name, Node, Sum
@@ -24,16 +24,17 @@ from svmsym.solving.solution import Named, Result
 from svmsym.verify.conditions import Residuals, kkt_conditions
 
 ROUND_OFF = 1e-9
+"""A residual below this share of its terms is the error of floats, and no violation."""
 DUAL = "dual feasibility"
 
 
 @dataclass(frozen=True)
-class Breach:
+class Violation:
     """The worst entry of a condition, and the other entries at which it fails.
 
     `constraint` has the numbers of the `index` written in, and `sides` are its two sides' values,
     or for vectors the distance between them. `subject` is the unknown of a stationarity
-    condition, or the multiplier of a constraint that should be tight; that one has the `price`.
+    condition, or the multiplier of a constraint that should be active, with `multiplier_value`.
     """
 
     condition: str
@@ -43,12 +44,12 @@ class Breach:
     others: tuple[tuple[int, ...], ...]
     sides: tuple[float, ...]
     subject: Name | None = None
-    price: float | None = None
+    multiplier_value: float | None = None
 
 
 @dataclass(frozen=True)
-class _Test:
-    """With a `multiplier`, the constraint must be tight wherever that is not 0."""
+class _Condition:
+    """With a `multiplier`, the constraint must be active wherever that is not 0."""
 
     condition: str
     link: WrittenConstraint
@@ -56,65 +57,65 @@ class _Test:
     multiplier: str | None = None
 
 
-def breaches(
+def violations(
     functions: Functions, result: Result, centres: Named, radii: Named
-) -> tuple[Breach, ...]:
+) -> tuple[Violation, ...]:
     optimum = bind_values(result.instance, result.kernel)
     optimum |= {n: np.asarray(v, float) for n, v in result.values.items() if n not in optimum}
     given = {name: np.asarray(value, dtype=np.float64) for name, value in centres.items()}
     tests = list(_tests(functions, given))
     residuals = [_residual(functions, test.link) for test in tests]
 
-    def measured(answer: Mapping[str, Floats]) -> tuple[Values, list[Floats], list[Any]]:
+    def measured(answer: Mapping[str, Floats]) -> tuple[Values, list[Any]]:
+        """The completed answer, and the conditions' slacks followed by their multipliers."""
         values = _completed(functions, optimum, answer)
-        rooms = [Residuals(functions, values).value(residual) for residual in residuals]
-        return values, rooms, [values[t.multiplier] if t.multiplier else 0 for t in tests]
+        slacks = map(Residuals(functions, values).value, residuals)
+        return values, [*slacks, *(values[t.multiplier] if t.multiplier else 0 for t in tests)]
 
     with np.errstate(all="ignore"):
-        values, rooms, prices = measured(given)
-        meter = Residuals(functions, values)
-        blurs: list[Any] = [ROUND_OFF * meter.terms(r.expr, r.indices, True) for r in residuals]
-        doubts: list[Any] = [ROUND_OFF * np.abs(price).max() for price in prices]
+        values, figures = measured(given)
+        sizes = [Residuals(functions, values).terms(r.expr, r.indices, True) for r in residuals]
+        sizes += [np.abs(multiplier).max() for multiplier in figures[len(tests) :]]
+        errors: list[Any] = [ROUND_OFF * size for size in sizes]
+        # To first order, the rounding errors of the entries add up.
         for name, radius in radii.items():
             for index in map(tuple, np.argwhere(np.asarray(radius != 0))):
                 nudged = given[name].copy()
                 nudged[index] += float(radius[index])
-                _, moved, repriced = measured(given | {name: nudged})
-                blurs = [b + np.abs(m - e) for b, m, e in zip(blurs, moved, rooms, strict=True)]
-                doubts = [
-                    d + np.abs(r - p) for d, r, p in zip(doubts, repriced, prices, strict=True)
-                ]
+                moved = measured(given | {name: nudged})[1]
+                errors = [e + np.abs(m - f) for e, m, f in zip(errors, moved, figures, strict=True)]
     found = []
-    for test, room, blur, price, doubt in zip(tests, rooms, blurs, prices, doubts, strict=True):
-        amount = room if test.multiplier else test.link.cone.violation(room)
-        fails = (amount > blur) & (price > doubt if test.multiplier else True)
+    for k, test in enumerate(tests):
+        (slack, multiplier), (error, doubt) = figures[k :: len(tests)], errors[k :: len(tests)]
+        amount = slack if test.multiplier else test.link.cone.violation(slack)
+        fails = (amount > error) & (multiplier > doubt if test.multiplier else True)
         if np.any(fails):
-            found.append(_breach(functions, values, test, np.where(fails, amount, 0)))
+            found.append(_violation(functions, values, test, np.where(fails, amount, 0)))
     # All else follows from the multipliers, so if they are not feasible nothing more is said.
     return tuple([each for each in found if each.condition == DUAL] or found)
 
 
-def _tests(functions: Functions, given: Mapping[str, Floats]) -> Iterator[_Test]:
+def _tests(functions: Functions, given: Mapping[str, Floats]) -> Iterator[_Condition]:
     duality, notation = functions.duality, functions.duality.notation
     for link in duality.dual_problem.constraints:
-        yield _Test(DUAL, link)
+        yield _Condition(DUAL, link)
     inequalities = duality.stated.inequalities
     for constraint in inequalities:
         name, indices = constraint.multiplier.name, constraint.written.indices
         if name in given and constraint.multiplier not in duality.dual.unknowns:
             link = WrittenConstraint(Name(name, indices), ">=", syntax.ZERO, indices)
-            yield _Test(DUAL, link)
+            yield _Condition(DUAL, link)
     for constraint in duality.stated.constraints:
-        yield _Test("primal feasibility", constraint.written)
+        yield _Condition("primal feasibility", constraint.written)
     for slope in kkt_conditions(duality).stationarity:
         indices = notation.names(slope.indices)
         link = WrittenConstraint(
             notation.write(slope.expr, slope.indices), "==", syntax.ZERO, indices
         )
-        yield _Test("stationarity", link, Name(slope.origin.name, indices))
+        yield _Condition("stationarity", link, Name(slope.origin.name, indices))
     for constraint in duality.program.inequalities:
         link, name = constraint.written, constraint.multiplier.name
-        yield _Test("complementarity", link, Name(name, link.indices), name)
+        yield _Condition("complementarity", link, Name(name, link.indices), name)
 
 
 def _residual(functions: Functions, link: WrittenConstraint) -> Constraint:
@@ -129,27 +130,30 @@ def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats
     unknowns = functions.duality.dual.unknowns
     is_changed = not all(np.array_equal(values[u.name], optimum[u.name]) for u in unknowns)
     if is_changed and functions.dense.is_quadratic:
-        values |= _prices(functions, values)
+        values |= _dual_multipliers(functions, values)
     derived = (*functions.way_back, *functions.slacks)
     return functions.define((d for d in derived if d.symbol.name not in given), values)
 
 
-def _prices(functions: Functions, values: Values) -> Mapping[str, Floats]:
-    """Those that fit the free multipliers best, as b is taken from the free support vectors."""
+def _dual_multipliers(functions: Functions, values: Values) -> Mapping[str, Floats]:
+    """The multipliers of the dual's own constraints, fitted to its free unknowns by least squares,
+    as b is taken from the free support vectors."""
     problem = functions.dense.bind(values)
     region, x = problem.region, problem.layout.join(values)
-    prices = np.concatenate(
+    of_rows = np.concatenate(
         [[], *(np.ravel(values[c.multiplier.name]) for c in functions.dense.rows)]
     )
     gradient, free = problem.gradient(x), (x > region.lower) & (x < region.upper)
-    if len(prices) and free.any():
-        slopes = gradient + prices @ region.rows
-        prices -= np.linalg.lstsq(region.rows[:, free].T, slopes[free])[0]
-    pressure = -(gradient + prices @ region.rows)
-    return problem.answer(DenseSolution("optimal", x, prices, pressure, 0, ""))
+    if len(of_rows) and free.any():
+        slopes = gradient + of_rows @ region.rows
+        of_rows -= np.linalg.lstsq(region.rows[:, free].T, slopes[free])[0]
+    of_bounds = -(gradient + of_rows @ region.rows)
+    return problem.answer(DenseSolution("optimal", x, of_rows, of_bounds, 0, ""))
 
 
-def _breach(functions: Functions, values: Values, test: _Test, amounts: Floats) -> Breach:
+def _violation(
+    functions: Functions, values: Values, test: _Condition, amounts: Floats
+) -> Violation:
     link, notation = test.link, functions.duality.notation
     index = tuple(map(int, np.unravel_index(np.argmax(amounts), amounts.shape)))
     residual = _residual(functions, link)
@@ -161,7 +165,7 @@ def _breach(functions: Functions, values: Values, test: _Test, amounts: Floats) 
     subject = test.subject and _at(test.subject, numerals)
     assert subject is None or isinstance(subject, Name)
     failing = (tuple(map(int, other)) for other in np.argwhere(amounts > 0))
-    return Breach(
+    return Violation(
         test.condition,
         replace(link, left=_at(link.left, numerals), right=_at(link.right, numerals)),
         tuple(each.set for each in residual.indices),

@@ -9,14 +9,14 @@ from svmsym.algebra.collecting import tidy, varies
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import degree
 from svmsym.algebra.terms import Expr, total
-from svmsym.checking.forms import MINUS
-from svmsym.checking.matching import Match, unshared
-from svmsym.checking.reading import DOMAIN, limit
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_condition
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import is_multiplier
 from svmsym.duality.steps import Prose, prose
+from svmsym.grading.forms import MINUS
+from svmsym.grading.matching import Match, unshared
+from svmsym.grading.reading import DOMAIN, constraint_on
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Name, Node, relate
@@ -42,7 +42,7 @@ def differences(
         extra = [c for c in extra if c != stated]
         yield prose("{} should be {}; {}.", _shown(stated, notation), right, source)
     for c in extra:
-        summed = limit(c.expr.summed(c.indices), c.cone)
+        summed = constraint_on(c.expr.summed(c.indices), c.cone)
         alike = [
             o for o in match.derived.constraints if 0 in (_distance(c, o), _distance(summed, o))
         ]
@@ -88,25 +88,25 @@ def _objective(match: Match, notation: Notation, sign: int) -> Iterator[Prose]:
             yield prose("In the objective, {} should be {}.", wrong, right)
 
 
-def _subject(condition: Constraint) -> set[tuple[frozenset[Symbol], int]]:
+def _subject(constraint: Constraint) -> set[tuple[frozenset[Symbol], int]]:
     """The multipliers of each term, and over how many indices they are summed."""
-    parts = (term.split(varies)[0] for term in condition.expr.opened())
+    parts = (term.split(varies)[0] for term in constraint.expr.opened())
     return {(part.body().symbols, len(part.bound)) for part in parts if part.factors}
 
 
 def _distance(first: Constraint, second: Constraint) -> int:
-    """In how many terms two conditions differ."""
+    """In how many terms two constraints differ."""
     mine = first.expr.renamed(dict(zip(first.indices, second.indices, strict=False)))
     return min(len(mine - second.expr), len(mine + second.expr) + (not first.is_equality))
 
 
-def _shown(condition: Constraint, notation: Notation) -> Node:
-    link, _ = written_condition(condition, notation)
+def _shown(constraint: Constraint, notation: Notation) -> Node:
+    link, _ = written_condition(constraint, notation)
     return relate(link.left, link.relation, link.right)
 
 
 def _source(origin: Symbol, duality: Duality | None) -> Prose:
-    """A primal unknown gave the condition, or it is the sign of a multiplier, or both."""
+    """A primal unknown gave the constraint, or it is the sign of a multiplier, or both."""
     if duality is None or origin not in duality.notation.symbols.values():
         return prose("without it the Lagrangian has no bound")
     notation = duality.notation

@@ -11,23 +11,23 @@ import numpy as np
 
 from svmsym.algebra.budget import time_limit
 from svmsym.algebra.notation import Notation
-from svmsym.checking.differences import change_of_multipliers, differences
-from svmsym.checking.forms import merged_forms, solved_forms, without_idle
-from svmsym.checking.function_values import PointWitness, compare_functions
-from svmsym.checking.matching import Match, closest_match
-from svmsym.checking.optimal_values import (
-    OTHER_OPTIMUM,
-    DataWitness,
-    Trials,
-    compare_optima,
-    untested,
-)
-from svmsym.checking.reading import ForeignError, aligned, as_dual, as_problem, correspondences
-from svmsym.checking.searching import Landscape
 from svmsym.compile.functions import Functions
 from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.steps import Prose, listed, prose
+from svmsym.grading.concrete import ConcreteProblem
+from svmsym.grading.differences import change_of_multipliers, differences
+from svmsym.grading.forms import merged_forms, solved_forms, without_idle
+from svmsym.grading.function_values import PointWitness, compare_functions
+from svmsym.grading.matching import Match, closest_match
+from svmsym.grading.optimal_values import (
+    OTHER_OPTIMUM,
+    DataWitness,
+    OptimaCompared,
+    compare_optima,
+    untested,
+)
+from svmsym.grading.reading import ForeignError, aligned, as_dual, as_problem, correspondences
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
 
@@ -87,7 +87,7 @@ class Reference:
         return solved_forms([as_dual(self.dual, Notation(self.dual))])
 
 
-def judge_dual(reference: Reference, written: Problem) -> Verdict:
+def grade_dual(reference: Reference, written: Problem) -> Verdict:
     """Where the dual's givens can be read in several ways, the most favourable one counts."""
     try:
         ways = correspondences(written, reference.primal)
@@ -97,7 +97,7 @@ def judge_dual(reference: Reference, written: Problem) -> Verdict:
     comparisons, verdicts = [], []
     for names in ways:
         with time_limit("matching the two duals"):
-            comparisons.append(_Comparison(reference, written, names))
+            comparisons.append(_DualPair(reference, written, names))
         if not comparisons[-1].distance:
             break
     for comparison in sorted(comparisons, key=lambda each: each.distance)[:COMPARED]:
@@ -107,7 +107,7 @@ def judge_dual(reference: Reference, written: Problem) -> Verdict:
     return min(verdicts, key=lambda v: ("right", "undecided", "wrong").index(v.status))
 
 
-class _Comparison:
+class _DualPair:
     """A dual, with its givens read in one way, beside the closest right dual."""
 
     def __init__(self, reference: Reference, written: Problem, names: dict[str, str]) -> None:
@@ -158,7 +158,7 @@ class _Comparison:
 
     def _by_numbers(self) -> Verdict:
         primal, functions = self.reference.primal, self.reference.functions
-        match, claimed, trials = self.match, self.claimed, Trials()
+        match, claimed, trials = self.match, self.claimed, OptimaCompared()
         found: PointWitness | int = 0
         named: tuple[Prose, ...] = ()
         if match is not None:
@@ -194,7 +194,7 @@ class _Comparison:
             "Compare it with the output of `svmsym derive --format problem`."
         ), (), named)  # fmt: skip
 
-    def _by_optima(self, trials: Trials) -> Verdict:
+    def _by_optima(self, trials: OptimaCompared) -> Verdict:
         agreement = (
             f"Its optimum is the primal's on {len(trials.claimed)} random data sets, but no change "
             "of multipliers was found that turns it into the derived dual."
@@ -207,15 +207,15 @@ class _Comparison:
             "mattered at some of those optima."
         ))  # fmt: skip
 
-    def _shares_optima(self, match: Match, trials: Trials) -> bool:
+    def _shares_optima(self, match: Match, trials: OptimaCompared) -> bool:
         """Whether the best points of the claimed dual are as good in the derived one.
 
         If they are, the multipliers were matched as the user meant, and what differs is a mistake.
         """
         derived = as_problem(match.derived, self.claimed, self.notation)
         for optimum in trials.claimed:
-            landscape = Landscape(derived, optimum.instance)
-            height = landscape.height(landscape.layout.join(optimum.multipliers))
-            if abs(height - optimum.value) > OTHER_OPTIMUM * (1 + abs(optimum.value)):
+            concrete = ConcreteProblem(derived, optimum.instance)
+            value = concrete.value(concrete.layout.join(optimum.multipliers))
+            if abs(value - optimum.value) > OTHER_OPTIMUM * (1 + abs(optimum.value)):
                 return False
         return True

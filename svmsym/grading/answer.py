@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.checking.breaches import Breach, breaches
-from svmsym.checking.optima import confirmed
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.errors import InputError, UnsupportedError
+from svmsym.grading.optimal_face import confirmed
+from svmsym.grading.violations import Violation, violations
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Symbol
 from svmsym.language.source import suggestion
@@ -29,7 +29,7 @@ VALUE_ERROR, ZERO_VALUE = 100 * TOLERANCE, 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Claim:
+class StatedValue:
     """That each entry lies within its radius of its value. Both are arrays of fractions."""
 
     values: Numbers
@@ -37,26 +37,26 @@ class Claim:
 
 
 @dataclass(frozen=True, eq=False)
-class Marking:
+class Grade:
     """`names` are those that the answer gave, and `result` is the problem's own solution.
 
-    `breaches` says which conditions the `wrong` ones break, if doubles can see any.
+    `violations` says which conditions the `wrong` ones break, if doubles can see any.
     """
 
     names: tuple[str, ...]
     wrong: tuple[str, ...]
     is_rounded: bool
     result: Result
-    breaches: tuple[Breach, ...] = ()
+    violations: tuple[Violation, ...] = ()
 
     @property
     def passed(self) -> bool:
         return not self.wrong
 
 
-def mark(
-    functions: Functions, instance: Instance, kernel: Kernel, claims: Mapping[str, Claim]
-) -> Marking:
+def grade_answer(
+    functions: Functions, instance: Instance, kernel: Kernel, claims: Mapping[str, StatedValue]
+) -> Grade:
     duality = functions.duality
     if (size := Layout(duality.dual.unknowns, instance.sizes).size) > MOST_MULTIPLIERS:
         raise UnsupportedError(
@@ -71,7 +71,7 @@ def mark(
         functions, instance, kernel, SolverOptions(tol=TOLERANCE, witnesses=False)
     )
     if result.status in ("infeasible", "unbounded"):
-        return Marking(tuple(claims), tuple(claims), is_rounded, result)
+        return Grade(tuple(claims), tuple(claims), is_rounded, result)
     if result.status != "optimal":
         raise UnsupportedError(f"there is no proved optimum to compare with: it is {result.status}")
     value = shaped.pop(OBJECTIVE, None) if known[OBJECTIVE].role == "given" else None
@@ -81,13 +81,15 @@ def mark(
     right = confirmed(functions, result, centres, radii)
     doubted = {name: radius for name, radius in radii.items() if name not in right}
     # Coarse rounding may excuse each condition alone, though no one optimum meets them all.
-    attempts = (breaches(functions, result, {**centres, **right}, each) for each in (doubted, {}))
+    attempts = (violations(functions, result, {**centres, **right}, each) for each in (doubted, {}))
     found = next(filter(None, attempts), ()) if doubted else ()
     wrong = (*doubted, *[OBJECTIVE] * is_off)
-    return Marking(tuple(claims), wrong, is_rounded, result, found)
+    return Grade(tuple(claims), wrong, is_rounded, result, found)
 
 
-def _shaped(name: str, claim: Claim, known: Mapping[str, Symbol], instance: Instance) -> Claim:
+def _shaped(
+    name: str, claim: StatedValue, known: Mapping[str, Symbol], instance: Instance
+) -> StatedValue:
     """A vector of one coordinate may be written as a number."""
     if name in instance.problem.symbols and name not in known:
         is_given = instance.problem.symbols[name].role != "unknown"
@@ -102,10 +104,10 @@ def _shaped(name: str, claim: Claim, known: Mapping[str, Symbol], instance: Inst
         raise InputError(
             f"{name} must be {wanted}, but the answer has the shape {claim.values.shape}"
         )
-    return Claim(claim.values.reshape(shape), claim.radii.reshape(shape))
+    return StatedValue(claim.values.reshape(shape), claim.radii.reshape(shape))
 
 
-def _is_optimal_value(result: Result, claim: Claim) -> bool:
+def _is_optimal_value(result: Result, claim: StatedValue) -> bool:
     if result.exact is not None:
         return bool(abs(result.exact[OBJECTIVE].item() - claim.values.item()) <= claim.radii.item())
     error = abs(np.float64(result.primal_objective) - float(claim.values))

@@ -1,1 +1,0 @@
-"""Judging what a person worked out by hand."""

@@ -1,0 +1,1 @@
+"""Grading what a person worked out by hand."""
