@@ -18,6 +18,9 @@ DIFFERENCES = 1 << 18
 FAR_FLUNG = 1e6
 """An exponent that is the difference of terms above this has lost too many digits."""
 
+CANCELLING = 1e-4
+"""A difference that is a smaller share of its terms is worked out in another way."""
+
 WORTH_COMPILING = 1e7
 """Kernel values from which on a product repays the loading of compiled code."""
 
@@ -82,6 +85,25 @@ def squared_norms(rows: Any) -> Floats:
     if isinstance(rows, np.ndarray):
         return dense(np.einsum("ij,ij->i", rows, rows))
     return dense(rows.multiply(rows).sum(axis=1)).ravel()
+
+
+def variance(rows: Any) -> float:
+    """Of all entries: from two sums, unless their difference has too few digits."""
+    size: int = rows.shape[0] * rows.shape[1]
+    mean, squares = float(rows.sum()) / size, float(squared_norms(rows).sum()) / size
+    if squares - mean**2 > CANCELLING * squares or not squares:
+        return squares - mean**2
+    # Only where most entries are alike and not 0, so that sparse rows are nearly full.
+    return float(dense(rows).var())
+
+
+def stacked(parts: list[Any]) -> Any:
+    """Arrays or sparse matrices, one below another."""
+    if len(parts) == 1 or all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts) if parts[1:] else parts[0]
+    from scipy import sparse
+
+    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
 
 
 class Gram:
@@ -175,7 +197,7 @@ class Gram:
         norms = squared_norms(x)[:, None] + squared_norms(z)
         squares = norms - 2 * dense(x @ z.T)
         if abs(self.kernel.scale) * norms.max(initial=0) > FAR_FLUNG:
-            close = np.argwhere(squares < 1e-5 * norms)
+            close = np.argwhere(squares < CANCELLING / 10 * norms)
             for part in np.array_split(close, len(close) * left.shape[1] // DIFFERENCES + 1):
                 squares[*part.T] = squared_norms(left[part[:, 0]] - right[part[:, 1]])
         return self.kernel.of(np.maximum(squares, 0))

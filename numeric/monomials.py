@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from math import comb, factorial, inf, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,15 +27,60 @@ def monomial_count(gram: Gram) -> float:
 
 def monomials(kernel: Kernel, rows: Numbers, number: Any = float) -> Iterator[tuple[Any, Numbers]]:
     """Each c, as the kind of `number` that the rows hold, with its monomial's value at each row."""
-    degree, width = int(kernel.outer), rows.shape[1]
-    for factors in combinations_with_replacement(range(width + (kernel.offset > 0)), degree):
-        orders = factorial(degree) // prod(map(factorial, Counter(factors).values()))
-        columns = [k for k in factors if k < width]
-        scales = [kernel.scale if k < width else kernel.offset for k in factors]
-        yield orders * prod(map(number, scales)), rows[:, columns].prod(axis=1)
+    degree = int(kernel.outer)
+    for columns in _factors(rows.shape[1], degree):
+        if (constants := degree - len(columns)) == 0 or kernel.offset > 0:
+            orders = factorial(degree) // (_repeats(columns) * factorial(constants))
+            scale = number(kernel.scale) ** len(columns) * number(kernel.offset) ** constants
+            yield orders * scale, rows[:, columns].prod(axis=1)
 
 
-def polynomial_at(kernel: Kernel, coefficients: Floats, rows: Any) -> Floats:
-    """Σ coefficient·m(row), for each row."""
-    terms = zip(coefficients, monomials(kernel, dense(rows)), strict=True)
-    return np.asarray(sum(coefficient * values for coefficient, (_, values) in terms))
+def _factors(width: int, degree: int) -> Iterator[list[int]]:
+    """The columns that make up each monomial of at most this degree."""
+    for factors in combinations_with_replacement(range(width + 1), degree):
+        yield [k for k in factors if k < width]
+
+
+def _repeats(columns: list[int]) -> int:
+    return prod(map(factorial, Counter(columns).values()))
+
+
+class Polynomial(NamedTuple):
+    """Σ coefficient·m(x − centre), over all monomials m of at most this degree."""
+
+    degree: int
+    centre: Floats
+    coefficients: Floats
+
+    @staticmethod
+    def of_weights(kernel: Kernel, width: int, weights: Floats) -> "Polynomial":
+        """From a weight for each of the kernel's own `monomials`."""
+        degree = int(kernel.outer)
+        has = [kernel.offset > 0 or len(columns) == degree for columns in _factors(width, degree)]
+        coefficients = np.zeros(len(has))
+        coefficients[has] = weights
+        return Polynomial(degree, np.zeros(width), coefficients)
+
+    @staticmethod
+    def of_sum(
+        profile: Any, rows: Numbers, a: Numbers, constant: Any, centre: Numbers
+    ) -> "Polynomial":
+        """Σ aᵢ·P(⟨xᵢ, x⟩) + constant, for a polynomial P of flint's, all in rationals.
+
+        This is Taylor's expansion about the centre. Near it, its terms no longer cancel.
+        """
+        degree, at_centre, derivatives = profile.degree(), rows @ centre, []
+        for _ in range(degree + 1):
+            derivatives.append(a * np.array([*map(profile, at_centre)]))
+            profile = profile.derivative()
+        coefficients = [
+            derivatives[len(columns)] @ rows[:, columns].prod(axis=1) / _repeats(columns)
+            for columns in _factors(len(centre), degree)
+        ]
+        coefficients[-1] += constant
+        return Polynomial(degree, dense(centre), dense(coefficients))
+
+    def at(self, rows: Any) -> Floats:
+        offsets = dense(rows) - self.centre
+        terms = zip(self.coefficients, _factors(len(self.centre), self.degree), strict=True)
+        return np.asarray(sum(c * offsets[:, columns].prod(axis=1) for c, columns in terms))

@@ -23,15 +23,15 @@ if TYPE_CHECKING:
     from svmsym.errors import InputError as InputError
     from svmsym.errors import SvmsymError as SvmsymError
     from svmsym.errors import UnsupportedError as UnsupportedError
-    from svmsym.estimators.classifiers import SVC as SVC
-    from svmsym.estimators.classifiers import NuSVC as NuSVC
+    from svmsym.estimators.classic import SVC as SVC
+    from svmsym.estimators.classic import SVR as SVR
+    from svmsym.estimators.classic import NuSVC as NuSVC
+    from svmsym.estimators.classic import NuSVR as NuSVR
+    from svmsym.estimators.classic import OneClassSVM as OneClassSVM
     from svmsym.estimators.general import ProblemClassifier as ProblemClassifier
     from svmsym.estimators.general import ProblemDetector as ProblemDetector
     from svmsym.estimators.general import ProblemRegressor as ProblemRegressor
     from svmsym.estimators.general import estimator as estimator
-    from svmsym.estimators.novelty import OneClassSVM as OneClassSVM
-    from svmsym.estimators.regressors import SVR as SVR
-    from svmsym.estimators.regressors import NuSVR as NuSVR
     from svmsym.exercises.folder import save_exercises as save_exercises
     from svmsym.exercises.making import exercise as exercise
     from svmsym.exercises.making import exercise_set as exercise_set
@@ -52,12 +52,12 @@ if TYPE_CHECKING:
     from svmsym.lessons.neurons import threshold_unit as threshold_unit
     from svmsym.lessons.traces.trace import Trace as Trace
     from svmsym.lessons.traces.trace import trace as trace
+    from svmsym.models.model import TrainedModel as TrainedModel
+    from svmsym.models.model_file import load_model as load_model
+    from svmsym.models.model_file import save_model as save_model
     from svmsym.plots.plotting import plot as plot
     from svmsym.plots.plotting import plot_estimator as plot_estimator
     from svmsym.plots.plotting import plot_grid as plot_grid
-    from svmsym.training.model import TrainedModel as TrainedModel
-    from svmsym.training.model_file import load_model as load_model
-    from svmsym.training.model_file import save_model as save_model
     from svmsym.training.prediction import Predictions as Predictions
     from svmsym.training.prediction import predict as predict
     from svmsym.training.training import Training as Training
@@ -74,9 +74,7 @@ _EXPORTS = {
     "api.solving": ("Solution", "solve"),
     "data": ("read_data",),
     "errors": ("InputError", "SvmsymError", "UnsupportedError"),
-    "estimators.classifiers": ("SVC", "NuSVC"),
-    "estimators.novelty": ("OneClassSVM",),
-    "estimators.regressors": ("SVR", "NuSVR"),
+    "estimators.classic": ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"),
     "estimators.general": ("ProblemClassifier", "ProblemDetector", "ProblemRegressor", "estimator"),
     "exercises.folder": ("save_exercises",),
     "exercises.making": ("exercise", "exercise_set"),
@@ -91,8 +89,8 @@ _EXPORTS = {
     "lessons.examples.lesson": ("Lesson", "example"),
     "lessons.traces.trace": ("Trace", "trace"),
     "plots.plotting": ("plot", "plot_estimator", "plot_grid"),
-    "training.model": ("TrainedModel",),
-    "training.model_file": ("load_model", "save_model"),
+    "models.model": ("TrainedModel",),
+    "models.model_file": ("load_model", "save_model"),
     "training.prediction": ("Predictions", "predict"),
     "training.training": ("Training", "train"),
     "training.tuning": ("tune",),

@@ -34,6 +34,8 @@ DEAREST_MATRIX = 1.2e7
 LARGEST_TRIAL, TRIAL_ROWS = 250_000, 192
 """A larger problem with at most this many entries is first tried with a few rows."""
 
+BEST_FIRST = ("optimal", "stationary", "unconverged", "unbounded", "infeasible")
+
 
 @dataclass(frozen=True)
 class StackSolution:
@@ -50,11 +52,16 @@ class StackSolution:
     steps: Ints
     statuses: list[Status]
     methods: list[str]
-    full: dict[int, tuple[Ints, KernelSolution]]
+    full: dict[int, tuple[Ints, KernelQP, KernelSolution]]
+
+    @property
+    def status(self) -> Status:
+        """The worst of the problems'."""
+        return max(set(self.statuses), key=BEST_FIRST.index)
 
 
 class StackSolver:
-    """`tol` is `Tolerance.violation`. Problems have no ridge, shift, channel or lone variable."""
+    """`tol` is `Tolerance.violation`. A stack has no ridge, shift, channel or lone variable."""
 
     def __init__(
         self,
@@ -79,7 +86,7 @@ class StackSolver:
         measures, full = answers.measures.T, {}
         for m in np.flatnonzero(measures[direct.SOLVED] == 0).tolist():
             full[m] = self._solve_large(problems, m, answers)
-            statuses[m], methods[m] = full[m][1].status, full[m][1].method
+            statuses[m], methods[m] = full[m][2].status, full[m][2].method
         objectives, gaps, violations, steps, _ = measures
         if self.progress and count > 1:
             self.progress(int(steps.sum()), float(violations.max()))
@@ -93,6 +100,18 @@ class StackSolver:
             statuses,
             methods,
             full,
+        )
+
+    def solve_one(self, qp: KernelQP, start: Floats | None) -> KernelSolution:
+        """Any problem on this solver's kernel matrix, or on a part of it."""
+        return solve_smo(
+            qp,
+            Tolerance(violation=self.tol),
+            start=start,
+            cache_mb=self.cache_mb,
+            max_steps=self.max_steps,
+            progress=self.progress,
+            products=self.products if qp.gram is self.gram else None,
         )
 
     def _solve_small(self, problems: Problems, answers: Answers) -> None:
@@ -135,7 +154,7 @@ class StackSolver:
 
     def _solve_large(
         self, problems: Problems, m: int, answers: Answers
-    ) -> tuple[Ints, KernelSolution]:
+    ) -> tuple[Ints, KernelQP, KernelSolution]:
         own = slice(problems.edges[m], problems.edges[m + 1])
         used = np.zeros(len(self.gram), bool)
         used[problems.points[own]] = True
@@ -149,15 +168,7 @@ class StackSolver:
             problems.groups[own],
             problems.totals[m],
         )
-        found = solve_smo(
-            qp,
-            Tolerance(violation=self.tol),
-            start=answers.a[own],
-            cache_mb=self.cache_mb,
-            max_steps=self.max_steps,
-            progress=self.progress,
-            products=self.products if everyone else None,
-        )
+        found = self.solve_one(qp, answers.a[own])
         g = optimality.gradient(qp, found.a, found.values)
         answers.a[own], answers.prices[m] = found.a, optimality.midpoints(found.prices)
         measures = answers.measures[m]
@@ -169,4 +180,4 @@ class StackSolver:
             measures[direct.GAP] += gap
             measures[direct.VIOLATION] = max(violation, measures[direct.VIOLATION])
         measures[direct.STEPS] += found.steps
-        return members, found
+        return members, qp, found

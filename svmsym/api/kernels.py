@@ -38,6 +38,7 @@ from svmsym.kernels.profile import at_points, in_coordinates, is_real, profile_o
 from svmsym.language.library import ProblemLike
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import Node
+from svmsym.models.solved import predictor_of
 from svmsym.render.document import Document
 from svmsym.render.kernel_study import study_blocks, study_json
 from svmsym.solving.discriminant import MAX_POINTS, discriminant
@@ -169,7 +170,10 @@ def _tried(
         solution = solve_instance(derivation.functions, instance, chosen)
     except UnsupportedError as refusal:
         return chosen, replace(trial, refusal=str(refusal))
-    explicit = discriminant(derivation.functions, solution, any_kernel=True)
+    explicit = None
+    if solution.succeeded and instance.task.features:
+        predict = predictor_of(derivation.functions, solution)
+        explicit = discriminant(derivation.functions, solution, predict, any_kernel=True)
     return chosen, replace(trial, solution=solution, discriminant=explicit)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -15,12 +16,13 @@ from svmsym.api.report import Report
 from svmsym.data.givens import DataLike
 from svmsym.data.strings import counts
 from svmsym.language.library import ProblemLike
+from svmsym.models.model import TrainedModel
+from svmsym.models.solved import model_of, predictor_of
 from svmsym.render.document import Document
 from svmsym.render.solution import solution_blocks, solution_json
 from svmsym.solving.discriminant import Discriminant, discriminant
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
 from svmsym.solving.pipeline import solve_instance
-from svmsym.solving.prediction import predict_at
 from svmsym.solving.solution import Result
 
 
@@ -71,12 +73,23 @@ class Solution(Result, Report):
     def predict(self, points: ArrayLike) -> Floats:
         """The problem's `predict` line at new points, one a row."""
         rows = counts(points, self.kernel) if self.kernel.substrings else points
-        return predict_at(self.derivation.functions, self, rows)
+        return self._predictor(rows)
+
+    @cached_property
+    def _predictor(self) -> Callable[[Any], Floats]:
+        return predictor_of(self.derivation.functions, self)
+
+    @cached_property
+    def model(self) -> TrainedModel:
+        """The fitted model, which gives labels and can be saved."""
+        return model_of(self.derivation.functions, self)
 
     @cached_property
     def discriminant(self) -> Discriminant | None:
         """The model as a polynomial in the coordinates, for such a kernel on small data."""
-        found = None if self.kernel.is_linear else discriminant(self.derivation.functions, self)
+        if self.kernel.is_linear:
+            return None
+        found = discriminant(self.derivation.functions, self, self.predict)
         # Multiplying out a solution in floats may cancel too many digits to be worth showing.
         return found if found and found.check.passed else None
 

@@ -58,7 +58,7 @@ def predict(
 )  # fmt: skip
 def export(model: str, output: str, format: str) -> None:
     """Write a model in LIBSVM's format, for svm-predict."""
-    from svmsym.training.model_file import load_model, save_model
+    from svmsym.models.model_file import load_model, save_model
 
     require_place(output, model)
     save_model(load_model(model), output, format)

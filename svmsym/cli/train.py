@@ -25,13 +25,13 @@ def train(
     data: str, model: str, format: str, output: str | None, ascii: bool, **options: Any
 ) -> None:
     """Train a problem on a data file, and save the model."""
-    from svmsym.training.model_file import save_model
+    from svmsym.models.model_file import save_model
     from svmsym.training.training import train
 
     require_place(model, data, options["problem"])
     if click.get_current_context().get_parameter_source("kernel") is click.ParameterSource.DEFAULT:
         options["kernel"] = None  # A problem that has no kernel form is trained without one.
     with warnings_as_complaints():
-        training = train(data, **options)
+        training = train(data, compiled=False, **options)
     save_model(training.model, model)
     show(training, format, output, ascii)

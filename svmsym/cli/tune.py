@@ -62,7 +62,7 @@ def tune(
     C, or a problem's first positive number, runs over 2^-5, 2^-3, ..., 2^15. --set C=1,10,100
     gives any given a list of its own.
     """
-    from svmsym.training.model_file import save_model
+    from svmsym.models.model_file import save_model
     from svmsym.training.tuning import tune
 
     inputs = data, options["test"], options["problem"]

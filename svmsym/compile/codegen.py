@@ -47,7 +47,7 @@ class Compiled:
     """
 
     def __init__(self, expr: Expr, indices: Sequence[Index] = (), name: str = "value") -> None:
-        generator = _Generator()
+        self.expr, generator = expr, _Generator()
         axes = (*indices, generator.coordinate) if expr.is_vector else tuple(indices)
         terms = generator.terms(expr, axes)
         body = (

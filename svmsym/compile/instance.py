@@ -22,7 +22,8 @@ class Instance:
     """`written` has each given as it came: rationals, floats, or a sparse matrix of vectors.
 
     `classes` has, for a given that was made of labels, the label behind −1 and +1, or behind each
-    column. `notes` are sentences on how the data were taken.
+    column. `notes` are sentences on how the data were taken, and `encoding` is that of the table
+    which they came from, if any.
     """
 
     problem: Problem
@@ -30,6 +31,7 @@ class Instance:
     written: Mapping[str, Any]
     classes: Mapping[str, tuple[Any, ...]]
     notes: tuple[str, ...]
+    encoding: Any = None
 
     @cached_property
     def floats(self) -> dict[str, Any]:

@@ -14,11 +14,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from numeric import optimality
 from numeric.arithmetic import from_flint, to_flint
-from numeric.arrays import Ints, Numbers
+from numeric.arrays import Floats, Ints, Numbers
+from numeric.forms import KernelQP, KernelSolution
 from numeric.gram import Gram, squared_norms
+from svmsym.kernels.kernel import Kernel
+from svmsym.kernels.matrices import rational_matrix
 
 MOST_KNOWN = 256
+"""The most vectors whose products with the kernel matrix are kept."""
+
+SAME_DIRECTION = 1e-14
+"""Coefficients that are multiples of each other to within this share differ by round-off alone."""
 
 
 class KernelMatrix(Protocol):
@@ -34,9 +42,9 @@ def _product(left: Any, right: Any) -> Numbers:
     return np.asarray(left @ right)
 
 
-@dataclass(frozen=True)
 class RationalGram:
-    matrix: Numbers
+    def __init__(self, rows: Numbers, kernel: Kernel) -> None:
+        self.rows, self.kernel, self.matrix = rows, kernel, rational_matrix(kernel, rows)
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -61,17 +69,29 @@ class Space:
     def __init__(self, gram: KernelMatrix | None = None, unit: Any = 1.0) -> None:
         self.gram, self.unit = gram, unit
         self._known: list[tuple[Numbers, Numbers]] = []
+        self._weights: list[tuple[Numbers, Numbers]] = []
 
-    def remember(self, coefficients: Numbers, images: Numbers) -> None:
-        """Keep what a solver found for these rows of coefficients over the points.
+    def remember_solution(self, qp: KernelQP, found: KernelSolution) -> None:
+        """Keep what a solver found for the vectors that its multipliers make.
 
-        Behind a kernel that is K times each, which is dear to compute again. With coordinates it
-        is the vector that each makes, which the solver may know to more digits than the sum gives.
+        Behind a kernel that is K times their coefficients, which is dear to compute again. The
+        solver may also know their coordinates to more digits than a sum over the points gives.
         """
-        self._known = list(zip(coefficients, images, strict=True))
+        coefficients = optimality.coefficients(qp, found.a).T
+        if found.weights is not None:
+            self._weights = list(zip(coefficients, found.weights, strict=True))
+        images = list(zip(coefficients, found.values.T, strict=True))
+        self._known = self._weights.copy() if self.gram is None else images
+
+    def forget(self) -> None:
+        self._known = []
+
+    def weights(self, coefficients: Numbers) -> Floats | None:
+        """A vector's weights of the kernel's monomials, if a solver has found them."""
+        return _recall(self._weights, coefficients)
 
     def image(self, coefficients: Numbers, compute: Callable[[Numbers], Numbers]) -> Numbers:
-        recalled = [self._recall(row) for row in coefficients] if self._known else [None]
+        recalled = [_recall(self._known, row) for row in coefficients] if self._known else [None]
         if all(image is not None for image in recalled):
             return np.array(recalled)
         images = compute(coefficients)
@@ -80,21 +100,23 @@ class Space:
             self._known += zip(coefficients, images, strict=True)
         return images
 
-    def _recall(self, row: Numbers) -> Numbers | None:
-        for known, image in self._known:
-            if known.shape == row.shape and known.any():
-                place = np.argmax(np.abs(known))
-                ratio = row[place] / known[place]
-                if np.abs(row - ratio * known).max() <= 1e-14 * abs(row[place]):
-                    return np.asarray(ratio * image)
-        return None
-
     def metric(self, vectors: Numbers) -> Numbers:
         """The arrays whose plain dot product with a vector is its inner product with these."""
         if (gram := self.gram) is None:
             return vectors
         rows = vectors.reshape(-1, vectors.shape[-1])
         return self.image(rows, lambda flat: gram.times(flat.T).T).reshape(vectors.shape)
+
+
+def _recall(pairs: list[tuple[Numbers, Numbers]], row: Numbers) -> Numbers | None:
+    """The image of coefficients that are a multiple of some that are known."""
+    for known, image in pairs:
+        if known.shape == row.shape and known.any():
+            place = np.argmax(np.abs(known))
+            ratio = row[place] / known[place]
+            if np.abs(row - ratio * known).max() <= SAME_DIRECTION * abs(row[place]):
+                return np.asarray(ratio * image)
+    return None
 
 
 @dataclass(frozen=True, eq=False)

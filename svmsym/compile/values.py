@@ -1,19 +1,19 @@
 """An instance and a kernel as the `Values` that generated code takes."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any
 
-import numpy as np
 from flint import fmpq
 
-from numeric.gram import Gram
+from numeric.gram import Gram, stacked, variance
 from svmsym.compile.codegen import SPACE, UNIT
 from svmsym.compile.instance import Instance
-from svmsym.compile.spaces import Points, RationalGram, Space
+from svmsym.compile.spaces import KernelMatrix, Points, RationalGram, Space
 from svmsym.kernels.kernel import Kernel
-from svmsym.kernels.matrices import lambdified, rational_matrix
-from svmsym.language.problem import Symbol
+from svmsym.kernels.matrices import lambdified
+from svmsym.language.problem import Problem, Symbol
 
 MAX_EXACT_VARIANCE = 20_000
 """Up to this many values, gamma="scale" is worked out as a fraction."""
@@ -23,16 +23,9 @@ def _rows(value: Any) -> Any:
     return value if value.ndim == 2 else value.reshape(-1, value.shape[-1])
 
 
-def _in_default_space(instance: Instance) -> list[Symbol]:
-    return [d.symbol for d in instance.problem.givens if d.symbol.is_vector and not d.symbol.space]
-
-
-def stacked(parts: list[Any]) -> Any:
-    if len(parts) == 1 or all(isinstance(part, np.ndarray) for part in parts):
-        return np.concatenate(parts) if parts[1:] else parts[0]
-    from scipy import sparse
-
-    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+def kernel_vectors(problem: Problem) -> list[Symbol]:
+    """The givens of the default space, to which a kernel applies."""
+    return [d.symbol for d in problem.givens if d.symbol.is_vector and not d.symbol.space]
 
 
 def fitted_kernel(kernel: Kernel, instance: Instance) -> Kernel:
@@ -40,28 +33,31 @@ def fitted_kernel(kernel: Kernel, instance: Instance) -> Kernel:
         return kernel
     is_small = instance.cells <= MAX_EXACT_VARIANCE
     givens = instance.rationals if is_small else instance.floats
-    rows = stacked([_rows(givens[symbol.name]) for symbol in _in_default_space(instance)])
-    count = rows.shape[0] * rows.shape[1]
-    if isinstance(rows, np.ndarray):
-        variance = ((rows - rows.sum() / count) ** 2).sum() / count
-    else:
-        variance = rows.multiply(rows).sum() / count - (rows.sum() / count) ** 2
-    return kernel.fitted(rows.shape[1], Fraction(str(variance)))
+    rows = stacked([_rows(givens[symbol.name]) for symbol in kernel_vectors(instance.problem)])
+    spread = (
+        ((rows - rows.sum() / rows.size) ** 2).sum() / rows.size if is_small else variance(rows)
+    )
+    return kernel.fitted(rows.shape[1], Fraction(str(spread)))
 
 
 def bind_values(instance: Instance, kernel: Kernel, exact: bool = False) -> dict[str, Any]:
     """The kernel must be fitted. It applies to the default space; the others have coordinates."""
+
+    def matrix(rows: Any) -> KernelMatrix:
+        return RationalGram(rows, kernel) if exact else Gram(rows, lambdified(kernel))
+
+    return bind_with(instance, None if kernel.is_linear else matrix, exact)
+
+
+def bind_with(
+    instance: Instance, matrix: Callable[[Any], KernelMatrix] | None, exact: bool = False
+) -> dict[str, Any]:
+    """`matrix` gives the kernel matrix of the default space's rows, unless it has coordinates."""
     unit = fmpq(1) if exact else 1.0
     givens = instance.rationals if exact else instance.floats
-    shared = _in_default_space(instance)
+    shared = kernel_vectors(instance.problem)
     parts = [_rows(givens[symbol.name]) for symbol in shared]
-    space = Space(None, unit)
-    if not kernel.is_linear:
-        rows = stacked(parts)
-        matrix = (
-            RationalGram(rational_matrix(kernel, rows)) if exact else Gram(rows, lambdified(kernel))
-        )
-        space = Space(matrix, unit)
+    space = Space(matrix(stacked(parts)) if matrix else None, unit)
     starts = dict(
         zip(shared, accumulate((part.shape[0] for part in parts), initial=0), strict=False)
     )

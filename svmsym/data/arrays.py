@@ -1,5 +1,7 @@
 """A table of features and labels that are in memory already, as a JSON object's are."""
 
+from collections.abc import Hashable
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
@@ -25,14 +27,14 @@ def table_of(features: Any, labels: Any = None, encoding: Encoding | None = None
             f"the points have {counted(width, 'feature')}, "
             f"but those of the training data had {encoding.dimension:,}"
         )
-    values, spelled = (None, None) if labels is None else _labels(labels, count)
+    values, texts = (None, None) if labels is None else _labels(labels, count)
     note = f"The data have {counted(count, 'point')} of {counted(width, 'feature')}."
 
     def exactly() -> Numbers:
         numbers = rows if isinstance(rows, np.ndarray) else rows.toarray()
         return np.asarray(np.frompyfunc(lambda value: exact(repr(value)), 1, 1)(numbers))
 
-    return Table(rows, values, spelled, encoding or Encoding(width), (note,), exactly)
+    return Table(rows, values, texts, encoding or Encoding(width), (note,), exactly)
 
 
 def _rows(features: Any) -> Matrix:
@@ -40,10 +42,10 @@ def _rows(features: Any) -> Matrix:
     if hasattr(features, "tocsr"):
         from scipy.sparse import csr_array
 
-        rows = csr_array(features, dtype=np.float64)
+        rows = csr_array(features, dtype=np.float64, copy=True)
     else:
         try:
-            rows = np.ascontiguousarray(features, np.float64)
+            rows = np.array(features, np.float64, order="C", ndmin=1)
         except (TypeError, ValueError) as error:
             raise InputError("the points must be rows of numbers, all of one length") from error
         rows = rows[:, None] if rows.ndim == 1 else rows
@@ -56,23 +58,32 @@ def _rows(features: Any) -> Matrix:
 
 def _labels(labels: Any, count: int) -> tuple[Numbers, tuple[str, ...]]:
     """Rows of indicators stand for the classes 1, 2, …."""
-    cells = np.array(labels, dtype=object)
+    is_numeric = isinstance(labels, np.ndarray) and labels.dtype.kind in "iuf"
+    cells = labels if is_numeric else np.array(labels, dtype=object)
     if cells.ndim == 2 and np.isin(cells, (0, 1)).all() and (cells.sum(axis=1) == 1).all():
         cells = cells.argmax(axis=1) + 1
-    if cells.shape != (count,) or any(map(np.ndim, cells)):
+    listed = cells.tolist()
+    if cells.shape != (count,) or not (is_numeric or all(isinstance(c, Hashable) for c in listed)):
         raise InputError(
             f"each of {counted(count, 'point')} needs one label, or one indicator of 1"
         )
-    if any(isinstance(cell, str) for cell in cells):
-        return cells.astype(str), tuple(map(str, cells))
+    if not is_numeric and any(isinstance(cell, str) for cell in listed):
+        return cells.astype(str), tuple(map(str, listed))
     try:
         values = cells.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError("a label is a number or a text") from error
     if not np.isfinite(values).all():
         raise InputError(f"the label of point {np.isfinite(values).argmin() + 1} is missing")
-    spelled = tuple(
-        str(int(cell)) if isinstance(cell, int | np.integer) else repr(value).removesuffix(".0")
-        for cell, value in zip(cells, values.tolist(), strict=True)
-    )
-    return numbers_or_texts(values, spelled), spelled
+    spellings = {label: spelled(label) for label in set(listed)}
+    texts = tuple(map(spellings.__getitem__, listed))
+    return numbers_or_texts(values, texts), texts
+
+
+def spelled(label: Any) -> str:
+    """A label in memory, as a file would have it."""
+    if not isinstance(label, Real):
+        return str(label)
+    if isinstance(label, Rational) and label.denominator == 1:
+        return str(label.numerator)
+    return repr(float(label)).removesuffix(".0")

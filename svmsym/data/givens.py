@@ -1,6 +1,7 @@
 """Binding a table to a problem's givens by type and shape, whatever their names."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from inspect import signature
 from math import prod
 from pathlib import Path
@@ -31,7 +32,7 @@ def load_instance(
         labelled = any(map(is_column, _unbound(problem, settings or {})))
         data = read_data(data, labelled=labelled, **reading)
     if not isinstance(data, Table):
-        return instantiate(problem, data, settings)
+        return _owned(instantiate(problem, data, settings))
     features, label = table_givens(problem, settings or {})
     is_small = prod(data.features.shape) <= EXACT_CELLS
     values: dict[str, Any] = {features.name: data.exact_features() if is_small else data.features}
@@ -46,7 +47,13 @@ def load_instance(
         else:
             data.real_labels()  # It refuses words and dates.
         values[label.name] = data.exact_labels() if is_small else data.labels
-    return instantiate(problem, values, settings, data.notes)
+    instance = instantiate(problem, values, settings, data.notes)
+    return _owned(replace(instance, encoding=data.encoding))
+
+
+def _owned(instance: Instance) -> Instance:
+    """So that no later change to the caller's arrays changes a result."""
+    return replace(instance, written={name: v.copy() for name, v in instance.written.items()})
 
 
 def require_reading_options(names: Collection[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats
+from svmsym.compile.values import kernel_vectors
 from svmsym.data.givens import DataLike, table_givens
 from svmsym.data.limits import MAX_CELLS
 from svmsym.data.reading import read_data
@@ -24,7 +25,7 @@ def spectrum_data(
 ) -> tuple[dict[str, Any], Kernel]:
     """The givens with counts in place of strings, and the kernel with the substrings it counts."""
     givens = _givens(problem, data, reading)
-    names = [d.symbol.name for d in problem.givens if d.symbol.is_vector and not d.symbol.space]
+    names = [symbol.name for symbol in kernel_vectors(problem)]
     texts = {name: _strings(name, givens[name]) for name in names if name in givens}
     length = int(kernel.parameters["degree"])
     found = {

@@ -1,44 +1,71 @@
-"""What the five estimators share: parameters, the run of machines, and the fitted attributes."""
+"""What every estimator shares: from checked arrays, through the one fit, to a fitted model."""
 
-import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.metaestimators import available_if
 
-from numeric.arrays import Floats, Ints
-from numeric.gram import Gram, Kernel
-from numeric.smo.stack import StackSolver
-from numeric.smo.warming import warm_up
+from numeric.arrays import Floats, Ints, Numbers
 from svmsym.api.derivation import Derivation, derive
+from svmsym.data.arrays import spelled
+from svmsym.data.encoding import Encoding
 from svmsym.errors import InputError
 from svmsym.estimators import inputs
-from svmsym.estimators.machines import PROBLEMS, Certificate, Machines, Stack, trainer
-from svmsym.estimators.model import Model, pair_members
-from svmsym.solving.progress import Monitor
+from svmsym.models.calibration import cross_validated_sigmoids
+from svmsym.models.classes import class_order, class_scores, winners
+from svmsym.models.examples import Examples
+from svmsym.models.fitting import Fitter
+from svmsym.models.model import TrainedModel
+from svmsym.models.progress import Monitor
+from svmsym.models.solved import Solved
+from svmsym.verify.certificate import Certificate
 
-_COLD = np.empty(0)
+
+@dataclass(frozen=True)
+class Data:
+    """What `fit` was given, checked. `weights` is None if all rows count alike.
+
+    `counts` are the weights without those of the classes.
+    """
+
+    rows: Any
+    weights: Floats | None
+    givens: Mapping[str, Any]
+    targets: Any = None
+    classes: tuple[str, ...] = ()
+    counts: Floats | None = None
+
+    @property
+    def counted(self) -> Ints | None:
+        """A row of no weight is as if absent."""
+        return None if self.weights is None else self.weights.nonzero()[0]
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class KernelEstimator(BaseEstimator):  # type: ignore[misc]
-    """`problem` is the primal file that a subclass trains on."""
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass poses its problem on the data, and says how it is solved."""
 
-    problem: ClassVar[str]
+    _rules: ClassVar[Mapping[str, inputs.Rule]] = inputs.RULES
 
-    kernel: str | Callable[[Any, Any], Any] = "rbf"
-    degree: int = 3
-    gamma: str | float = "scale"
-    coef0: float = 0.0
-    tol: float = 1e-3
-    shrinking: bool = True
-    cache_size: float = 200
-    verbose: bool | int = False
-    max_iter: int = -1
-    warm_start: bool = False
+    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+        raise NotImplementedError
+
+    def _solved(self, fitter: Fitter, examples: Examples) -> Solved:
+        return fitter.solve(examples)
+
+    def _accept(self, examples: Examples, solved: Solved) -> None:
+        """Raise or warn if this is no optimum."""
+        raise NotImplementedError
+
+    def _completed(
+        self, model: TrainedModel, data: Data, examples: Examples, fitter: Fitter
+    ) -> TrainedModel:
+        return model
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -49,152 +76,158 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
 
-    def _begin(self, X: Any, sample_weight: Any) -> tuple[Gram, Floats]:
-        inputs.check_parameters(self)
+    def _checked(self, X: Any, sample_weight: Any, givens: Mapping[str, Any]) -> Data:
+        """The last model goes first, so that a fit which fails leaves none behind."""
+        inputs.check_parameters(self, self._rules)
         if self.__sklearn_is_fitted__():
             del self.model_
         rows = inputs.checked_rows(self, X, reset=True)
-        self.shape_fit_ = rows.shape
-        weights = inputs.checked_weights(sample_weight, rows.shape[0])
-        return Gram(rows, inputs.kernel_for(self, rows)), weights
+        return Data(rows, inputs.checked_weights(sample_weight, rows.shape[0]), givens)
 
-    def _train(self, gram: Gram, stacks: Iterable[Stack]) -> Machines:
-        fill = vars(self).get("_fill", _COLD) if self.warm_start else _COLD
-        warm_up(len(gram))
-        parts = []
-        with Monitor(self.tol, bool(self.verbose)) as monitor:
-            most_steps = None if self.max_iter < 0 else self.max_iter
-            solver = StackSolver(gram, self.tol, self.cache_size, most_steps, monitor)
-            if not np.isfinite(solver.products.magnitude):
-                raise InputError(
-                    "the kernel's values are not finite. Scale the data, or lower gamma"
-                )
-            for stack in stacks:
-                parts.append(trainer(self.problem).train(solver, stack, fill))
-                fill = fill[len(parts[-1].fill) :]
-        machines = Machines.joined(parts)
-        self._fill = machines.fill if self.warm_start else _COLD
-        self.certificates_ = tuple(machines.certificates)
-        short = [c.violation for c in self.certificates_ if c.status == "unconverged"]
-        self.fit_status_ = int(bool(short))
-        if short:
-            cause = f"at max_iter={self.max_iter}" if self.max_iter >= 0 else "for lack of progress"
-            warnings.warn(
-                f"the solver stopped {cause}, with a KKT violation of {max(short):.2g}. "
-                "Scaling the data or lowering C may help",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        return machines
-
-    def _train_one(self, gram: Gram, weights: Floats, givens: Mapping[str, Any]) -> Machines:
-        """One machine on the rows of positive weight. A given has one value, or one a row."""
-        members = weights.nonzero()[0]
-        own = {name: value[members] if np.ndim(value) else value for name, value in givens.items()}
-        machines = self._train(gram, [Stack(members, np.array([0, len(members)]), own)])
-        self.n_iter_: Any = machines.certificates[0].steps
-        return machines
-
-    def _keep(
-        self,
-        gram: Gram,
-        machines: Machines,
-        intercepts: Floats,
-        codes: Ints | None = None,
-        pairwise: bool = False,
-    ) -> None:
-        """Store the model. With the rows' class `codes`, its vectors are sorted by class."""
-        column = np.zeros(len(gram), np.intp)
-        column[machines.support] = 1
-        support = column.nonzero()[0]
-        sizes = np.array([len(support)])
-        if codes is not None:
-            support = support[codes[support].argsort(kind="stable")]
-            sizes = np.bincount(codes[support], minlength=len(self.classes_))
-        column[support] = np.arange(len(support))
-        row = machines.owners
-        if pairwise and codes is not None:
-            first, second = (ends[machines.owners] for ends in pair_members(len(sizes)))
-            row = np.where(codes[machines.support] == first, second - 1, first)
-
-        def spread(values: Floats) -> Floats:
-            table = np.zeros((len(sizes) - 1 if pairwise else len(intercepts), len(support)))
-            table[row, column[machines.support]] = values
-            return table
-
-        self._dual, self._sizes = spread(machines.dual), sizes
-        is_same = (machines.coefficients == machines.dual).all()
-        model = Model(
-            gram.kernel,
-            support,
-            np.empty((0, 0)) if gram.kernel is None else gram.rows[support],
-            self._dual if is_same else spread(machines.coefficients),
-            intercepts,
-            sizes if pairwise else None,
-            polynomials={} if self.kernel == "linear" else machines.weights,
-        )
-        self.model_ = model.with_weights(machines.weights) if self.kernel == "linear" else model
-
-    @property
-    def _fitted(self) -> Self:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first")
+    def _fit(self, data: Data) -> Self:
+        names = getattr(self, "feature_names_in_", None)
+        encoding = Encoding(data.rows.shape[-1], None if names is None else tuple(names))
+        with Monitor(self.tol, bool(getattr(self, "verbose", False))) as monitor:
+            examples, fitter = self._posed(data, monitor)
+            solved = self._solved(fitter, examples)
+            self._accept(examples, solved)
+            model = fitter.model(examples, solved, encoding)
+            self.model_ = self._completed(model, data, examples, fitter)
         return self
 
-    def _rows(self, X: Any) -> Any:
-        return inputs.checked_rows(self, X, reset=False)
+    @property
+    def _model(self) -> TrainedModel:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first")
+        return self.model_
 
     def _values(self, X: Any) -> Floats:
-        return self._fitted.model_.values(self._rows(X))
-
-    def _like_the_data(self, array: Floats) -> Any:
-        """scikit-learn gives sparse coefficients after a sparse fit."""
-        vectors = self._fitted.model_.vectors
-        return array if isinstance(vectors, np.ndarray) else type(vectors)(array)
+        return self._model.values(inputs.checked_rows(self, X, reset=False), self._is_compiled)
 
     @property
-    def support_(self) -> Any:
-        return self._fitted.model_.support.astype(np.int32)
+    def _is_compiled(self) -> bool:
+        return True
 
     @property
-    def support_vectors_(self) -> Any:
-        return self._fitted.model_.vectors
+    def certificates_(self) -> tuple[Certificate, ...]:
+        return self._model.certificates
 
     @property
-    def n_support_(self) -> Any:
-        return self._fitted._sizes.astype(np.int32)
-
-    @property
-    def dual_coef_(self) -> Any:
-        return self._like_the_data(self._fitted._dual)
-
-    @property
-    def intercept_(self) -> Floats:
-        return self._fitted.model_.intercepts
-
-    @property
-    def coef_(self) -> Any:
-        weights = self._fitted.model_.weights
-        if weights is None:
-            raise AttributeError("coef_ is only available when using a linear kernel")
-        weights = weights.view()
-        weights.flags.writeable = False
-        return self._like_the_data(weights)
+    def certificate_(self) -> Certificate | None:
+        """The certificate of the solve that is furthest from its optimum."""
+        return self._model.certificate
 
     @property
     def gamma_(self) -> float:
         """The number that `gamma` stood for."""
-        kernel = self._fitted.model_.kernel
-        if not isinstance(kernel, Kernel) or self.kernel == "linear":
+        if "gamma" not in (parameters := self._model.kernel.parameters):
             raise AttributeError("this kernel has no gamma")
-        return abs(kernel.scale)
-
-    @property
-    def certificate_(self) -> Certificate:
-        """The certificate of the machine that is furthest from its optimum."""
-        return max(self._fitted.certificates_, key=lambda c: c.violation)
+        return float(parameters["gamma"])
 
     @property
     def derivation_(self) -> Derivation:
         """The derivation of the dual that was trained on."""
-        return derive(PROBLEMS / self._fitted.problem)
+        return derive(self._model.origin["problem"])
+
+
+def _gives_probabilities(estimator: "Classifier") -> bool:
+    if estimator.probability in (False, "deprecated"):
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    decision_function_shape, break_ties = "ovr", False
+
+    def _labelled(self, data: Data, y: Any, may_be_multilabel: bool = False) -> Data:
+        """A class that has only rows of no weight is as if absent."""
+        classes, codes = inputs.checked_labels(self, y, data.rows.shape[0], may_be_multilabel)
+        weights, factors = data.weights, np.ones(len(classes))
+        self.multilabel_ = codes.ndim == 2
+        if self.multilabel_ and (self.class_weight is not None or hasattr(self, "predict_proba")):
+            raise InputError("class_weight and probability=True do not apply to multi-label y")
+        if self.class_weight is not None:
+            factors = compute_class_weight(self.class_weight, classes=classes, y=classes[codes])
+            if not (np.isfinite(factors) & (factors >= 0)).all():
+                raise InputError(f"class weights must be finite and nonnegative, not {factors}")
+            weights = factors[codes] * (1.0 if weights is None else weights)
+        if weights is not None and not self.multilabel_:
+            present = np.bincount(codes, weights) > 0
+            classes, factors = classes[present], factors[present]
+            codes = (np.cumsum(present) - 1).clip(0)[codes]
+        inputs.require_classes(len(classes))
+        self.classes_, self.class_weight_ = classes, factors
+        names = tuple(map(spelled, classes.tolist()))
+        return Data(data.rows, weights, data.givens, codes, names, data.weights)
+
+    def _completed(
+        self, model: TrainedModel, data: Data, examples: Examples, fitter: Fitter
+    ) -> TrainedModel:
+        sigmoids = None
+        if self.probability not in (False, "deprecated"):
+            cold = fitter.without_starts()
+            sigmoids = cross_validated_sigmoids(
+                examples,
+                lambda part: cold.model(part, self._solved(cold, part)),
+                np.ones(len(examples)) if data.counts is None else data.counts,
+                check_random_state(self.random_state),
+            )
+        is_plain = sigmoids is None and not self.break_ties
+        return model if is_plain else replace(model, sigmoids=sigmoids, breaks_ties=self.break_ties)
+
+    @property
+    def _order(self) -> slice:
+        """Turns the model's order of the classes into that of `classes_`, and back."""
+        return slice(None, None, class_order(self._model.rule, len(self.classes_)).step)
+
+    def decision_function(self, X: Any) -> Floats:
+        """For two classes one value, positive for the second; else one a class, or one a pair."""
+        values, rule, count = self._values(X), self._model.rule, len(self.classes_)
+        if count == 2 and not self.multilabel_:
+            return values[:, 0] if rule == "votes" else values[:, 1] - values[:, 0]
+        is_scored = rule == "votes" and self.decision_function_shape == "ovr"
+        return class_scores(values, count) if is_scored else values
+
+    def predict(self, X: Any) -> Numbers:
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise InputError("break_ties must be False when decision_function_shape is 'ovo'")
+        values, model = self._values(X), self._model
+        if self.multilabel_:
+            return (values > 0).astype(int)
+        places = winners(model.rule, values, len(self.classes_), self.break_ties)
+        return self.classes_[self._order].take(places)
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        if self._model.sigmoids is None:
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+        return self._model.probabilities(self._values(X))[:, self._order]
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        return np.asarray(np.log(self.predict_proba(X)))
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def _labelled(self, data: Data, y: Any) -> Data:
+        targets = inputs.checked_targets(self, y, data.rows.shape[0])
+        return Data(data.rows, data.weights, data.givens, targets)
+
+    def predict(self, X: Any) -> Floats:
+        return self._values(X)[:, 0]
+
+
+class Detector(OutlierMixin, Estimator):  # type: ignore[misc]
+    def decision_function(self, X: Any) -> Floats:
+        """Positive where a row is usual."""
+        return self._values(X)[:, 0]
+
+    def score_samples(self, X: Any) -> Floats:
+        scores: Floats = self.decision_function(X) + self.offset_
+        return scores
+
+    def predict(self, X: Any) -> Ints:
+        """+1 for a usual row and −1 for a novel one."""
+        return 1 - 2 * self._model.winners(self._values(X))

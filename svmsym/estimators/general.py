@@ -1,60 +1,57 @@
 """Estimators for any problem file that has a `predict` line."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from functools import lru_cache
-from itertools import combinations
-from typing import Any, Self
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
-
-from numeric.arrays import Floats, Ints, Numbers
-from numeric.gram import dense
-from svmsym.api.derivation import Derivation, derive
-from svmsym.api.solving import solve
-from svmsym.compile.forms.kernel_qp import KernelPlan
-from svmsym.errors import InputError, UnsupportedError
+from svmsym.api.inputs import chosen_kernel, with_settings
+from svmsym.errors import InputError
 from svmsym.estimators import inputs
-from svmsym.estimators.model import class_scores
+from svmsym.estimators.base import Classifier, Data, Detector, Estimator, Regressor
 from svmsym.language.library import ProblemLike, load_problem
-from svmsym.language.problem import NEW_POINT, Problem, Symbol
+from svmsym.language.problem import Problem
 from svmsym.language.task import task_of
-from svmsym.language.writer import write, write_problem
-from svmsym.solving.options import gap_for
-from svmsym.solving.prediction import predict_at
+from svmsym.models.examples import Examples, rule_for
+from svmsym.models.fitting import FitOptions, Fitter, require_convergence
+from svmsym.models.kernel import KernelChoice
+from svmsym.models.learner import learner_of
+from svmsym.models.progress import Monitor
+from svmsym.models.solved import Solved
+from svmsym.models.weighting import WEIGHT, weighted
 from svmsym.solving.solution import Result
-
-_derive_text = lru_cache(maxsize=32)(derive)
 
 
 def estimator(problem: ProblemLike, **parameters: Any) -> "ProblemEstimator":
     """The classifier, regressor or novelty detector that the problem's label calls for."""
-    return _kind_for(load_problem(problem))(problem, **parameters)
+    kind = _kind_for(load_problem(problem), parameters.get("given") or {})
+    if unknown := [name for name in parameters if name not in kind._get_param_names()]:
+        raise InputError(
+            f"{unknown[0]} is not a parameter of {kind.__name__}. "
+            f'Set a given with given={{"{unknown[0]}": …}}'
+        )
+    return kind(problem, **parameters)
 
 
-def _kind_for(problem: Problem) -> type["ProblemEstimator"]:
-    if len(problem.new_points) != 1 or len(_features_of(problem).axes) != 2:
-        raise InputError("an estimator needs a `predict` line that takes one row of features")
-    label = task_of(problem).label
-    if label is None:
+def _kind_for(problem: Problem, settled: Mapping[str, Any]) -> type["ProblemEstimator"]:
+    task = task_of(problem, settled)
+    task.require_features()
+    if task.kind == "novelty":
         return ProblemDetector
-    return ProblemRegressor if label.kind == "real" else ProblemClassifier
-
-
-def _features_of(problem: Problem) -> Symbol:
-    return problem.symbols[problem.new_points[0].name.removesuffix(NEW_POINT)]
+    is_real = all(label.kind not in ("sign", "indicator") for label in task.labels)
+    return ProblemRegressor if is_real else ProblemClassifier
 
 
 @dataclass(repr=False, eq=False)
-class ProblemEstimator(BaseEstimator):  # type: ignore[misc]
-    """Solves `problem`, a built-in name, a path or a text, by `svmsym.solve`.
+class ProblemEstimator(Estimator):
+    """Trains `problem`, a built-in name, a path or a text.
 
     `given` sets the problem's givens, and a search reaches one as `given__C`. `fit` takes further
     givens that have a value a row, by name. `kernel=None` is "rbf" if the problem can take a
-    kernel. Values err as the root of the duality gap, so the gap is closed to `tol` squared.
+    kernel.
     """
+
+    _rules: ClassVar[Mapping[str, inputs.Rule]] = inputs.PROBLEM_RULES
 
     problem: ProblemLike
     given: Mapping[str, Any] | None = None
@@ -64,11 +61,6 @@ class ProblemEstimator(BaseEstimator):  # type: ignore[misc]
     coef0: float = 0.0
     tol: float = 1e-3
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def set_params(self, **parameters: Any) -> Self:
         nested = [name for name in parameters if name.startswith("given__")]
         given = {name.removeprefix("given__"): parameters.pop(name) for name in nested}
@@ -77,130 +69,71 @@ class ProblemEstimator(BaseEstimator):  # type: ignore[misc]
             self.given = {**(self.given or {}), **given}
         return self
 
-    def _begin(self, X: Any) -> Any:
-        inputs.check_parameters(self, ("degree", "gamma", "coef0", "tol"))
-        problem = load_problem(self.problem)
-        if not isinstance(self, kind := _kind_for(problem)):
+    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+        problem, given = load_problem(self.problem), {**(self.given or {}), **data.givens}
+        if not isinstance(self, kind := _kind_for(problem, given)):
             raise InputError(f"this problem's label calls for {kind.__name__}")
-        self._text = write_problem(problem)
-        rows = inputs.checked_rows(self, X, reset=True)
-        self.gamma_ = inputs.gamma_for(self.gamma, rows)
-        return rows
-
-    def _solve(self, rows: Any, labels: Numbers | None, per_row: Mapping[str, Any]) -> Result:
-        derivation = _derive_text(self._text)
-        problem = derivation.problem
-        features, label = _features_of(problem), task_of(problem).label
-        data = {features.name: rows if features.sets[0] == problem.data_set else rows.T}
-        usual = "linear" if derivation.derived.duality.kernel_obstacle else "rbf"
-        found = solve(
-            derivation,
-            data | ({label.name: labels} if label else {}),
-            # "auto" would prove small problems in rationals, which a search cannot afford.
-            solver="smo" if isinstance(derivation.functions.kernel, KernelPlan) else "general",
-            tol=gap_for(self.tol),
-            witnesses=False,
-            given={**(self.given or {}), **per_row},
-            kernel=self.kernel or usual,
-            gamma=self.gamma_,
-            degree=self.degree,
-            coef0=self.coef0,
+        if data.weights is not None:
+            # A row of no weight is left out, so any positive number may stand for it.
+            problem, given[WEIGHT] = weighted(problem), data.weights + (data.weights == 0)
+        learner, task = learner_of(problem), task_of(problem, given)
+        kernel = chosen_kernel(
+            self.kernel or learner.usual_kernel, self.gamma, self.degree, self.coef0
         )
-        if not found.succeeded:
-            message = "".join(
-                part if isinstance(part, str) else write(part) for part in found.message
-            )
-            raise UnsupportedError(f"the fit ended as {found.status}. {message}")
-        # Generated code cannot be pickled, and only the unknowns are needed to predict.
-        result = Result(**{field.name: getattr(found, field.name) for field in fields(Result)})
-        names = [unknown.symbol.name for unknown in problem.unknowns]
-        return replace(result, values={name: dense(found.values[name]) for name in names})
+        own = set(kernel.open_parameters) - {*kernel.parameters, *problem.symbols}
+        kernel, given = with_settings(kernel, given, own)
+        rule = rule_for(problem, task, len(data.classes), getattr(self, "multi_class", "ovo"))
+        examples = Examples(problem, task, rule, data.rows, data.targets, data.classes)
+        examples = replace(examples.checked({}, given)[0], counted=data.counted)
+        fitter = Fitter(examples, KernelChoice.of(kernel), FitOptions(self.tol, progress=monitor))
+        self._examples = deepcopy(examples, {id(problem): problem})
+        self._solutions: list[Result] = []
+        return examples, fitter
 
-    def _values(self, X: Any) -> Floats:
-        """A column for each solution, or for each class of a problem that has them all."""
-        functions, rows = self.derivation_.functions, inputs.checked_rows(self, X, reset=False)
-        return np.column_stack([predict_at(functions, result, rows) for result in self.solutions_])
+    def _accept(self, examples: Examples, solved: Solved) -> None:
+        require_convergence(solved, self.tol)
 
     @property
-    def derivation_(self) -> Derivation:
-        check_is_fitted(self, "solutions_")
-        return _derive_text(self._text)
+    def _is_compiled(self) -> bool:
+        """The fit has loaded compiled code, if its solver was SMO."""
+        return self._model.certificates[0].method == "smo"
+
+    @property
+    def solutions_(self) -> list[Result]:
+        """Each subproblem's solution as `solve` gives it, worked out when first asked for."""
+        fitter = Fitter(self._examples, self._model.kernel, FitOptions(self.tol))
+        # Generated code cannot be pickled, so the values that hold some are left out.
+        self._solutions = self._solutions or [
+            replace(result, values={}) for result in fitter.results(self._examples)
+        ]
+        return self._solutions
 
 
 @dataclass(repr=False, eq=False)
-class ProblemClassifier(ClassifierMixin, ProblemEstimator):  # type: ignore[misc]
+class ProblemClassifier(Classifier, ProblemEstimator):
     """For a label of type `sign` or `indicator`. A two-class problem serves any number of
     classes, one against one or, with `multi_class="ovr"`, one against the rest."""
 
     multi_class: str = "ovo"
+    class_weight: dict[Any, float] | str | None = None
+    probability: bool = False
+    random_state: Any = None
 
-    def fit(self, X: Any, y: Any, **per_row: Any) -> Self:
-        inputs.check_parameters(self, ("multi_class",))
-        rows = self._begin(X)
-        self.classes_, codes = inputs.checked_labels(self, y, rows.shape[0], multilabel=False)
-        count = len(self.classes_)
-        inputs.require_classes(count)
-        label = task_of(_derive_text(self._text).problem).label
-        self._pairwise = False
-        if label and label.kind == "indicator":
-            self.solutions_ = [self._solve(rows, np.eye(count)[codes], per_row)]
-        elif count == 2 or self.multi_class == "ovr":
-            positives = range(count) if count > 2 else [1]
-            self.solutions_ = [
-                self._solve(rows, 2.0 * (codes == c) - 1, per_row) for c in positives
-            ]
-        else:
-            self._pairwise = True
-            pairs = combinations(range(count), 2)
-            self.solutions_ = [self._solve_pair(rows, codes, pair, per_row) for pair in pairs]
-        return self
-
-    def _solve_pair(
-        self, rows: Any, codes: Ints, pair: tuple[int, int], per_row: Mapping[str, Any]
-    ) -> Result:
-        own = np.isin(codes, pair)
-        givens = {name: np.asarray(value)[own] for name, value in per_row.items()}
-        return self._solve(rows[own], 2.0 * (codes[own] == pair[0]) - 1, givens)
-
-    def decision_function(self, X: Any) -> Floats:
-        """For two classes one value, positive for the second; else one a class."""
-        values = self._values(X)
-        if len(self.classes_) == 2:
-            return values[:, 0] if values.shape[1] == 1 else values[:, 1] - values[:, 0]
-        return class_scores(values, len(self.classes_)) if self._pairwise else values
-
-    def predict(self, X: Any) -> Numbers:
-        scores = self.decision_function(X)
-        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **per_row: Any) -> Self:
+        return self._fit(self._labelled(self._checked(X, sample_weight, per_row), y))
 
 
-class ProblemRegressor(RegressorMixin, ProblemEstimator):  # type: ignore[misc]
+class ProblemRegressor(Regressor, ProblemEstimator):
     """For a real label."""
 
-    def fit(self, X: Any, y: Any, **per_row: Any) -> Self:
-        rows = self._begin(X)
-        targets = inputs.checked_targets(self, y, rows.shape[0])
-        self.solutions_ = [self._solve(rows, targets, per_row)]
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        return self._values(X)[:, 0]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **per_row: Any) -> Self:
+        return self._fit(self._labelled(self._checked(X, sample_weight, per_row), y))
 
 
-class ProblemDetector(OutlierMixin, ProblemEstimator):  # type: ignore[misc]
+class ProblemDetector(Detector, ProblemEstimator):
     """For a problem with no label, whose `predict` line is positive where a row is usual."""
 
-    def fit(self, X: Any, y: Any = None, **per_row: Any) -> Self:
-        self.solutions_ = [self._solve(self._begin(X), None, per_row)]
-        self.offset_ = 0.0
-        return self
+    offset_: ClassVar[float] = 0.0
 
-    def decision_function(self, X: Any) -> Floats:
-        return self._values(X)[:, 0]
-
-    def score_samples(self, X: Any) -> Floats:
-        return self.decision_function(X)
-
-    def predict(self, X: Any) -> Ints:
-        """+1 for a usual row and −1 for a novel one."""
-        return np.where(self.decision_function(X) >= 0, 1, -1)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **per_row: Any) -> Self:
+        return self._fit(self._checked(X, sample_weight, per_row))

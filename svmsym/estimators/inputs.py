@@ -5,7 +5,7 @@ needs no conversion skips them.
 """
 
 import math
-from collections.abc import Callable, Container
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,11 +15,10 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import validate_data
 
 from numeric.arrays import Floats, Ints, Numbers
-from numeric.gram import Kernel, PairFunction, squared_norms
 from svmsym.api.inputs import chosen_kernel
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import SPECTRUM, is_unknown_name
-from svmsym.kernels.matrices import lambdified
+from svmsym.models.kernel import NAMED_KERNELS, PRECOMPUTED, KernelChoice
 
 Rule = tuple[Callable[[Any], bool], str]
 
@@ -71,16 +70,20 @@ RULES: dict[str, Rule] = {
     "shrinking": _FLAG,
     "warm_start": _FLAG,
 }
+PROBLEM_RULES: dict[str, Rule] = RULES | {
+    "kernel": (lambda value: value is None or isinstance(value, str), "a name, a formula or None"),
+    "given": (lambda value: value is None or isinstance(value, Mapping), "None or a dict"),
+}
 
 
 class ParameterError(InputError, TypeError):
     """Both a ValueError and a TypeError, as scikit-learn's own is."""
 
 
-def check_parameters(estimator: Any, names: Container[str] = RULES) -> None:
+def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:
     for name, value in vars(estimator).items():
-        if name in names and not RULES[name][0](value):
-            owner, wanted = type(estimator).__name__, RULES[name][1]
+        if name in rules and not rules[name][0](value):
+            owner, wanted = type(estimator).__name__, rules[name][1]
             raise ParameterError(
                 f"The '{name}' parameter of {owner} must be {wanted}, not {value!r}"
             )
@@ -157,9 +160,9 @@ def require_classes(count: int) -> None:
         )
 
 
-def checked_weights(sample_weight: Any, count: int) -> Floats:
+def checked_weights(sample_weight: Any, count: int) -> Floats | None:
     if sample_weight is None:
-        return np.ones(count)
+        return None
     if isinstance(sample_weight, Real):
         sample_weight = np.full(count, sample_weight)
     weights: Floats = check_array(
@@ -175,40 +178,15 @@ def checked_weights(sample_weight: Any, count: int) -> Floats:
     return weights
 
 
-def kernel_for(estimator: Any, rows: Any) -> Kernel | PairFunction | None:
-    """The estimator's kernel, with gamma worked out from the rows where it is not a number."""
-    name = estimator.kernel
+def kernel_for(estimator: Any, rows: Any) -> KernelChoice:
+    name, gamma = estimator.kernel, estimator.gamma
     if callable(name):
-        function: PairFunction = name
-        return function
-    if name == "precomputed":
-        if rows.shape[0] != rows.shape[1]:
-            raise InputError(f"a precomputed kernel must be a square matrix, not {rows.shape}")
-        return None
-    if name == "linear":
-        return Kernel()
-    gamma = gamma_for(estimator.gamma, rows)
+        return KernelChoice("a function", given_function=name)
+    if name == PRECOMPUTED and rows.shape[0] != rows.shape[1]:
+        raise InputError(f"a precomputed kernel must be a square matrix, not {rows.shape}")
     if name == SPECTRUM:
         raise InputError("the spectrum kernel takes strings, so it works with svmsym.solve")
-    if name not in ("poly", "rbf", "sigmoid"):
-        return lambdified(chosen_kernel(name, gamma, estimator.degree, estimator.coef0))
-    return Kernel.named(name, gamma, int(estimator.degree), float(estimator.coef0))
-
-
-def gamma_for(gamma: str | float, rows: Any) -> float:
-    if not isinstance(gamma, str):
-        return float(gamma)
-    variance = _variance(rows) if gamma == "scale" else 1.0
-    return 1 / (rows.shape[1] * variance) if variance else 1.0
-
-
-def _variance(rows: Any) -> float:
-    """Of all entries: from two sums, unless their difference has too few digits."""
-    size: int = rows.shape[0] * rows.shape[1]
-    squares = float(squared_norms(rows).sum()) / size
-    variance = squares - (float(rows.sum()) / size) ** 2
-    if variance > 1e-4 * squares:
-        return variance
-    return (
-        float((rows if isinstance(rows, np.ndarray) else rows.toarray()).var()) if squares else 0.0
-    )
+    if name != PRECOMPUTED and name not in NAMED_KERNELS:
+        return KernelChoice.of(chosen_kernel(name, gamma, estimator.degree, estimator.coef0))
+    values = ((key, getattr(estimator, key)) for key in NAMED_KERNELS.get(name, ()))
+    return KernelChoice(name, {key: v if isinstance(v, str) else float(v) for key, v in values})

@@ -1,6 +1,7 @@
 """Finding a problem, whether it is given as text, as a path or by a built-in name."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from svmsym.errors import InputError
@@ -30,10 +31,15 @@ def problem_path(name: str | os.PathLike[str]) -> Path:
 
 def load_problem(problem: ProblemLike) -> Problem:
     """Read and check a problem. A string of several lines is the problem's own text."""
-    from svmsym.language.checker import parse_problem  # Listing the problems needs no grammar.
-
     if isinstance(problem, Problem):
         return problem
     if isinstance(problem, str) and "\n" in problem:
-        return parse_problem(problem)
-    return parse_problem(read_text(problem_path(problem)), str(problem))
+        return _parsed(problem)
+    return _parsed(read_text(problem_path(problem)), str(problem))
+
+
+@lru_cache(maxsize=32)
+def _parsed(*text_and_name: str) -> Problem:
+    from svmsym.language.checker import parse_problem  # Listing the problems needs no grammar.
+
+    return parse_problem(*text_and_name)

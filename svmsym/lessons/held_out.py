@@ -12,7 +12,8 @@ from svmsym.compile.instance import Instance
 from svmsym.data import Encoding, Table, read_data
 from svmsym.data.givens import DataLike
 from svmsym.errors import InputError
-from svmsym.solving.prediction import model_score, predict_at
+from svmsym.models.classes import model_score
+from svmsym.models.solved import predictor_of
 from svmsym.solving.solution import Result
 
 
@@ -35,7 +36,7 @@ class HeldOut:
     def score(self, functions: Functions, result: Result) -> float | None:
         if not result.succeeded:
             return None
-        values = predict_at(functions, result, self.points)
+        values = predictor_of(functions, result)(self.points)
         return model_score(values, self.targets, self.has_classes)
 
 

@@ -23,6 +23,7 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.lessons.comparison import spectrum_of
 from svmsym.lessons.traces.blocks import Narrator
 from svmsym.lessons.traces.running import Run, run_method
+from svmsym.models.solved import predictor_of
 from svmsym.playground.panels import dual_blocks
 from svmsym.playground.state import State, defaults_of
 from svmsym.plots.fitting import scene_of
@@ -30,7 +31,6 @@ from svmsym.plots.scene import Field, Scene
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Paragraph
 from svmsym.render.html import html_body
-from svmsym.solving.prediction import predict_at
 from svmsym.solving.solution import Contradiction, Result
 
 FEW_POINTS = 20
@@ -187,4 +187,4 @@ def _model_at(
     found = DenseSolution("unconverged", x, prices, -slopes - prices @ rows, 0, "SMO")
     result = Result("optimal", instance, kernel, found.method, found.steps)
     known = functions.recover(values | problem.answer(found))
-    return partial(predict_at, functions, replace(result, values=known))
+    return predictor_of(functions, replace(result, values=known))

@@ -18,10 +18,10 @@ from svmsym.data.givens import DataLike
 from svmsym.errors import InputError
 from svmsym.language.syntax import Name
 from svmsym.language.task import task_of
+from svmsym.models.classes import class_places
 from svmsym.plots.scene import NEGLIGIBLE, Scene
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import number_text
-from svmsym.solving.prediction import class_places
 from svmsym.solving.solution import Contradiction
 
 MOST_POINTS = 10_000
@@ -172,15 +172,14 @@ def fitted_scene(derivation: Derivation, data: DataLike, **options: Any) -> Scen
         drawable(data.features)
     if not (isinstance(data, Table) and label and label.kind == "sign" and len(data.classes()) > 2):
         return named(scene_of(solve(derivation, data, witnesses=False, **options)), data)
-    from svmsym.training.model import chosen_classes
     from svmsym.training.training import train
 
-    training = train(data, derivation.primal.text, **{"kernel": "linear", **options})
+    training = train(data, derivation.problem, compiled=False, **{"kernel": "linear", **options})
     model, points = training.model, drawable(data.features)
     count = len(model.classes)
 
     def wins(rows: Floats) -> Floats:
-        return np.eye(count, dtype=bool)[chosen_classes(model.rule, model.values(rows), count)]
+        return np.eye(count, dtype=bool)[model.winners(model.values(rows))]
 
     scene = Scene(
         "classes",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from numeric.arrays import Floats, Numbers
 from svmsym.language.task import Kind
-from svmsym.solving.prediction import model_score
+from svmsym.models.classes import model_score
 
 KERNEL_CELLS = 2_000_000
 """A grid is evaluated in batches whose kernel matrix has about this many entries."""

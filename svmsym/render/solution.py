@@ -110,7 +110,7 @@ def _answer(result: Result) -> Iterator[Block]:
             lines.append(Formula(node, "" if place else label))
     if result.geometry is not None and result.geometry.width is not None:
         lines.append(Formula(number_node(result.geometry.width), "margin width"))
-    if result.model is not None:
+    if result.decision_formula is not None:
         lines.append(Formula(relate(_function_name(result), "==", _function(result)), "decision"))
     yield Formulas(tuple(lines))
 
@@ -136,7 +136,7 @@ def _function(result: Result) -> Node:
         node = syntax.map_children(node, filled)
         return syntax.add(node.args) if isinstance(node, Apply) and node.head == "+" else node
 
-    shown = result.instance.problem.predict if result.kernel.is_linear else result.model
+    shown = result.instance.problem.predict if result.kernel.is_linear else result.decision_formula
     assert shown is not None
     return filled(shown)
 

@@ -1,5 +1,6 @@
 """A solved model as an explicit function of the coordinates, and its roots on a line."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,6 @@ from svmsym.compile.functions import Functions
 from svmsym.duality.steps import Check
 from svmsym.errors import InputError
 from svmsym.kernels.profile import coordinate, in_coordinates, terms_in
-from svmsym.solving.prediction import predict_at
 from svmsym.solving.solution import Result
 
 MAX_POINTS = 40
@@ -40,14 +40,14 @@ class Discriminant:
 
 
 def discriminant(
-    functions: Functions, result: Result, any_kernel: bool = False
+    functions: Functions, result: Result, predict: Callable[[Any], Floats], any_kernel: bool = False
 ) -> Discriminant | None:
     """None past the limits, or unless the kernel is a polynomial or `any_kernel` will do."""
     instance, notation = result.instance, functions.duality.notation
     features, new = instance.task.features, instance.task.new_point
     if features is None or new is None or new.sets or not new.is_vector:
         return None
-    if not result.succeeded or result.model is None or result.decision is None:
+    if not result.succeeded or result.decision_formula is None or result.decision is None:
         return None
     dimension = instance.sizes[new.axes[0]]
     if len(result.decision) > MAX_POINTS:
@@ -67,7 +67,7 @@ def discriminant(
     known[new.name] = np.array(variables)
     point = Point(notation.index_sets, notation.symbols, instance.sizes, known, SYMBOLS)
     point.kernel = lambda x, z: result.kernel.evaluate(x, z, SYMBOLS)
-    function = point.evaluate(result.model).item()
+    function = point.evaluate(result.decision_formula).item()
     rows = instance.rationals[features.name]
     size = float(np.abs(result.decision).max()) or 1
     if is_polynomial:
@@ -87,7 +87,7 @@ def discriminant(
         roots = (
             _real_roots(sympy.Poly(function, *variables))
             if is_polynomial
-            else _sign_changes(functions, result, rows.astype(float), size)
+            else _sign_changes(predict, rows.astype(float), size)
         )
     return Discriminant(function, variables, is_polynomial, roots, check)
 
@@ -114,16 +114,16 @@ def _real_roots(polynomial: Sympy) -> tuple[Sympy, ...]:
 
 
 def _sign_changes(
-    functions: Functions, result: Result, rows: Floats, size: float
+    predict: Callable[[Any], Floats], rows: Floats, size: float
 ) -> tuple[Sympy, ...] | None:
     from scipy.optimize import brentq
 
     def value(x: float) -> float:
-        return float(predict_at(functions, result, [x])[0])
+        return float(predict([x])[0])
 
     grid = np.union1d(np.linspace(rows.min(), rows.max(), GRID), rows)
     try:
-        values = predict_at(functions, result, grid)
+        values = predict(grid)
         grid, signs = grid[values != 0], np.sign(values[values != 0])
         found = (brentq(value, *grid[k : k + 2]) for k in np.flatnonzero(np.diff(signs)))
         return tuple(sympy.Float(x) for x in found if abs(value(x)) <= 1e-6 * size)

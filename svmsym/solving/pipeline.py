@@ -42,11 +42,16 @@ RESIDUE = 1e-70
 """In an answer to 60 digits, a number this small beside its terms stands for 0."""
 
 
+def require_kernel_form(functions: Functions) -> None:
+    if obstacle := functions.duality.kernel_obstacle:
+        raise UnsupportedError(f"a kernel cannot be used here: {obstacle}")
+
+
 def usable_kernel(functions: Functions, instance: Instance, kernel: Kernel) -> Kernel:
     """The kernel with its parameters settled, if the dual allows one and is defined."""
     duality = functions.duality
-    if not kernel.is_linear and duality.kernel_obstacle:
-        raise UnsupportedError(f"a kernel cannot be used here: {duality.kernel_obstacle}")
+    if not kernel.is_linear:
+        require_kernel_form(functions)
     divisors = (move.divisor for move in duality.moves)
     for symbol in sorted({s for divisor in divisors if len(divisor) == 1 for s in divisor.symbols}):
         if symbol.role == "given" and not np.all(instance.floats[symbol.name]):
@@ -72,7 +77,7 @@ def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recover
     values = found.recover(functions)
     if values[SPACE].gram is None:
         # The solver's own weights are what is to be checked, so sums are taken afresh.
-        values[SPACE].remember(np.empty(0), np.empty(0))
+        values[SPACE].forget()
     certificate = certify(functions, values, 0 if found.arithmetic == "exact" else tolerance)
     if doubts := tuple(found.doubts(tolerance)):
         checks = (*certificate.checks, *doubts)
@@ -228,7 +233,9 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
     return replace(
         result,
         decision=rounded,
-        model=duality.model if kernel.is_linear else kernelised(duality.model, duality.notation),
+        decision_formula=duality.model
+        if kernel.is_linear
+        else kernelised(duality.model, duality.notation),
         geometry=geometry_of(functions, values, rounded),
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from svmsym.duality.steps import Check, Prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Node
+from svmsym.verify.certificate import Certificate
 
 Status = Literal[
     "optimal", "stationary", "gap", "infeasible", "unbounded", "unconverged", "check-failed"
@@ -98,11 +100,11 @@ class Result:
 
     `primal` has every unknown, except a vector behind a kernel; `dual` has the unknowns of the
     printed dual; `multipliers` has one for each constraint of the primal. `decision` is the
-    `predict` line on the data, and `model` is that line in terms of the dual. `exact` has the
-    objective and the unknowns as fractions if they were proved, and otherwise `why_inexact` says
-    why not. `intervals` has the primal unknowns that are prices and are not unique.
-    `multiplier_set` is None if it was not worked out. A problem with no optimum has a `witness`.
-    `violation` is the largest residual of the KKT conditions.
+    `predict` line on the data, and `decision_formula` is that line in terms of the dual. `exact`
+    has the objective and the unknowns as fractions if they were proved, and otherwise
+    `why_inexact` says why not. `intervals` has the primal unknowns that are prices and are not
+    unique. `multiplier_set` is None if it was not worked out. A problem with no optimum has a
+    `witness`. `violation` is the largest residual of the KKT conditions.
     """
 
     status: Status
@@ -118,7 +120,7 @@ class Result:
     dual: Mapping[str, Floats] = field(default_factory=dict)
     multipliers: Mapping[str, Floats] = field(default_factory=dict)
     decision: Floats | None = None
-    model: Node | None = None
+    decision_formula: Node | None = None
     geometry: Geometry | None = None
     exact: Mapping[str, Numbers] | None = None
     exact_decision: Numbers | None = None
@@ -132,3 +134,12 @@ class Result:
     @property
     def succeeded(self) -> bool:
         return self.status in ("optimal", "stationary", "gap")
+
+    @property
+    def certificate(self) -> Certificate:
+        """Its figures are infinite if there is no point to measure."""
+        primal, dual = self.primal_objective, self.dual_objective
+        if primal is None or dual is None:
+            return Certificate(self.status, math.inf, math.inf, math.inf, self.steps, self.method)
+        gap = abs(primal - dual)
+        return Certificate(self.status, dual, gap, self.violation, self.steps, self.method)

@@ -1,1 +1,1 @@
-"""Training on data files, model files, prediction, and the search for good parameters."""
+"""`train`, `predict` and `tune` on data files, and their reports."""

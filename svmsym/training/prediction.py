@@ -16,9 +16,10 @@ from svmsym.data import Encoding, Table, read_data
 from svmsym.data.arrays import table_of
 from svmsym.data.spelling import counted
 from svmsym.errors import InputError
+from svmsym.models.classes import USUAL_AND_NOVEL
+from svmsym.models.model import TrainedModel, model_in
+from svmsym.models.model_file import load_model
 from svmsym.render.document import Block, Document, Paragraph
-from svmsym.training.model import USUAL_AND_NOVEL, TrainedModel, chosen_classes
-from svmsym.training.model_file import load_model
 from svmsym.training.scores import Score, confusion_of, errors_of
 
 MOST_UNSEEN = 1000
@@ -68,29 +69,34 @@ def _on_one_line(cell: str | float) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda c: repr(c[0])[1:-1], str(cell))
 
 
-def predict(model: TrainedModel | str | Path, data: Any, **reading: Any) -> Predictions:
+def predict(model: Any, data: Any, **reading: Any) -> Predictions:
     """Apply a model, or a model file of svmsym's or LIBSVM's, and score it if there are labels.
 
     Args:
+        model: What `save_model` takes, or the path of a model file.
         data: A data file, which is read as the training file was; givens by name; or rows.
         reading: `label` and `header`, as for `read_data`.
     """
-    if not isinstance(model, TrainedModel):
-        model = load_model(model)
-    table = table_for(model.encoding, model.names, data, **reading)
+    model = load_model(model) if isinstance(model, str | Path) else model_in(model)
+    return predictions(model, table_for(model.encoding, model.names, data, **reading))
+
+
+def predictions(model: TrainedModel, table: Table) -> Predictions:
     notes, surplus = list(table.notes), None
     if table.surplus is not None and model.encoding.scaling is None and model.kernel.is_named:
         surplus = table.surplus
         if model.kernel.name == "rbf":
             notes.append("The values past that index still count in the RBF kernel's distances.")
-    values = model.values(table.features, surplus)
+    values = model.values(table.features, surplus=surplus)
     score: Score | None = None
     if model.rule == "estimate":
         if table.labels is not None and table.labels.dtype.kind == "f":
             score = errors_of(values[:, 0], table.labels)
         labels = values[:, 0]
+    elif model.rule == "multi-label":
+        labels = np.array([",".join(np.array(model.classes)[row > 0]) for row in values])
     else:
-        chosen = chosen_classes(model.rule, values, len(model.classes))
+        chosen = model.winners(values)
         labels = np.array(model.classes)[chosen]
         if _can_compare(model, table):
             score = confusion_of(model.classes, chosen, table)

@@ -1,12 +1,13 @@
 """Cross-validation of a grid, in jobs that run on threads or on a Dask cluster.
 
 A job is one kernel on one fold. Its settings of the givens share a kernel matrix, start from one
-another, and are scored by one product with the held-out rows.
+another, and are scored on the held-out rows.
 """
 
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ from numeric.arrays import Floats, Ints
 from numeric.blas import one_thread
 from svmsym.data import Table
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.kernels.kernel import Kernel
-from svmsym.training.examples import Contest, Examples
-from svmsym.training.layout import term_of
-from svmsym.training.learner import Learner, Setting, choice_of, learner_of, solver_for
-from svmsym.training.model import chosen_classes, combined
+from svmsym.models.classes import class_order, winners
+from svmsym.models.examples import Examples
+from svmsym.models.fitting import FitOptions, Fitter, require_convergence
+from svmsym.models.kernel import KernelChoice
+from svmsym.models.solved import Solved
+from svmsym.training.training import Setting
 
 Progress = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are."""
@@ -52,7 +54,7 @@ def make_folds(examples: Examples, table: Table, count: int, seed: int) -> list[
     if not 2 <= count <= sizes.max():
         what = "the largest class" if examples.classes else "the table"
         raise InputError(
-            f"cannot cut {count} folds. Choose with --folds: 2 folds or more, "
+            f"cannot cut {count} folds. Choose 2 folds or more, "
             f"and no more than the {sizes.max()} rows of {what}"
         )
     if examples.classes and np.count_nonzero(sizes > 1) < 2:
@@ -65,7 +67,9 @@ def make_folds(examples: Examples, table: Table, count: int, seed: int) -> list[
     folds = []
     for learnt, held_out in splits:
         scaling = table.rescaled(learnt).encoding.scaling
-        scaled = examples if scaling is None else examples.scaled(scaling)
+        scaled = (
+            examples if scaling is None else replace(examples, rows=scaling.apply(examples.rows))
+        )
         part = scaled.among(learnt)
         part, classes = part.compacted() if examples.classes else (part, None)
         folds.append(Fold(part, scaled.among(held_out), classes))
@@ -73,18 +77,17 @@ def make_folds(examples: Examples, table: Table, count: int, seed: int) -> list[
 
 
 def search(
-    text: str,
     folds: Sequence[Fold],
-    kernels: Sequence[Kernel],
+    kernels: Sequence[KernelChoice],
     settings: Sequence[Setting],
-    tol: float,
+    options: FitOptions,
     *,
     jobs: int,
     cluster: str | None,
     progress: Progress | None,
 ) -> list[list[Outcome]]:
-    """For each kernel, the outcome on each fold. `text` is the problem's."""
-    tasks = [partial(_validate, text, kernel=k, settings=settings, tol=tol) for k in kernels]
+    """For each kernel, the outcome on each fold."""
+    tasks = [partial(_validate, kernel=k, settings=settings, options=options) for k in kernels]
     work = (
         _on_threads(tasks, folds, jobs) if cluster is None else _on_cluster(tasks, folds, cluster)
     )
@@ -127,54 +130,37 @@ def _on_cluster(
 
 
 def _validate(
-    text: str, fold: Fold, kernel: Kernel, settings: Sequence[Setting], tol: float
+    fold: Fold, kernel: KernelChoice, settings: Sequence[Setting], options: FitOptions
 ) -> Outcome:
     """Accuracy, or the mean squared error, on the held-out rows."""
-    learner, (learnt, held_out, classes) = learner_of(text), fold
-    if kernel.open_parameters:
-        kernel = learner.settled(kernel, learnt, settings[0])
-    failures: dict[int, str] = {}
-    columns = [
-        _held_out_values(learner, fold, contest, kernel, settings, tol, failures)
-        for contest in learnt.contests()
-    ]
+    learnt, held_out, classes = fold
+    fitter = Fitter(learnt, kernel, replace(options, settings=len(settings)), starts={})
+    fits, failures = {}, {}
+    for place, setting in enumerate(settings):
+        try:
+            solved = fitter.solve(learnt.checked({}, setting)[0])
+            fits[place] = require_convergence(solved, options.tol)
+        except UnsupportedError as reason:
+            failures[place] = str(reason)
     scores = np.full(len(settings), np.nan)
-    for place in set(range(len(settings))) - set(failures):
-        values = np.hstack([column[place] for column in columns])
+    for place, values in zip(fits, _values(fitter, fold, list(fits.values())), strict=True):
         if not np.isfinite(values).all():
             failures[place] = "the model's values are not finite. Scale the data"
         elif classes is None:
             scores[place] = np.mean((values[:, 0] - held_out.targets) ** 2)
         else:
-            chosen = classes[chosen_classes(learnt.rule, values, len(classes))]
+            listed = classes[class_order(learnt.rule, len(classes))]
+            chosen = listed[winners(learnt.rule, values, len(classes))]
             scores[place] = np.mean(chosen == held_out.targets)
     return Outcome(scores, failures)
 
 
-def _held_out_values(
-    learner: Learner,
-    fold: Fold,
-    contest: Contest,
-    kernel: Kernel,
-    settings: Sequence[Setting],
-    tol: float,
-    failures: dict[int, str],
-) -> dict[int, Floats]:
-    """One contest's values for each setting that has a model; the others join the `failures`."""
-    solver = solver_for(len(fold.learnt), len(settings), tol)
-    fits = {}
-    for place, found in enumerate(
-        learner.fits(fold.learnt.data(contest), kernel, settings, solver, tol)
-    ):
-        if isinstance(found, UnsupportedError):
-            failures[place] = str(found)
-        else:
-            fits[place] = found
-    if not fits:
-        return {}
-    gram, function = next(iter(fits.values())).gram, choice_of(kernel).function
-    parts = zip(*(found.parts for found in fits.values()), strict=True)
-    terms = (term_of(function, gram and gram.rows, [m for own in p for m in own]) for p in parts)
-    with np.errstate(all="ignore"):
-        values = combined(learner.expansion.formula, [t.values(fold.held_out.rows) for t in terms])
-    return dict(zip(fits, np.hsplit(values, len(fits)), strict=True))
+def _values(fitter: Fitter, fold: Fold, fits: list[Solved]) -> list[Floats]:
+    """Each fit's values on the held-out rows. Single machines share their kernel values."""
+
+    def values(solved: Solved) -> Floats:
+        return fitter.model(fold.learnt, solved).decision(fold.held_out.rows, fitter.is_compiled)
+
+    if fits and len(fits[0].certificates) == 1:
+        return np.hsplit(values(Solved.joined(fits)), len(fits))
+    return list(map(values, fits))

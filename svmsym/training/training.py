@@ -3,52 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from importlib.metadata import version
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from svmsym.api.inputs import Parameter, chosen_kernel
 from svmsym.api.report import Report
-from svmsym.compile.binding import instantiate
 from svmsym.data import Table
 from svmsym.data.spelling import counted, listed
-from svmsym.errors import UnsupportedError
-from svmsym.kernels.kernel import Kernel
 from svmsym.language.library import ProblemLike, load_problem
-from svmsym.language.writer import write_problem
+from svmsym.models.examples import Examples
+from svmsym.models.fitting import (
+    DEFAULT_TOLERANCE,
+    FitOptions,
+    Fitter,
+    assignments,
+    numbers_of,
+    require_convergence,
+)
+from svmsym.models.kernel import KernelChoice
+from svmsym.models.learner import learner_of
+from svmsym.models.model import TrainedModel
+from svmsym.models.progress import Monitor
 from svmsym.render.document import Block, Document, Heading, Paragraph
 from svmsym.solving.options import require_tolerance
-from svmsym.solving.progress import Monitor
-from svmsym.training.examples import Examples, read_examples
-from svmsym.training.learner import (
-    Learner,
-    Setting,
-    choice_of,
-    learner_of,
-    solver_for,
-)
-from svmsym.training.model import KernelChoice, TrainedModel
-from svmsym.training.pool import Pool
-from svmsym.training.prediction import Predictions, novelty_note, predict
+from svmsym.training.prediction import Predictions, novelty_note, predictions
+from svmsym.training.reading import read_examples
 
-DEFAULT_PROBLEM, DEFAULT_TOLERANCE = "soft-margin", 1e-3
+DEFAULT_PROBLEM = "soft-margin"
+
+Setting = Mapping[str, Any]
+"""Values of some givens."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Training(Report):
-    """`givens` are those that are one number. `fitted` is the model on its own training data.
-
-    `status` is "optimal", or "stationary" if the kernel is not known to be semidefinite.
-    """
+    """`givens` are those that are one number. `table` has the training data."""
 
     model: TrainedModel
     title: str
     givens: Mapping[str, float]
-    status: str
-    solves: int
-    steps: int
-    fitted: Predictions
-    notes: tuple[str, ...]
+    table: Table
+
+    @property
+    def status(self) -> str:
+        """It is "optimal", or "stationary" if the kernel is not known to be semidefinite."""
+        statuses = {certificate.status for certificate in self.model.certificates}
+        return "stationary" if "stationary" in statuses else "optimal"
+
+    @property
+    def steps(self) -> int:
+        return sum(certificate.steps for certificate in self.model.certificates)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes
+
+    @cached_property
+    def fitted(self) -> Predictions:
+        """The model on its own training data."""
+        return predictions(self.model, self.table)
 
     def document(self) -> Document:
         return [
@@ -62,14 +76,14 @@ class Training(Report):
         model = self.model
         parameters, givens = assignments(model.kernel.parameters), assignments(self.givens)
         size = f"It has {counted(model.support, 'support vector')}."
-        if model.terms[0].sums.weights is not None:
-            size = f"It keeps {counted(model.encoding.dimension, 'weight')} for each machine."
+        if model.kernel.name == "linear" and model.decision.sums:
+            size += f" It keeps {counted(model.encoding.dimension, 'weight')} for each machine."
         sentences = [
             self._task(),
             size,
             f"The kernel is {model.kernel.name}" + (f", with {parameters}." if parameters else "."),
             *([f"The problem has {givens}."] if givens else []),
-            f"{counted(self.solves, 'dual')} took {counted(self.steps, 'step')}.",
+            f"{counted(len(model.certificates), 'dual')} took {counted(self.steps, 'step')}.",
         ]
         if self.status == "stationary":
             sentences.append(
@@ -91,7 +105,7 @@ class Training(Report):
             return (
                 f"The model is positive for {listed(classes[:1])}, against {listed(classes[1:])}."
             )
-        way = "all at once" if self.solves == 1 else "each against the rest"
+        way = "all at once" if len(self.model.certificates) == 1 else "each against the rest"
         way = "one against one" if rule == "votes" else way
         return f"The model tells {len(classes)} classes apart, {way}."
 
@@ -105,16 +119,13 @@ class Training(Report):
             "givens": dict(self.givens),
             "support_vectors": model.support,
             "steps": self.steps,
+            "certificate": model.certificate and model.certificate._asdict(),
             "training_score": self.fitted.score and self.fitted.score.to_json(),
             "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
         return f"<Training: {self.title}, {self.status}>"
-
-
-def assignments(values: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}={value:.6g}" for name, value in values.items())
 
 
 def train(
@@ -128,6 +139,7 @@ def train(
     coef0: Parameter = None,
     multi_class: str = "ovo",
     tol: float = DEFAULT_TOLERANCE,
+    compiled: bool = True,
     **reading: Any,
 ) -> Training:
     """Train any problem that has a `predict` line. The result's `model` predicts, and is saved.
@@ -139,6 +151,7 @@ def train(
         multi_class: How a two-class problem serves more: "ovo" trains one class against one, and
             "ovr" each against the rest.
         tol: The largest violation of the KKT conditions, as in LIBSVM.
+        compiled: Whether even a small fit uses the compiled solver, which is slow to load.
         reading: The options of `read_data`.
 
     Raises:
@@ -148,48 +161,15 @@ def train(
     require_tolerance(tol)
     checked = load_problem(problem)
     examples, table = read_examples(checked, data, given or {}, multi_class, **reading)
-    learner = learner_of(write_problem(checked))
-    name = kernel or ("rbf" if learner.takes_kernels else "linear")
-    return fit(learner, examples, table, chosen_kernel(name, gamma, degree, coef0), {}, tol)
+    chosen = chosen_kernel(kernel or learner_of(checked).usual_kernel, gamma, degree, coef0)
+    return fit(examples, table, KernelChoice.of(chosen), FitOptions(tol, compiled))
 
 
-def fit(
-    learner: Learner, examples: Examples, table: Table, kernel: Kernel, setting: Setting, tol: float
-) -> Training:
+def fit(examples: Examples, table: Table, kernel: KernelChoice, options: FitOptions) -> Training:
     """Train on all of the table, under its own scaling."""
-    if table.encoding.scaling is not None:
-        examples = examples.scaled(table.encoding.scaling)
-    kernel = learner.settled(kernel, examples, setting)
-    choice, pool, contests = choice_of(kernel), Pool(examples), list(examples.contests())
-    outcomes = []
-    with Monitor(tol, verbose=False) as monitor:
-        for contest in contests:
-            solver = solver_for(len(examples), 1, tol, monitor)
-            (found,) = learner.fits(examples.data(contest), kernel, [setting], solver, tol)
-            if isinstance(found, UnsupportedError):
-                raise found
-            pool.add(contest, found)
-            outcomes.append((found.status, found.steps))
-    problem, instance = learner.problem, instantiate(learner.problem, examples.whole(), setting)
-    givens = {name: float(value) for name, value in instance.written.items() if not value.ndim}
-    origin = {
-        "program": f"svmsym {version('svmsym')}",
-        "problem": write_problem(problem),
-        "givens": assignments(givens),
-    }
-    terms, formula = pool.terms(choice), learner.expansion.formula
-    choice = choice if terms[0].sums.weights is None else KernelChoice("linear")
-    model = TrainedModel(
-        examples.rule,
-        examples.classes,
-        choice,
-        terms,
-        table.encoding,
-        formula,
-        examples.names,
-        origin,
-    )
-    statuses, steps = zip(*outcomes, strict=True)
-    status = "stationary" if "stationary" in statuses else statuses[0]
-    title, fitted = problem.title or "A trained model", predict(model, table)
-    return Training(model, title, givens, status, len(contests), sum(steps), fitted, table.notes)
+    examples = replace(examples, rows=table.features)
+    with Monitor(options.tol, verbose=False) as monitor:
+        fitter = Fitter(examples, kernel, replace(options, progress=monitor))
+        solved = require_convergence(fitter.solve(examples), options.tol)
+    model, title = fitter.model(examples, solved, table.encoding), examples.problem.title
+    return Training(model, title or "A trained model", numbers_of(examples), table)

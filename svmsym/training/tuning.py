@@ -12,18 +12,19 @@ import numpy as np
 from svmsym.api.inputs import Parameter, chosen_kernel
 from svmsym.data.spelling import counted, listed
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.kernels.kernel import Kernel
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.numbers import parse_number
 from svmsym.language.problem import Problem
-from svmsym.language.writer import write_problem
+from svmsym.models.examples import Examples
+from svmsym.models.fitting import DEFAULT_TOLERANCE, FitOptions
+from svmsym.models.kernel import KernelChoice
+from svmsym.models.learner import learner_of
 from svmsym.solving.options import require_tolerance
-from svmsym.training.examples import Examples, read_examples
-from svmsym.training.learner import Setting, learner_of
-from svmsym.training.prediction import predict, table_for
+from svmsym.training.prediction import predictions, table_for
+from svmsym.training.reading import read_examples
 from svmsym.training.search import Outcome, Progress, make_folds, search
-from svmsym.training.training import DEFAULT_PROBLEM, DEFAULT_TOLERANCE, fit
-from svmsym.training.tuning_report import Tuning, Values, ranked_cells
+from svmsym.training.training import DEFAULT_PROBLEM, Setting, fit
+from svmsym.training.tuning_report import Tuning, ranked_cells
 
 COSTS = tuple(2.0**power for power in range(-5, 16, 2))
 GAMMAS = tuple(2.0**power for power in range(-15, 4, 2))
@@ -74,12 +75,11 @@ def tune(
     examples, table = read_examples(checked, data, {**given, **settings[0]}, multi_class, **reading)
     if examples.rule == "novelty":
         raise UnsupportedError("this problem has no label, so there is no score to search by")
-    learner = learner_of(text := write_problem(checked))
-    names = _listed(kernel or (("linear", "rbf") if learner.takes_kernels else "linear"))
+    usual = dict.fromkeys(["linear", learner_of(checked).usual_kernel])
+    names = _listed(kernel or list(usual))
     kernels = _kernels(names, GAMMAS if gamma is None else gamma, degree, coef0)
     _require_cells(len(kernels) * len(settings))
-    for candidate in {candidate.name: candidate for candidate in kernels}.values():
-        learner.settled(candidate, examples, {})
+    options = FitOptions(tol, compiled=False)
     test_table = None
     if test is not None:
         # Read now, so that a faulty file is refused before the search and not after it.
@@ -88,24 +88,22 @@ def tune(
             raise InputError("the test data have no labels to be scored by")
 
     parts = make_folds(examples, table, folds, seed)
-    found = search(
-        text, parts, kernels, settings, tol, jobs=jobs, cluster=cluster, progress=progress
-    )
+    found = search(parts, kernels, settings, options, jobs=jobs, cluster=cluster, progress=progress)
     scores = np.array([[fold.scores for fold in own] for own in found]).transpose(2, 0, 1)
     measure, failures = "accuracy" if examples.classes else "mean squared error", _failures(found)
     if not (ranked := ranked_cells(scores.mean(axis=2), measure)):
         raise UnsupportedError(f"no setting gave a model on every fold: {min(failures.items())[1]}")
     best = ranked[0]
-    refit = fit(learner, examples, table, kernels[best[1]], settings[best[0]], tol)
+    refit = fit(examples.checked({}, settings[best[0]])[0], table, kernels[best[1]], options)
     return Tuning(
         tuple({name: float(value) for name, value in setting.items()} for setting in settings),
-        tuple(map(_described, kernels)),
+        tuple({"kernel": own.name, **own.parameters} for own in kernels),
         scores,
         measure,
         failures,
         best,
         refit,
-        None if test_table is None else predict(refit.model, test_table),
+        None if test_table is None else predictions(refit.model, test_table),
         tuple(_notes(examples, table.encoding.scaling is not None, scores.shape, measure, seed)),
     )
 
@@ -135,19 +133,14 @@ def _settings(problem: Problem, given: Setting, grid: Mapping[str, Sequence[Any]
     return [dict(zip(names, cell, strict=True)) for cell in product(*values)]
 
 
-def _kernels(names: list[str], *parameters: Any) -> list[Kernel]:
+def _kernels(names: list[str], *parameters: Any) -> list[KernelChoice]:
     """Each kernel with each choice of the parameters that it has."""
     lists, kernels = [*map(_listed, parameters)], {}
     _require_cells(len(names) * prod(map(len, lists)))
     for name, gamma, degree, coef0 in product(names, *lists):
-        kernel = chosen_kernel(name, gamma, degree, coef0)
+        kernel = KernelChoice.of(chosen_kernel(name, gamma, degree, coef0))
         kernels[name, *kernel.parameters.items()] = kernel
     return list(kernels.values())
-
-
-def _described(kernel: Kernel) -> Values:
-    values = {n: v if isinstance(v, str) else float(v) for n, v in kernel.parameters.items()}
-    return {"kernel": kernel.name, **values}
 
 
 def _failures(found: list[list[Outcome]]) -> dict[tuple[int, int], str]:

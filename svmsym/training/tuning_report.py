@@ -11,9 +11,9 @@ import numpy as np
 from numeric.arrays import Floats
 from svmsym.api.report import Report
 from svmsym.data.spelling import counted
+from svmsym.models.model import TrainedModel
 from svmsym.render.document import Block, Document, Heading, Paragraph, Table
 from svmsym.render.heat_map import heat_map, tick
-from svmsym.training.model import TrainedModel
 from svmsym.training.prediction import Predictions
 from svmsym.training.training import Training
 

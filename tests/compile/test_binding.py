@@ -43,8 +43,10 @@ def test_a_table_binds_by_type_and_shape(name, text, wanted, tmp_path):
     assert {key: floats[key].tolist() for key in wanted} == wanted
 
 
-@pytest.mark.parametrize(("name", "words"), [("rank-svm", "u or v"), ("weighted", "y or C")])
-def test_an_ambiguous_table_is_refused(name, words, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "words"), [("rank-svm", "v has no value"), ("weighted", "C has no value")]
+)
+def test_a_table_does_not_stand_for_a_second_given(name, words, tmp_path):
     (tmp_path / "t.csv").write_text("0,0,1\n1,1,-1\n")
     with pytest.raises(svmsym.InputError, match=words):
         bound(name, tmp_path / "t.csv")

@@ -8,7 +8,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import svmsym
 from numeric.gram import dense
-from svmsym.estimators import classifiers
+from svmsym.models import stacks
 
 TOL = 1e-7
 WEIGHTS = np.random.default_rng(0).uniform(0.5, 2, 240)
@@ -90,7 +90,7 @@ def test_a_precomputed_kernel_means_the_same(name):
 
 @pytest.mark.parametrize("name", ["SVC", "NuSVC", "SVR"])
 def test_machines_too_large_for_one_block_match_too(name, monkeypatch):
-    monkeypatch.setattr(classifiers, "STACKED_ROWS", 3000)
+    monkeypatch.setattr(stacks, "STACKED_ROWS", 3000)
     x, y = blobs(3, 3300 if "SVC" in name else 1200)
     more = {"nu": 0.8} if name == "NuSVC" else {}
     ours, theirs = (model.fit(x, y) for model in both(name, **more))

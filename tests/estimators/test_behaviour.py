@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import check_estimator
 
 import svmsym
-from svmsym.solving import progress
+from svmsym.models import progress
 from tests.numeric import posing
 
 X, Y = datasets.make_blobs(150, 4, centers=3, center_box=(-2, 2), random_state=0)

@@ -10,7 +10,7 @@ from numeric.exact.precise import dense_form, kernel_matrix, solve_small
 from numeric.exact.solver import solve_exact
 from numeric.forms import Tolerance
 from numeric.gram import Kernel
-from numeric.monomials import polynomial_at
+from numeric.monomials import Polynomial
 from numeric.newton.extended import sharpened
 from numeric.newton.fallback import second_order_fallback
 from numeric.newton.pooling import solve_pooled
@@ -65,7 +65,8 @@ def test_the_weights_of_a_polynomial_kernel_give_its_values(count):
     x, y = sample(count)
     kernel = Kernel(scale=0.5, offset=2.0, outer=3)
     found = second_order_fallback(posing.classifier(x, np.sign(y), 10.0, kernel), USUAL)
-    assert polynomial_at(kernel, found.weights[0], x) == pytest.approx(found.values[:, 0])
+    polynomial = Polynomial.of_weights(kernel, x.shape[1], found.weights[0])
+    assert polynomial.at(x) == pytest.approx(found.values[:, 0])
 
 
 @pytest.mark.parametrize("kernel", [posing.LINEAR, posing.rbf(0.5)])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import svmsym
-from svmsym.solving import progress
+from svmsym.models import progress
 from tests.solving.deriving import solve
 
 SIZES = pytest.mark.parametrize("count", [10, 300, 3000])

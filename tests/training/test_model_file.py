@@ -41,11 +41,12 @@ def test_a_file_of_version_1_predicts_as_it_did(name):
     assert found.labels.tolist() == pytest.approx(expected["predictions"], abs=1e-12)
 
 
-def test_what_is_written_as_version_1_has_its_fields_and_no_others(here):
+def test_a_file_of_version_1_loses_nothing_when_it_is_saved_again(here):
     svmsym.save_model(svmsym.load_model(KEPT / "votes.model"), "again")
     with zipfile.ZipFile(KEPT / "votes.model") as old, zipfile.ZipFile("again") as new:
-        assert new.namelist() == old.namelist()
-        assert json.loads(new.read("model.json")) == json.loads(old.read("model.json"))
+        before, after = (json.loads(archive.read("model.json")) for archive in (old, new))
+        assert after == before | {"version": 2, "certificates": [], "breaks_ties": False}
+        assert all(new.read(name) == old.read(name) for name in old.namelist()[1:])
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly", "1/(1 + gamma*norm(x - z)^2)"])
@@ -63,7 +64,7 @@ def test_a_saved_model_gives_the_same_values_and_the_same_file(kernel, form, blo
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (with_header(version=2), "version 2, and this release reads up to version 1"),
+        (with_header(version=3), "version 3, and this release reads up to version 2"),
         (with_header(format="other"), "damaged, in its format"),
         (with_header(rule="guess"), "damaged, in its rule"),
         (with_header(classes=["a", "b"]), "damaged, in its t1/intercepts"),

@@ -41,8 +41,9 @@ def test_a_model_has_the_values_of_the_solved_problem(name):
         predicting("2/(1 + exp(-dot(w, x) - b)) - 1"),
         predicting("(dot(w, x) + b)/norm(w) + dot(x, x)*dot(w, x)"),
         predicting("sqrt(R2) - norm(x - a)", built_in_problems()["svdd"].read_text()),
+        predicting("sum[i](y[i]*exp(dot(x[i], x)/100)) + dot(w, x)"),
     ],
-    ids=["sigmoid", "cubic", "distance"],
+    ids=["sigmoid", "cubic", "distance", "inside a sum"],
 )
 def test_a_nonlinear_predict_line_is_saved_too(problem, blobs, here):
     (points, labels), new = blobs(12), blobs(5, seed=1)[0]
@@ -75,7 +76,7 @@ def test_further_vectors_join_the_support_of_many_classes(blobs):
 )
 def test_the_defaults_are_those_of_scikit_learn(count, classes, options, peer, blobs):
     (points, labels), (new, truth) = blobs(count, classes), blobs(40, classes, seed=1)
-    model = svmsym.train({"x": points, "y": labels}, **options).model
+    model = svmsym.train({"x": points, "y": labels}, compiled=False, **options).model
     found, expected = svmsym.predict(model, {"x": new, "y": truth}), peer.fit(points, labels)
     assert found.values.ravel() == pytest.approx(expected.decision_function(new).ravel(), abs=1e-2)
     assert (found.score.counts == metrics.confusion_matrix(truth, expected.predict(new))).all()
@@ -116,7 +117,6 @@ LINE = {"x": [[0], [1], [2]], "y": [1, -1, 1]}
         (LINE, {"problem": "hard-margin", "kernel": "linear"}, "the status is infeasible"),
         (LINE, {"problem": "nu-svc", "given": {"nu": 0.9}}, "2/3"),
         (LINE, {"problem": "max-entropy"}, "needs a `predict` line"),
-        (LINE, {"problem": predicting("sum[i](exp(dot(x[i], x)))")}, "must enter linearly"),
         (LINE, {"problem": "l1-svm", "kernel": "rbf"}, "a kernel cannot be used"),
         (LINE, {"given": {"c": 1}}, "no given c"),
         (LINE, {"given": {"C": -1}}, "C must be positive"),

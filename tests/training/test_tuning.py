@@ -8,10 +8,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import svmsym
-from numeric import optimality
-from numeric.forms import KernelQP, Tolerance
-from numeric.gram import Gram, Kernel
-from svmsym.training.continuation import Continuation
 
 SMALL = {"kernel": "rbf", "gamma": [0.1, 2], "grid": {"C": [0.1, 1, 10, 100]}, "folds": 3}
 
@@ -110,20 +106,6 @@ def test_a_class_of_one_row_is_missed_in_its_fold_and_named(blobs):
     tuning = svmsym.tune({"x": points, "y": labels}, kernel="linear", grid={"C": [1]}, folds=3)
     assert np.sort(tuning.scores.ravel()) == pytest.approx([20 / 21, 1, 1])
     assert "missing from some: '-1'" in " ".join(tuning.notes)
-
-
-def test_a_continued_solve_is_optimal_and_free_once_no_bound_is_touched(blobs):
-    points, labels = blobs(200)
-    gram, y, steps = Gram(points, Kernel.named("rbf", 1.0, 0, 0)), 2.0 * labels - 1, []
-    solve = Continuation(1e-3, solves=6)
-    for C in (0.1, 0.3, 2, 1e4, 1e5, 1):
-        box = np.minimum(C * y, 0), np.maximum(C * y, 0)
-        qp = KernelQP(gram, y, *box, np.arange(200), 0 * labels, np.zeros(1))
-        found = solve(qp)
-        assert (np.abs(found.a) <= C).all()
-        assert optimality.is_met(qp, found.a, gram.times(found.a) - y, Tolerance(violation=1e-3))
-        steps.append(found.steps)
-    assert steps[4] == 0 < min(steps[3], steps[5])
 
 
 @pytest.mark.parametrize("threads", [1, 2])

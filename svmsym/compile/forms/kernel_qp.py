@@ -204,12 +204,12 @@ class KernelProblem:
     def _grouped(self, values: Values, points: Ints) -> tuple[Ints, Floats]:
         """Variables whose columns in the equalities are the same make one group."""
         if not self._rows:
-            self._mixing = np.empty((0, 0))
+            self.mixing = np.empty((0, 0))
             return np.full(len(points), -1), np.empty(0)
         columns = np.array([_joined(row.slopes, values) / self.signs for row in self._rows])
         targets = -np.concatenate([row.offset(values).ravel() for row in self._rows])
         if len(columns) == 1 and columns[0, 0] and (columns == columns[0, 0]).all():
-            self._mixing = columns[:, :1]
+            self.mixing = columns[:, :1]
             is_per_point = bool(self._rows[0].condition.indices)
             return points if is_per_point else np.zeros_like(points), targets / columns[0, 0]
         groups = np.full(len(points), -1)
@@ -220,21 +220,21 @@ class KernelProblem:
             members = (columns == distinct[-1][:, None]).all(axis=0)
             groups[members] = len(distinct) - 1
             pending &= ~members
-        self._mixing = np.array(distinct).T
+        self.mixing = np.array(distinct).T
         if (
             pending.any()
-            or self._mixing.shape != (len(targets),) * 2
-            or not np.linalg.det(self._mixing)
+            or self.mixing.shape != (len(targets),) * 2
+            or not np.linalg.det(self.mixing)
         ):
             raise UnsuitedError("its equalities do not recombine into sums over disjoint groups")
-        return groups, np.linalg.solve(self._mixing, targets)
+        return groups, np.linalg.solve(self.mixing, targets)
 
     def row_prices(self, solution: KernelSolution) -> Floats:
         """The price of each summed condition in use, from the middle of each group's interval."""
         prices = self.scale * optimality.midpoints(solution.prices)
-        if self._mixing.size <= 1:
-            return np.asarray(prices / self._mixing.sum()) if len(prices) else prices
-        return np.asarray(np.linalg.solve(self._mixing.T, prices), dtype=np.float64)
+        if self.mixing.size <= 1:
+            return np.asarray(prices / self.mixing.sum()) if len(prices) else prices
+        return np.asarray(np.linalg.solve(self.mixing.T, prices), dtype=np.float64)
 
     def answer(self, solution: KernelSolution) -> dict[str, Floats]:
         """The dual's unknowns and the prices of its conditions, by name."""

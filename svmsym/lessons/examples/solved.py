@@ -100,7 +100,7 @@ class Solved:
         if found.kernel.is_linear and points.shape[1:] == (1,) and found.exact is not None:
             return self._crossings(points[:, 0], found.instance.rationals[label.name])
         written = discriminant(
-            found.derivation.functions, found, any_kernel=points.shape[1:] == (1,)
+            found.derivation.functions, found, found.predict, any_kernel=points.shape[1:] == (1,)
         )
         if written is None or found.kernel.is_linear:
             return {}

@@ -16,6 +16,7 @@ from svmsym.errors import InputError
 from svmsym.lessons.examples.case import CaseResult, Posed, numbered
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import contest, table_blocks
+from svmsym.models.classes import winners
 from svmsym.render.document import Block, Paragraph
 
 MOST_CLASSES = 10
@@ -51,11 +52,10 @@ class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
         if is_paired:
             votes = [[s[int(v <= 0)] for s, v in zip(sides, row, strict=True)] for row in values]
             counts = [Counter(row) for row in votes]
-            predicted = [max(classes, key=count.__getitem__) for count in counts]
             columns["votes"] = [", ".join(f"{c} {n}" for c, n in t.most_common()) for t in counts]
             known |= figures(votes=votes)
-        else:
-            predicted = [classes[k] for k in values.argmax(axis=1)]
+        places = winners("votes" if is_paired else "largest", values, len(classes))
+        predicted = [classes[k] for k in places]
         correct = int(np.sum(np.array(predicted) == np.array(table.spelled_labels)))
         blocks += numbered({**columns, "winner": predicted})
         blocks.append(Paragraph(prose(f"{correct} of the {len(predicted)} points are right.")))

@@ -50,10 +50,8 @@ def by_decomposition(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
 def by_kernel_solver(functions: Functions, values: dict[str, Any], solver: Solver) -> KernelAttempt:
     """It raises `UnsuitedError` unless the dual, with these data, is a `KernelQP`."""
     problem, found = functions.form(KernelPlan).solve(values, solver)
-    space = values[SPACE]
-    images = found.weights if space.gram is None else found.values.T
-    if images is not None and found.status not in ("infeasible", "unbounded"):
-        space.remember(optimality.coefficients(problem.qp, found.a).T, np.asarray(images))
+    if found.status not in ("infeasible", "unbounded"):
+        values[SPACE].remember_solution(problem.qp, found)
     values = values | problem.answer(found)
     return KernelAttempt(found.status, values, "float", found.method, found.steps, problem, found)
 

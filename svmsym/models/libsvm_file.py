@@ -18,16 +18,11 @@ from svmsym.data.encoding import Request
 from svmsym.data.libsvm import read_libsvm
 from svmsym.data.spelling import counted, exact, is_number, listed, quoted
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.estimators.model import Model
-from svmsym.training.layout import Machine, by_class
-from svmsym.training.model import (
-    NAMED_KERNELS,
-    USUAL_AND_NOVEL,
-    KernelChoice,
-    Rule,
-    Term,
-    TrainedModel,
-)
+from svmsym.models.classes import USUAL_AND_NOVEL, Rule, pair_members
+from svmsym.models.kernel import NAMED_KERNELS, KernelChoice
+from svmsym.models.machines import Machines
+from svmsym.models.model import DecisionFunction, TrainedModel
+from svmsym.models.sums import KernelSums, linear_sums
 
 _RULES: dict[str, Rule] = {
     "c_svc": "votes",
@@ -50,7 +45,8 @@ def libsvm_text(model: TrainedModel) -> str:
     if obstacle := next(_obstacles(model), None):
         raise UnsupportedError(f"LIBSVM's format cannot express this model: {obstacle}")
     count = max(len(model.classes), 2)
-    sums = _as_vectors(model.terms[0].sums, count)
+    assert model.decision.sums is not None
+    sums = _as_vectors(model.decision.sums, count)
     header: dict[str, list[Any]] = {
         "svm_type": [next(name for name, rule in _RULES.items() if rule == model.rule)],
         "kernel_type": [next(name for name, own in _KERNELS.items() if own == model.kernel.name)],
@@ -63,6 +59,10 @@ def libsvm_text(model: TrainedModel) -> str:
         assert sums.class_sizes is not None
         header["label"] = [int(exact(label)) for label in model.classes]
         header["nr_sv"] = sums.class_sizes.tolist()
+    if model.sigmoids is not None:
+        header["probA"], header["probB"] = (
+            [*map(_spelled, own)] for own in (-model.sigmoids.T).tolist()
+        )
     header |= {key: model.origin[key].split() for key in _PROBABILITY_TABLES if key in model.origin}
     lines = [" ".join([key, *map(str, values)]) for key, values in header.items()]
     return "\n".join([*lines, "SV", *_vector_lines(sums, model.encoding.index_base), ""])
@@ -70,15 +70,19 @@ def libsvm_text(model: TrainedModel) -> str:
 
 def _obstacles(model: TrainedModel) -> Iterator[str]:
     if model.encoding.scaling is not None:
-        yield "it has no place for the scaling. Scale the file itself, and train without --scale"
+        yield "it has no place for the scaling. Scale the file itself, and train without one"
     if model.encoding.categories:
         yield "it has no place for the categories of nominal columns"
     if not model.kernel.is_named:
         yield "its kernels are linear, poly of a whole degree, rbf and sigmoid"
-    if model.formula is not None or model.terms[0].squares.any():
+    if (sums := model.decision.sums) is None or sums.squares.any():
         yield "the `predict` line is more than a sum of kernel values and a constant"
-    if model.rule == "largest":
+    elif sums.polynomials:
+        yield "on these data a sum of kernel values cancels all its digits. Scale the data"
+    if model.rule == "largest" or model.breaks_ties:
         yield "its classes vote one against one, and here the largest value wins"
+    if model.rule == "multi-label":
+        yield "it gives each row one label"
     for label in model.classes:
         if not is_number(label) or exact(label) % 1 or abs(exact(label)) >= 2**31:
             yield f"its labels are whole numbers of 32 bits, and {quoted(label)} is not"
@@ -86,21 +90,30 @@ def _obstacles(model: TrainedModel) -> Iterator[str]:
         yield f"its labels are numbers, and as such two of {listed(model.classes)} are equal"
 
 
-def _as_vectors(sums: Model, classes: int) -> Model:
-    """⟨w, x⟩ is the linear kernel's sum over the one vector w."""
-    if sums.weights is None:
+def _as_vectors(sums: KernelSums, classes: int) -> KernelSums:
+    """With its vectors sorted by class. ⟨w, x⟩ is the linear kernel's sum over the one vector w."""
+    if sums.weights is not None:
+        rows, owners, codes = (
+            sums.weights,
+            np.arange(len(sums.intercepts)),
+            pair_members(classes)[0],
+        )
+        coefficients = np.ones(len(owners))
+    elif sums.class_sizes is None:
+        rows, coefficients = sums.vectors, sums.coefficients[0]
+        owners, codes = np.zeros(len(coefficients), np.intp), (coefficients < 0).astype(np.intp)
+    else:
         return sums
-    numbered = enumerate(sums.intercepts)
-    machines = [Machine(np.array([m]), np.ones(1), intercept, 0.0) for m, intercept in numbered]
-    owners = np.triu_indices(classes, 1)[0]
-    return by_class(sums.kernel, sums.weights, machines, owners, classes)
+    places = np.arange(len(owners))
+    machines = Machines(owners, places, coefficients, coefficients, sums.intercepts, sums.squares)
+    return machines.laid_out(sums.kernel, rows, codes, classes)
 
 
 def _spelled(value: float) -> str:
     return repr(value + 0.0).removesuffix(".0")
 
 
-def _vector_lines(sums: Model, base: int) -> Iterator[str]:
+def _vector_lines(sums: KernelSums, base: int) -> Iterator[str]:
     """The first vector lists its first and last feature even if they are 0, to show their range."""
     from scipy.sparse import coo_array
 
@@ -153,15 +166,15 @@ def read_libsvm_model(text: str) -> TrainedModel:
     rows = "\n" * top + "".join(f"0 {''.join(words[count - 1 :])}\n" for words in body) + "0\n"
     vectors = read_libsvm(rows, Request(), [])
     coefficients = np.ascontiguousarray(table.reshape(-1, count - 1).T)
-    sums = Model(
-        kernel.function, np.arange(total), vectors.features[:-1], coefficients, intercepts, sizes
+    support, squares = np.arange(total), np.zeros(len(intercepts))
+    sums = KernelSums(
+        kernel.function, support, vectors.features[:-1], coefficients, intercepts, squares, sizes
     )
     if name == "linear":
-        sums = replace(sums.with_weights({}), vectors=np.empty((0, vectors.encoding.width)))
-    term = Term(sums, np.zeros(len(intercepts)))
+        sums = linear_sums(sums.with_weights({}).weights, intercepts, squares, support)
     encoding = replace(vectors.encoding, may_have_index_zero=True)
     origin = {"program": "LIBSVM"} | header.texts(_PROBABILITY_TABLES)
-    return TrainedModel(rule, classes, kernel, (term,), encoding, origin=origin)
+    return TrainedModel(rule, classes, kernel, DecisionFunction((sums,)), encoding, origin=origin)
 
 
 class _Header:

@@ -1,0 +1,156 @@
+"""Training data in a problem's terms, and the subproblems into which a fit is cut."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from numeric.arrays import Floats, Ints
+from numeric.gram import stacked
+from svmsym.compile.binding import instantiate
+from svmsym.compile.instance import Instance
+from svmsym.compile.values import kernel_vectors
+from svmsym.errors import InputError, UnsupportedError
+from svmsym.language.problem import Problem
+from svmsym.language.syntax import free_indices, names_in
+from svmsym.language.task import Task
+from svmsym.models.classes import USUAL_AND_NOVEL, Rule, Subproblem, binary_subproblems, class_order
+from svmsym.models.weighting import TOTAL_WEIGHT, WEIGHT
+
+STRATEGIES = ("ovo", "ovr")
+
+
+def rule_for(problem: Problem, task: Task, classes: int, multi_class: str = "ovo") -> Rule:
+    """The label's type, and the indices that `predict` leaves free, say how a model decides."""
+    if multi_class not in STRATEGIES:
+        raise InputError(f"many classes are trained ovo or ovr, not {multi_class!r}")
+    task.require_features()
+    assert problem.predict is not None
+    kind, free = task.require_kind(), [problem.indices[i] for i in free_indices(problem.predict)]
+    if tuple(free) != (task.label.sets[1:] if task.label else ()):
+        raise UnsupportedError(
+            "the `predict` line must give one value, or with an indicator label one for each class"
+        )
+    if kind in ("novelty", "regression"):
+        return "novelty" if kind == "novelty" else "estimate"
+    return "largest" if free or (multi_class == "ovr" and classes > 2) else "votes"
+
+
+def listed_classes(rule: Rule, classes: tuple[str, ...]) -> tuple[str, ...]:
+    """As a model lists them."""
+    if rule == "novelty":
+        return USUAL_AND_NOVEL
+    return tuple(classes[code] for code in class_order(rule, len(classes)))
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`targets` has each row's place among the `classes`, which rise, or its real label.
+
+    `givens` are the problem's others, and `counted` has the rows that take part, unless all do.
+    """
+
+    problem: Problem
+    task: Task
+    rule: Rule
+    rows: Any
+    targets: Any = None
+    classes: tuple[str, ...] = ()
+    givens: Mapping[str, Any] = field(default_factory=dict)
+    counted: Ints | None = None
+
+    def __len__(self) -> int:
+        return int(self.rows.shape[0])
+
+    @property
+    def members(self) -> Ints:
+        return np.arange(len(self)) if self.counted is None else self.counted
+
+    @property
+    def names(self) -> tuple[str, str | None]:
+        """Of the givens that hold the features and the label."""
+        return self.task.require_features().name, self.task.label and self.task.label.name
+
+    @property
+    def is_cut_in_two(self) -> bool:
+        """Whether each subproblem sets two sides against each other."""
+        return bool(self.classes) and self.task.label is not None and not self.task.label.sets[1:]
+
+    def vectors(self) -> Any:
+        """The rows, and below them any other givens that a kernel sees."""
+        others = (self.givens.get(symbol.name) for symbol in kernel_vectors(self.problem))
+        width = self.rows.shape[-1]
+        return stacked([self.rows, *(v.reshape(-1, width) for v in others if v is not None)])
+
+    def subproblems(self) -> Iterator[Subproblem]:
+        """In the order of the model's machines."""
+        if self.is_cut_in_two:
+            return binary_subproblems(self.rule, self.targets, self.members, len(self.classes))
+        return iter([Subproblem(self.members, self.members[:0])])
+
+    def givens_at(self, members: Ints, signs: Floats) -> dict[str, Any]:
+        """All but the features, for these rows. `signs` are their sides, if there are two."""
+        givens, label = self._others_at(members), self.task.label
+        if label is None:
+            return givens
+        if self.is_cut_in_two:
+            return givens | {label.name: signs if label.kind == "sign" else (signs + 1) / 2}
+        targets = self.targets[members]
+        return givens | {
+            label.name: np.eye(len(self.classes))[targets] if self.classes else targets
+        }
+
+    def _others_at(self, members: Ints) -> dict[str, Any]:
+        givens = dict(self.givens)
+        for name, value in self.givens.items():
+            if self.task.points in (sets := self.problem.symbols[name].sets):
+                axis = sets.index(self.task.points)
+                givens[name] = value[(slice(None),) * axis + (members,)]
+        if TOTAL_WEIGHT in self.problem.symbols and WEIGHT in givens:
+            givens[TOTAL_WEIGHT] = givens[WEIGHT].sum()
+        return givens
+
+    def data(self, subproblem: Subproblem) -> tuple[Ints, dict[str, Any]]:
+        """A subproblem's rows in their own order, and all its givens by name."""
+        members, features = np.sort(np.concatenate(subproblem)), self.task.require_features()
+        givens = self.givens_at(members, 2.0 * np.isin(members, subproblem.positive) - 1)
+        rows = self.rows if len(members) == len(self) else self.rows[members]
+        rows = self.task.by_point(rows) if features.axes[1:] else rows.ravel()
+        return members, givens | {features.name: rows}
+
+    def checked(
+        self, data: Mapping[str, Any], given: Mapping[str, Any]
+    ) -> tuple[Examples, Instance]:
+        """With further givens as floats, once they are found to suit the problem on all rows.
+
+        A default that depends on the data is left open, for each subproblem to work out.
+        """
+        if taken := set(self.names) & set(given):
+            raise InputError(f"{taken.pop()} comes from the data, and cannot be set")
+        everyone = np.arange(len(self))
+        is_first = self.targets == self.targets[0] if self.is_cut_in_two else everyone >= 0
+        is_first = is_first.reshape(len(self), -1).all(axis=1)
+        own = self.data(Subproblem(everyone[is_first], everyone[~is_first]))[1]
+        instance = instantiate(self.problem, {**data, **own}, given)
+        supplied = {*self.givens, *data, *given}
+        givens = {size: instance.sizes[size] for size in supplied & set(self.problem.sets)}
+        for declaration in self.problem.givens:
+            name, default = declaration.symbol.name, declaration.default
+            if name in supplied or (default is not None and not names_in(default)):
+                givens[name] = instance.floats[name]
+        kept = {n: value for n, value in givens.items() if n not in (*self.names, self.task.points)}
+        return replace(self, givens=kept), instance
+
+    def among(self, members: Ints) -> Examples:
+        targets = None if self.targets is None else self.targets[members]
+        return replace(
+            self, rows=self.rows[members], targets=targets, givens=self._others_at(members)
+        )
+
+    def compacted(self) -> tuple[Examples, Ints]:
+        """Without the classes that have no rows, and the old places of those that remain."""
+        kept, targets = np.unique(self.targets, return_inverse=True)
+        return replace(self, classes=tuple(self.classes[k] for k in kept), targets=targets), kept

@@ -1,0 +1,251 @@
+"""The one fit: each subproblem's derived dual is solved, and its way back gives the machines.
+
+| the dual | goes |
+|---|---|
+| a kernel matrix with bounds and sums, all point by point | to compiled SMO, in `stacks` |
+| any other that SMO takes | to compiled SMO, one subproblem at a time |
+| any other, or one that has no optimum | through `solving`, as for `solve` |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from numeric.arrays import Ints
+from numeric.forms import KernelQP, KernelSolution
+from numeric.gram import Gram
+from svmsym.compile.binding import instantiate
+from svmsym.compile.forms.form import UnsuitedError
+from svmsym.compile.forms.kernel_qp import KernelPlan
+from svmsym.compile.values import bind_with
+from svmsym.data.encoding import Encoding
+from svmsym.errors import UnsupportedError
+from svmsym.models.classes import Subproblem
+from svmsym.models.examples import Examples, listed_classes
+from svmsym.models.kernel import KernelChoice
+from svmsym.models.learner import learner_of
+from svmsym.models.model import TrainedModel
+from svmsym.models.solved import Solved, solved_result
+from svmsym.models.warm_starts import Start, WarmStarts
+from svmsym.models.weighting import TOTAL_WEIGHT
+from svmsym.render.derivation import prose_text
+from svmsym.render.no_optimum import advice_for
+from svmsym.solving.options import TOLERANCES, Progress, SolverOptions, gap_for
+from svmsym.solving.pipeline import require_kernel_form, solve_instance, usable_kernel
+from svmsym.solving.solution import Result
+from svmsym.solving.solvers.kernel import READABLE_UNKNOWNS, by_kernel_solver
+from svmsym.verify.certificate import certify_kernel_solution, certify_stack
+
+if TYPE_CHECKING:
+    from numeric.smo.stack import StackSolver
+
+DEFAULT_TOLERANCE = 1e-3
+
+MOST_STORED = 1500
+"""Up to this many points, reading a kernel value is quicker than computing it again."""
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """`tol` is the largest violation of the KKT conditions that a solve may leave.
+
+    Unless `compiled` is set, a fit that is over before compiled code would have loaded does
+    without it. `settings` is how many times the same examples will be fitted.
+    """
+
+    tol: float = DEFAULT_TOLERANCE
+    compiled: bool = True
+    cache_mb: float = 200.0
+    max_steps: int | None = None
+    settings: int = 1
+    progress: Progress | None = None
+
+
+class Fitter:
+    """Fits on one set of rows under one kernel, which share their kernel work.
+
+    With `starts`, each solve begins at the last one's multipliers, and leaves its own there.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        kernel: KernelChoice,
+        options: FitOptions,
+        starts: dict[int, Start] | None = None,
+    ) -> None:
+        self.kernel, self.options = kernel.fitted(examples.vectors()), options
+        self.is_compiled = options.compiled or len(examples) * options.settings > READABLE_UNKNOWNS
+        self._learner, self._gram = (
+            learner_of(examples.problem),
+            Gram(examples.rows, self.kernel.function),
+        )
+        self._warm = WarmStarts(starts)
+        if kernel.name != "linear":
+            require_kernel_form(self._learner.functions)
+
+    def without_starts(self) -> Fitter:
+        """For fits on parts of the rows, which have other multipliers."""
+        cold = copy(self)
+        cold._warm = WarmStarts(None)
+        return cold
+
+    def solve(self, examples: Examples) -> Solved:
+        """The examples have the fitter's rows, and may differ in their givens or in what counts.
+
+        Raises:
+            UnsupportedError: A subproblem has no optimum.
+        """
+        with np.errstate(all="ignore"):
+            return Solved.joined(list(self._parts(examples)))
+
+    def model(
+        self, examples: Examples, solved: Solved, encoding: Encoding | None = None
+    ) -> TrainedModel:
+        """`encoding` is that of the table which the examples are of."""
+        count, codes = len(examples.classes), None
+        if examples.rule in ("votes", "largest"):
+            codes = examples.targets
+        paired = count if examples.rule == "votes" and count > 2 else 0
+        kernel, decision = solved.decision(self.kernel, examples.rows, codes, paired)
+        return TrainedModel(
+            examples.rule,
+            listed_classes(examples.rule, examples.classes),
+            kernel,
+            decision,
+            encoding or Encoding(examples.rows.shape[-1]),
+            examples.names,
+            {"problem": self._learner.text, "givens": assignments(numbers_of(examples))},
+            tuple(solved.certificates),
+        )
+
+    def results(self, examples: Examples) -> list[Result]:
+        """Each subproblem's solution in full, with its checks."""
+        return [self._result(examples, own)[1] for own in examples.subproblems()]
+
+    def _parts(self, examples: Examples) -> Iterator[Solved]:
+        plan, subproblems = self._learner.plan, examples.subproblems()
+        if plan is None or not self.is_compiled:
+            yield from (self._in_general(examples, subproblem) for subproblem in subproblems)
+            return
+        from svmsym.models import stacks
+
+        known = {*examples.givens, *examples.names, TOTAL_WEIGHT}
+        can_stack = self._learner.can_stack and all(
+            d.symbol.name in known for d in examples.problem.givens
+        )
+        rows = stacks.STACKED_ROWS if can_stack and len(plan.unknowns) == 1 else 0
+        for number, some in enumerate(stacks.in_stacks(subproblems, rows)):
+            solved = None
+            with suppress(UnsuitedError):
+                by_smo = self._stacked if can_stack else self._alone
+                solved = by_smo(plan, examples, some, number)
+            yield from [solved] if solved else (self._in_general(examples, own) for own in some)
+
+    @cached_property
+    def _solver(self) -> StackSolver:
+        from numeric.smo.products import Computed
+        from numeric.smo.stack import StackSolver
+
+        options = self.options
+        solver = StackSolver(
+            self._gram, options.tol, options.cache_mb, options.max_steps, options.progress
+        )
+        if not np.isfinite(solver.products.magnitude):
+            raise UnsupportedError(
+                "the kernel's values are not finite. Scale the data, or lower gamma"
+            )
+        is_small = len(self._gram) <= MOST_STORED
+        if options.settings > 1 and is_small and isinstance(solver.products, Computed):
+            solver.products.store()
+        return solver
+
+    def _stacked(
+        self, plan: KernelPlan, examples: Examples, subproblems: Sequence[Subproblem], number: int
+    ) -> Solved | None:
+        from svmsym.models.stacks import Stack
+
+        functions, expansion = self._learner.functions, self._learner.expansion
+        assert expansion is not None
+        stack = Stack(plan, examples, subproblems, self._gram)
+        solve = partial(self._solver.solve, stack.problems)
+        found = self._warm.solve(number, stack.problem.qp, solve)
+        if found.status in ("infeasible", "unbounded"):
+            return None
+        parts, scalars = stack.recover(functions, expansion, found, self.options.tol)
+        certificates = certify_stack(found, -examples.problem.sign * stack.problem.scale)
+        return Solved(parts, expansion, certificates, scalars)
+
+    def _alone(
+        self, plan: KernelPlan, examples: Examples, subproblems: Sequence[Subproblem], number: int
+    ) -> Solved | None:
+        functions, expansion = self._learner.functions, self._learner.expansion
+        assert expansion is not None
+        members, data = examples.data(*subproblems)
+        gram = self._gram if len(members) == len(examples) else self._gram.among(members)
+        values = bind_with(instantiate(examples.problem, data), lambda rows: gram)
+
+        def solve(qp: KernelQP) -> KernelSolution:
+            return self._warm.solve(number, qp, partial(self._solver.solve_one, qp))
+
+        found = by_kernel_solver(functions, values, solve)
+        if not found.has_point:
+            return None
+        values = functions.define(expansion.way_back, found.values)
+        parts = expansion.machines(values, gram, self.options.tol)
+        scale = -examples.problem.sign * found.problem.scale
+        certificate = certify_kernel_solution(found.problem.qp, found.solution, scale)
+        return Solved(parts, expansion, [certificate], {}).at(members)
+
+    def _in_general(self, examples: Examples, subproblem: Subproblem) -> Solved:
+        members, result = self._result(examples, subproblem)
+        return solved_result(self._learner.functions, result, self.options.tol).at(members)
+
+    def _result(self, examples: Examples, subproblem: Subproblem) -> tuple[Ints, Result]:
+        """Values err as the root of the duality gap, so a gap of tol² is tried first."""
+        functions, tol = self._learner.functions, self.options.tol
+        members, data = examples.data(subproblem)
+        if any(np.isinf(value).any() for value in examples.givens.values()):
+            raise UnsupportedError(
+                "no model meets every constraint: under this kernel the data cannot be separated, "
+                "or fitted within epsilon. Use a finite C, which lets points break the margin"
+            )
+        instance = instantiate(examples.problem, data)
+        kernel = usable_kernel(functions, instance, self.kernel.formula())
+        in_floats, gap = self._learner.solver, gap_for(tol)
+        for solver, aim in (in_floats, gap), (in_floats, TOLERANCES[0]), ("auto", gap):
+            try:
+                options = SolverOptions(solver, aim, witnesses=False)
+                result = solve_instance(functions, instance, kernel, options)
+            except UnsupportedError:
+                if solver == "auto":
+                    raise
+                continue
+            if result.succeeded and result.violation <= tol:
+                break
+        if not result.succeeded:
+            reason = " ".join(prose_text(t).strip() for t in (result.message, advice_for(result)))
+            raise UnsupportedError(f"there is no model: the status is {result.status}. {reason}")
+        return members, result
+
+
+def require_convergence(solved: Solved, tol: float) -> Solved:
+    if any(certificate.status == "unconverged" for certificate in solved.certificates):
+        raise UnsupportedError(f"the solver did not reach the tolerance {tol:g}. Scale the data")
+    return solved
+
+
+def numbers_of(examples: Examples) -> dict[str, float]:
+    """The givens that are one number."""
+    return {name: float(value) for name, value in examples.givens.items() if not np.ndim(value)}
+
+
+def assignments(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name}={value:.6g}" for name, value in values.items())

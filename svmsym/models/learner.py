@@ -1,0 +1,57 @@
+"""What a fit needs of a problem, worked out once: its derived dual, and its way to a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from svmsym.compile.forms.form import UnsuitedError
+from svmsym.compile.forms.kernel_qp import KernelPlan
+from svmsym.compile.values import kernel_vectors
+from svmsym.language.problem import Problem
+from svmsym.language.task import task_of
+from svmsym.language.writer import write_problem
+from svmsym.models.expansion import expansion_of
+from svmsym.models.line import functions_of
+
+
+class Learner:
+    """`plan` is the dual as a `KernelQP` on the features alone, if it is one.
+
+    `expansion` is None if the `predict` line is no formula of kernel sums. `solver` names
+    the one in floats that suits the dual.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text, self.functions = text, functions_of(text)
+        self.problem = self.functions.duality.primal
+        self.task = task_of(self.problem)
+        self.expansion = expansion_of(self.functions)
+        self.plan: KernelPlan | None = None
+        # "auto" would prove a small problem in rationals, which a search cannot afford.
+        self.solver = "general"
+        with suppress(UnsuitedError):
+            plan, self.solver = self.functions.form(KernelPlan), "smo"
+            if self.expansion and kernel_vectors(self.problem) == [self.task.features]:
+                self.plan = plan
+
+    @property
+    def usual_kernel(self) -> str:
+        return "linear" if self.functions.duality.kernel_obstacle else "rbf"
+
+    @cached_property
+    def can_stack(self) -> bool:
+        from svmsym.models.stacks import can_stack
+
+        plan, expansion = self.plan, self.expansion
+        return bool(plan and expansion and can_stack(self.functions, plan, expansion))
+
+
+_learner_of_text: Callable[[str], Learner] = lru_cache(maxsize=32)(Learner)
+
+
+@lru_cache(maxsize=32)
+def learner_of(problem: Problem) -> Learner:
+    """Problems that read alike share one, as do the copies that a cluster's workers are sent."""
+    return _learner_of_text(write_problem(problem))
