@@ -13,6 +13,17 @@ from svmsym.cli import main
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+WEATHER = """outlook,temperature,windy,plan
+sunny,29,no,swim
+sunny,27,yes,swim
+sunny,31,no,swim
+overcast,18,no,walk
+overcast,21,yes,walk
+sunny,17,no,walk
+rain,12,yes,stay in
+rain,19,no,stay in
+rain,8,yes,stay in
+"""
 FORMULATIONS = Path(__file__).parent / "formulations"
 
 
@@ -81,3 +92,28 @@ def needs_program():
         return give_up(f"{names[0]} is not installed")
 
     return find
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder but for weather.csv."""
+    monkeypatch.chdir(tmp_path)
+    Path("weather.csv").write_text(WEATHER)
+    return tmp_path
+
+
+@pytest.fixture
+def command(here):
+    return lambda line, **options: CliRunner().invoke(main, line, catch_exceptions=False, **options)
+
+
+@pytest.fixture
+def blobs():
+    """Overlapping classes 0, 1, … of points with four features."""
+
+    def make(count, classes=2, seed=0):
+        labels = np.arange(count) % classes
+        points = np.random.default_rng(seed).normal(size=(count, 4)) + 1.5 * np.eye(4)[labels]
+        return points, labels
+
+    return make

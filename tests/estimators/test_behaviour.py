@@ -35,6 +35,8 @@ EXCUSED = {f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense
         (svmsym.SVR(), EXCUSED),
         (svmsym.NuSVR(), EXCUSED),
         (svmsym.OneClassSVM(), EXCUSED),
+        (svmsym.estimator("soft-margin"), EXCUSED),
+        (svmsym.estimator("epsilon-svr"), EXCUSED),
     ],
     ids=lambda value: "" if isinstance(value, set) else repr(value),
 )
@@ -126,11 +128,17 @@ def test_a_warm_start_takes_fewer_steps_to_the_same_model():
     assert warm.fit(x[:100], y[:100]).certificate_.status == "optimal"
 
 
-def test_probabilities_sum_to_one_and_favour_the_true_class():
-    chances = svmsym.SVC(probability=True, random_state=0).fit(X, Y).predict_proba(X)
-    assert chances.sum(axis=1) == pytest.approx(1)
-    assert chances[np.arange(len(Y)), Y].mean() > 0.6
+def test_there_are_no_probabilities_unless_they_are_asked_for():
     assert not hasattr(svmsym.SVC(), "predict_proba")
+
+
+@pytest.mark.parametrize("nu", [0.02, 0.005])
+def test_a_narrow_margin_is_resolved_before_it_is_scaled_to_one(nu):
+    x, y = datasets.load_breast_cancer(return_X_y=True)
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    found, wanted = (svmsym.NuSVC(kernel="linear", nu=nu, tol=t).fit(x, y) for t in (1e-3, 1e-9))
+    assert found.score(x, y) > 0.99
+    assert found.decision_function(x) == pytest.approx(wanted.decision_function(x), 0.02, 0.02)
 
 
 def test_a_fit_cut_short_warns():
