@@ -14,6 +14,7 @@ from svmsym.cli.examples import examples
 from svmsym.cli.exercise import exercise
 from svmsym.cli.kernel import kernel
 from svmsym.cli.lead_up import bounds, neuron
+from svmsym.cli.options import as_flag
 from svmsym.cli.output import failures_as_statuses
 from svmsym.cli.path import path
 from svmsym.cli.playground import playground
@@ -23,6 +24,7 @@ from svmsym.cli.problems import problems
 from svmsym.cli.solve import solve
 from svmsym.cli.train import train
 from svmsym.cli.tune import tune
+from svmsym.wording import options_worded
 
 SECTIONS = {
     "Derive and solve": (problems, derive, solve, check, path, compare, kernel),
@@ -39,7 +41,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        with failures_as_statuses():
+        with failures_as_statuses(), options_worded(as_flag):
             return super().invoke(ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

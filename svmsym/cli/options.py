@@ -23,6 +23,16 @@ INPUTS = ("problem", "data", "test", "dual", "answer", "model", "name")
 """The parameters that may name a file which --output must not replace."""
 
 
+def as_flag(name: str, value: object) -> str:
+    """How a message from the library names one of its options on the command line."""
+    if name == "abridge":
+        return "--output FILE"
+    flag = {"given": "--set", "features": "--feature"}.get(name, f"--{name.replace('_', '-')}")
+    if isinstance(value, Mapping):
+        return " ".join(f"{flag} {n}={'…' if own is ... else own}" for n, own in value.items())
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):

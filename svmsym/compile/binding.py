@@ -20,6 +20,7 @@ from svmsym.language.problem import Declaration, Problem, Symbol
 from svmsym.language.source import suggestion
 from svmsym.language.syntax import Node, names_in
 from svmsym.language.writer import write
+from svmsym.wording import option
 
 LARGEST = 1e150
 """Data must stay below this, so that a product of two values is still a float."""
@@ -59,8 +60,10 @@ def instantiate(
             binder.bind(declaration.symbol, supplied[declaration.symbol.name])
         elif declaration.default is None:
             name = declaration.symbol.name
-            other = "" if declaration.symbol.axes else f", or with --set {name}=…"
-            raise InputError(f"the given {name} has no value. Give it one in --data{other}")
+            other = "" if declaration.symbol.axes else f", or with {option('given', {name: ...})}"
+            raise InputError(
+                f"the given {name} has no value. Give it one in {option('data')}{other}"
+            )
     for declaration in (*problem.givens, *problem.unknowns):
         binder.complete(declaration)
     for size in problem.sets:
@@ -88,7 +91,8 @@ class _Binder:
         if size not in self.sizes and size not in self.problem.sets:
             raise InputError("no given is a vector of the unknowns' space, so it has no dimension")
         if size not in self.sizes:
-            raise InputError(f"no given fixes the size {size}. Set it, as in --set {size}=3")
+            example = option("given", {size: 3})
+            raise InputError(f"no given fixes the size {size}. Set it, as in {example}")
         if size in self._only_set and self.sizes[size] > MAX_SIZE:
             raise InputError(f"the size {size} is set past the limit of {MAX_SIZE:,}")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from svmsym.errors import InputError
 from svmsym.exercises.sheet import BLANK, Exercise, json_lines
 from svmsym.files import replacing
 from svmsym.render.document import Document, Heading, Paragraph
+from svmsym.wording import option
 
 SHEETS, SOLUTIONS = "sheets", "solutions"
 SUFFIXES = {"latex": ".tex", "markdown": ".md", "html": ".html", "json": ".json"}
@@ -20,9 +21,10 @@ SUFFIXES = {"latex": ".tex", "markdown": ".md", "html": ".html", "json": ".json"
 class _WithFiles(Report):
     """A sheet that says how its answer is handed in."""
 
-    def __init__(self, exercise: Exercise, answer: str, options: str) -> None:
+    def __init__(self, exercise: Exercise, answer: str, options: Mapping[str, object]) -> None:
         self._exercise, self._answer = exercise, answer
-        self._command = f"svmsym check {options} --answer {answer}"
+        flags = (f"--{name} {value}" for name, value in {**options, "answer": answer}.items())
+        self._command = " ".join(["svmsym check", *flags])
 
     def document(self) -> Document:
         text = f'In {self._answer}, replace each "{BLANK}" with a number, such as "3/4". Then run'
@@ -67,7 +69,7 @@ def save_exercises(
         more = f", and {len(taken) - 1} more of the files" * (len(taken) > 1)
         raise InputError(
             f"{taken[0]} is there already{more}. Nothing was written: choose another folder, or "
-            "pass --overwrite."
+            f"pass {option('overwrite', True)}."
         )
     for place in (sheets, solutions):
         try:

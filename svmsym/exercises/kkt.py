@@ -21,8 +21,8 @@ class KKTExercise(Exercise):
     def topic(self) -> str:
         return "the KKT conditions"
 
-    def inputs(self, stem: str) -> tuple[dict[str, str], str]:
-        return {f"{stem}.svm": self.optimum.derivation.primal.text}, f"--problem {stem}.svm"
+    def inputs(self, stem: str) -> tuple[dict[str, str], dict[str, object]]:
+        return {f"{stem}.svm": self.optimum.derivation.primal.text}, {"problem": f"{stem}.svm"}
 
     def statement(self) -> Iterator[Block]:
         yield Formulas(problem_formulas(self.optimum.instance.problem))

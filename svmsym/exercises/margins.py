@@ -75,13 +75,13 @@ class MarginExercise(Exercise):
     def bounded(self) -> Numbers:
         return np.flatnonzero(self.exact["alpha"] == self.data.get("C", np.inf))
 
-    def inputs(self, stem: str) -> tuple[dict[str, str], str]:
+    def inputs(self, stem: str) -> tuple[dict[str, str], dict[str, object]]:
         whole = np.frompyfunc(lambda q: int(q) if q == int(q) else number_json(q), 1, 1)
         data = {name: np.asarray(whole(value)).tolist() for name, value in self.data.items()}
         name = f"{stem}-data.json"
-        options = f"--problem {problem_name(self.request.kind)} --data {name}"
+        options: dict[str, object] = {"problem": problem_name(self.request.kind), "data": name}
         if not self.optimum.kernel.is_linear:
-            options += " --kernel poly" + "".join(f" --{k} {v}" for k, v in KERNEL.items())
+            options |= {"kernel": "poly", **KERNEL}
         return {name: json_lines(data)}, options
 
     def statement(self) -> Iterator[Block]:

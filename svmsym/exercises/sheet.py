@@ -51,7 +51,7 @@ class Exercise(Report):
     def statement(self) -> Iterable[Block]: ...
 
     @abstractmethod
-    def inputs(self, stem: str) -> tuple[dict[str, str], str]:
+    def inputs(self, stem: str) -> tuple[dict[str, str], dict[str, object]]:
         """The files that state the problem, by name, and the options with which they are read."""
 
     @property

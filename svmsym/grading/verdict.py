@@ -30,6 +30,7 @@ from svmsym.grading.optimal_values import (
 from svmsym.grading.reading import ForeignError, aligned, as_dual, as_problem, correspondences
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
+from svmsym.wording import option
 
 FEW, MANY = 16, 32
 """How many data sets are tried where there is other evidence, and where there is none."""
@@ -191,7 +192,7 @@ class _DualPair:
             return self._by_optima(trials)
         return Verdict("undecided", "none", prose(
             "It could be neither matched with the derived dual nor told apart from it by numbers. "
-            "Compare it with the output of `svmsym derive --format problem`."
+            "Compare it with the dual that `derive` gives with {}.", option("format", "problem")
         ), (), named)  # fmt: skip
 
     def _by_optima(self, trials: OptimaCompared) -> Verdict:

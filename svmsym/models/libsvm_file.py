@@ -23,6 +23,7 @@ from svmsym.models.kernel import NAMED_KERNELS, KernelChoice
 from svmsym.models.machines import Machines
 from svmsym.models.model import DecisionFunction, TrainedModel
 from svmsym.models.sums import KernelSums, linear_sums
+from svmsym.wording import option
 
 _RULES: dict[str, Rule] = {
     "c_svc": "votes",
@@ -70,7 +71,8 @@ def libsvm_text(model: TrainedModel) -> str:
 
 def _obstacles(model: TrainedModel) -> Iterator[str]:
     if model.encoding.scaling is not None:
-        yield "it has no place for the scaling. Scale the file itself, and train without one"
+        scale = option("scale")
+        yield f"it has no place for the scaling. Scale the file itself, and train without {scale}"
     if model.encoding.categories:
         yield "it has no place for the categories of nominal columns"
     if not model.kernel.is_named:

@@ -26,6 +26,7 @@ from svmsym.playground.menu import menu
 from svmsym.playground.state import State
 from svmsym.playground.workers import Job, Lane
 from svmsym.render.html import STYLE
+from svmsym.wording import option
 
 LOOPBACK = "127.0.0.1"
 LARGEST_REQUEST = 100_000
@@ -117,7 +118,9 @@ def serve(port: int, time_limit: float, announce: Callable[[str], None]) -> None
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise InputError(f"cannot listen on port {port}: {reason}. Try --port 0.") from None
+        raise InputError(
+            f"cannot listen on port {port}: {reason}. Try {option('port', 0)}."
+        ) from None
     with listener, suppress(KeyboardInterrupt):
         # Otherwise each reply's last packet waits some 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

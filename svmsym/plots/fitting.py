@@ -23,6 +23,7 @@ from svmsym.plots.scene import NEGLIGIBLE, Scene
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import number_text
 from svmsym.solving.solution import Contradiction
+from svmsym.wording import option
 
 MOST_POINTS = 10_000
 SOLVING = ("given", "kernel", "gamma", "degree", "coef0")
@@ -33,7 +34,7 @@ def drawable(rows: Any) -> Floats:
     if rows.ndim != 2 or rows.shape[1] not in (1, 2):
         raise InputError(
             f"a model is drawn for one or two features, and these data have {rows.shape[-1]}. "
-            "Leave columns out with --ignore."
+            f"Leave columns out with {option('ignore')}."
         )
     if rows.shape[0] > MOST_POINTS:
         raise InputError(f"a picture holds up to {MOST_POINTS:,} points, not {rows.shape[0]:,}")

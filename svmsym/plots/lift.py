@@ -18,6 +18,7 @@ from svmsym.plots.canvas import GREY, INK, Picture, caption, literal, panel, pic
 from svmsym.plots.models import draw_points, draw_scene
 from svmsym.plots.scene import Scene, spread
 from svmsym.render.dialects import Unicode
+from svmsym.wording import option
 
 MOST_PROJECTED = 2000
 
@@ -40,7 +41,8 @@ class Lift:
 def lift_of(solution: Solution, scene: Scene) -> Lift:
     """The feature map itself if two or three of its coordinates vary, and else a projection."""
     if scene.task != "two classes" or solution.kernel.is_linear:
-        raise InputError("a lift needs two classes and a kernel, such as --kernel poly --degree 2")
+        example = f"{option('kernel', 'poly')} with {option('degree', 2)}"
+        raise InputError(f"a lift needs two classes and a kernel, such as {example}")
     if solution.status != "optimal":
         raise UnsupportedError(f"a lift needs an optimum, and the status is {solution.status}")
     features = features_of(in_coordinates(solution.kernel.profile, scene.dimension)) or ()

@@ -32,7 +32,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Hint(Paragraph):
-    """Advice on an option of the command line, which is of no use on a page or a handout."""
+    """Advice on an option, which is of no use on a page or a handout."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph
 from svmsym.render.formulas import ELLIPSIS, Polynomial
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import exact_text
+from svmsym.wording import option
 
 Spelling = Callable[[Any], str]
 ABRIDGED_ABOVE = 12
@@ -59,7 +60,9 @@ def explicit_blocks(explicit: ExplicitDual, abridged: bool, number: int) -> Iter
         yield Paragraph(prose("With like terms collected:"))
     yield Formulas((Formula(collected, sense), *_labelled(list(_constraints(explicit, abridged)))))
     if abridged:
-        yield Hint(prose("This is abridged. With --output FILE, the file gets every term."))
+        yield Hint(
+            prose("This is abridged. With {}, every term is written.", option("abridge", False))
+        )
 
 
 def _labelled(constraints: list[Relation]) -> Iterator[Formula]:

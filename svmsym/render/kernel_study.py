@@ -33,6 +33,7 @@ from svmsym.render.kernels import (
 from svmsym.render.numbers import number_node, number_text
 from svmsym.render.solution import solution_json
 from svmsym.solving.study import Study, Trial
+from svmsym.wording import option
 
 LISTED_TERMS = 4
 PARTIAL_SUMS = (1, 2, 3, 4, 8, 16)
@@ -200,7 +201,7 @@ def _trial(trial: Trial, substrings: Sequence[str]) -> Iterator[Block]:
     if solution.message:
         yield Paragraph(solution.message)
     if solution.status == "infeasible":
-        yield Hint(prose("Try --problem soft-margin."))
+        yield Hint(prose("Try {}.", option("problem", "soft-margin")))
     if solution.succeeded:
         values = {**solution.dual, **{n: v for n, v in solution.primal.items() if not v.ndim}}
         best = solution.exact or values

@@ -25,6 +25,7 @@ from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph
 from svmsym.render.numbers import is_short, number_node
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.path import Path, Stretch
+from svmsym.wording import option
 
 
 def path_blocks(path: Path) -> Iterator[Block]:
@@ -42,7 +43,8 @@ def path_blocks(path: Path) -> Iterator[Block]:
     if not path.is_exact:
         yield Paragraph(prose("The kernel's values are not rational, so these are decimals."))
     elif not all(map(is_short, _numbers(path))):
-        yield Hint(prose("Long fractions are rounded here; --format json has them in full."))
+        text = "Long fractions are rounded here; {} has them in full."
+        yield Hint(prose(text, option("format", "json")))
     if path.stretches[0].start or path.stretches[-1].end != np.inf:
         yield Paragraph(prose("For any other {}, the problem is unbounded.", given))
     for number, stretch in enumerate(path.stretches):

@@ -24,6 +24,7 @@ from svmsym.render.numbers import number_node, number_text
 from svmsym.render.uniqueness import uniqueness_blocks, uniqueness_json
 from svmsym.solving.discriminant import Discriminant
 from svmsym.solving.solution import Result
+from svmsym.wording import option
 
 LISTED_POINTS = 40
 """Past this many points, the text gives counts where it would give a table."""
@@ -166,7 +167,8 @@ def _points(result: Result) -> Iterator[Block]:
         )
         counts = [("points", count), ("support vectors", support), *Counter(roles).most_common()]
         yield Table(("", ""), tuple((name, f"{number:,}") for name, number in counts))
-        yield Hint(prose("With --format json, every multiplier and decision value is listed."))
+        text = "With {}, every multiplier and decision value is listed."
+        yield Hint(prose(text, option("format", "json")))
         return
     index = next(
         i for i, size in instance.problem.indices.items() if size == instance.problem.data_set

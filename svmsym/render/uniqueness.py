@@ -20,6 +20,7 @@ from svmsym.render.arrays import (
 )
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.solving.solution import Interval, MultiplierSet, Result
+from svmsym.wording import option
 
 LISTED_DIRECTIONS = 4
 
@@ -55,7 +56,7 @@ def _multipliers(others: MultiplierSet, letter: str) -> Iterator[Block]:
     count = others.dimension
     opening = "The multipliers are not unique. The optimal ones form"
     if count > LISTED_DIRECTIONS:
-        where = ", whose directions --format json lists" * bool(others.directions)
+        where = f", whose directions {option('format', 'json')} lists" * bool(others.directions)
         yield Paragraph(prose(f"{opening} a set of {count} dimensions{where}."))
         return
     steps = [Name(letter, (str(k + 1),) * (count > 1)) for k in range(count)]

@@ -10,6 +10,7 @@ from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.source import suggestion
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.solving.solvers import dense, exact, kernel, refining
+from svmsym.wording import option
 
 Earlier = Sequence[Attempt]
 
@@ -65,5 +66,5 @@ def attempts(job: Job) -> Iterator[Attempt]:
     if name in ("auto", "general"):
         raise UnsupportedError(refusal)
     raise UnsupportedError(
-        f'the solver "{name}" cannot take this dual: {refusal}. Try the solver "general".'
+        f"the solver {name} cannot take this dual: {refusal}. Try {option('solver', 'general')}."
     )

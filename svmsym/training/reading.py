@@ -15,6 +15,7 @@ from svmsym.errors import InputError
 from svmsym.language.problem import Problem
 from svmsym.language.task import Task, task_of
 from svmsym.models.examples import Examples, rule_for
+from svmsym.wording import option
 
 MOST_CLASSES, MANY_CLASSES = 500, 20
 """More than the first are refused, and more than the second if they look like measurements."""
@@ -68,7 +69,7 @@ def _classes(table: Table) -> tuple[tuple[str, ...], Any]:
     if len(classes) > MOST_CLASSES or (len(classes) > MANY_CLASSES and is_scattered):
         raise InputError(
             f"{counted(rows, 'row')} have {len(classes):,} different labels, which are too many "
-            "to be classes. Choose another label column, or estimate a number with a problem for "
-            "regression, such as epsilon-svr"
+            f"to be classes. Choose the label column with {option('label')}, or estimate a number "
+            f"with a problem for regression, such as {option('problem', 'epsilon-svr')}"
         )
     return classes, np.unique(table.labels, return_inverse=True)[1]

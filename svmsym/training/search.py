@@ -24,6 +24,7 @@ from svmsym.models.fitting import FitOptions, Fitter, require_convergence
 from svmsym.models.kernel import KernelChoice
 from svmsym.models.solved import Solved
 from svmsym.training.training import Setting
+from svmsym.wording import option
 
 Progress = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are."""
@@ -54,7 +55,7 @@ def make_folds(examples: Examples, table: Table, count: int, seed: int) -> list[
     if not 2 <= count <= sizes.max():
         what = "the largest class" if examples.classes else "the table"
         raise InputError(
-            f"cannot cut {count} folds. Choose 2 folds or more, "
+            f"cannot cut {count} folds. Choose with {option('folds')}: 2 folds or more, "
             f"and no more than the {sizes.max()} rows of {what}"
         )
     if examples.classes and np.count_nonzero(sizes > 1) < 2:

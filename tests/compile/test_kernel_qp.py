@@ -35,7 +35,7 @@ def test_a_summed_inequality_with_room_to_spare_is_not_forced_tight():
 
 @pytest.mark.parametrize("name", ["logistic", "weston-watkins", "lasso"])
 def test_a_dual_of_another_shape_is_refused_by_the_fast_solvers(name, data_for):
-    with pytest.raises(svmsym.UnsupportedError, match='the solver "general"'):
+    with pytest.raises(svmsym.UnsupportedError, match='solver="general"'):
         svmsym.solve(name, data_for(svmsym.load_problem(name)), solver="smo")
 
 

@@ -12,6 +12,7 @@ from svmsym.lessons.traces.running import Run, TraceStep
 from svmsym.render.arrays import LISTED_ENTRIES, bounded, end_node, equals, number_json, tuple_node
 from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph, Table
 from svmsym.render.numbers import number_text
+from svmsym.wording import option
 
 WORKED_STEPS = 12
 """So many steps are worked in full, and the table after them has at most `TABULATED_STEPS`."""
@@ -72,7 +73,7 @@ class Narrator:
             rows.append((str(number), step.kind, moved, f"{float(step.objective):.10g}"))
         has_moved = any(row[2] for row in rows)
         yield Table(("step", "kind", "moved" * has_moved, "objective"), tuple(rows))
-        yield Hint(prose("With --format json, every step is given in full."))
+        yield Hint(prose(f"With {option('format', 'json')}, every step is given in full."))
 
     def _is(self, name: str | Node, value: Any) -> Node:
         left = Name(name) if isinstance(name, str) else name
@@ -165,6 +166,6 @@ def ending_text(run: Run) -> str:
     count = f"{len(run.steps):,} step{'s' * (len(run.steps) != 1)}"
     return {
         "finished": f"After {count} the method finds no further step to take.",
-        "limit": f"The method was stopped at the limit of {count}; --max-steps raises it.",
+        "limit": f"The method stopped at the limit of {count}; {option('max_steps')} raises it.",
         "ray": f"After {count} the method meets a line along which it could improve for ever.",
     }[run.ending] + f" The objective is {number_text(run.last.objective)}."

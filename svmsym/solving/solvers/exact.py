@@ -11,6 +11,7 @@ from svmsym.compile.values import bind_values
 from svmsym.kernels.matrices import DIGITS, is_rational
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.solving.solvers.dense import DENSE_UNKNOWNS, DenseAttempt, require_room
+from svmsym.wording import option
 
 EXACT_UNKNOWNS = 400
 EXACT_POINTS = 200
@@ -55,7 +56,7 @@ def why_floats(job: Job) -> str:
         if count > limit:
             return (
                 f"{what.format(f'{count:,}')}, past the {limit:,} up to which the default is exact"
-                + ' (the solver "exact" insists on fractions)' * (size <= DENSE_UNKNOWNS)
+                + f" ({option('solver', 'exact')} insists on fractions)" * (size <= DENSE_UNKNOWNS)
             )
     return ""
 
@@ -67,7 +68,7 @@ def why_inexact(job: Job, found: Attempt) -> str:
         return "the kernel's values are not rational"
     return (
         f"the optimum's fractions would run to more than {EXACT_DIGITS:,} digits "
-        '(the solver "exact" insists on them)'
+        f"({option('solver', 'exact')} insists on them)"
     )
 
 
