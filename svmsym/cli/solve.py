@@ -57,8 +57,8 @@ def solve(
 
 def _solved(problem: str, data: str | None, tol: float | None, **options: Any) -> Solution:
     from svmsym.api.solving import solve
+    from svmsym.models.progress import Monitor
     from svmsym.solving.options import DEFAULT_TOLERANCE
-    from svmsym.solving.progress import Monitor
 
     tol = DEFAULT_TOLERANCE if tol is None else tol
     with Monitor(tol, verbose=False) as monitor:
