@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from fractions import Fraction
 from itertools import chain, count
 
@@ -27,6 +28,12 @@ class Notation:
         self._names = {index: name for name, index in self._indices.items()}
         self._reserved = {link.multiplier for link in problem.constraints}
         self._declared = {d.symbol: d.indices for d in (*problem.givens, *problem.unknowns)}
+
+    def copy(self) -> Notation:
+        """With the same names, to which a pass can add its own without touching these."""
+        twin = copy(self)
+        vars(twin).update((name, table.copy()) for name, table in vars(self).items())
+        return twin
 
     def unused(self, *preferred: str) -> str:
         numbered = (f"{preferred[0]}_{n}" for n in count(2))

@@ -10,6 +10,7 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from string import ascii_letters
 from typing import Any, NamedTuple
 
@@ -128,7 +129,8 @@ class _Generator:
         letters = dict(zip(_axes_of(operands), ascii_letters[8:], strict=False))
         inputs = ",".join("".join(map(letters.__getitem__, operand.axes)) for operand in operands)
         codes = ", ".join(operand.code for operand in operands)
-        option = ", optimize=True" * (len(operands) > 2 and len(letters) > 2)
+        is_costly = len(operands) > 2 and len(letters) > max(2, len(result))
+        option = ", optimize=True" * is_costly
         return (
             f'np.einsum("{inputs}->{"".join(map(letters.__getitem__, result))}", {codes}{option})'
         )
@@ -168,6 +170,9 @@ class _Generator:
         return self._summed([*rest, joined], term.bound)
 
     def _summed(self, operands: list[_Operand], bound: tuple[Index, ...]) -> _Operand:
+        """Sums that share no index are taken apart, as einsum cannot pass on a lone rational."""
+        if len(groups := _connected(operands)) > 1 and len(operands) > 2:
+            operands = [self._summed(group, bound) for group in groups]
         result = tuple(axis for axis in _axes_of(operands) if axis not in bound)
         return _Operand(self._einsum(operands, result), result)
 
@@ -229,6 +234,16 @@ class _Generator:
 
 def _axes_of(operands: list[_Operand]) -> tuple[Index, ...]:
     return tuple(dict.fromkeys(axis for operand in operands for axis in operand.axes))
+
+
+def _connected(operands: list[_Operand]) -> list[list[_Operand]]:
+    """The operands in groups that have no axis in common."""
+    groups: list[list[_Operand]] = []
+    for operand in operands:
+        tied = [group for group in groups if not set(operand.axes).isdisjoint(_axes_of(group))]
+        groups = [group for group in groups if group not in tied]
+        groups.append([*chain.from_iterable(tied), operand])
+    return groups
 
 
 def _data_vector(expr: Expr) -> Factor | None:

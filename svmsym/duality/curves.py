@@ -100,6 +100,14 @@ def curve_of(expr: Expr, prefer_bare: bool) -> Curve:
     raise NoCurveError
 
 
+def is_curve(expr: Expr) -> bool:
+    try:
+        curve_of(expr, prefer_bare=False)
+    except NoCurveError:
+        return False
+    return True
+
+
 def bare_unknown(affine: Expr) -> Expr | None:
     """The u of a·u + b, if it is one entry of an unknown and the sign of a is known."""
     terms = [term for term in expand(affine).opened() if any(map(has_unknown, term.factors))]

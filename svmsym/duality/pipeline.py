@@ -11,6 +11,7 @@ from svmsym.algebra.rewriting import substitute
 from svmsym.algebra.terms import Expr
 from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Move, eliminate
+from svmsym.duality.logarithms import Split, split_logarithms
 from svmsym.duality.program import Definition, Program, standard_form
 from svmsym.duality.reformulation import Change, Splitting, reformulate
 from svmsym.duality.refusals import StuckError
@@ -51,11 +52,17 @@ def dualise(primal: Problem) -> Duality:
 def _dualise(primal: Problem, splitting: Splitting) -> Duality:
     stated = standard_form(primal)
     squared, squaring = square_objective(stated)
-    program, changes = reformulate(squared, splitting)
+    split, logarithms = split_logarithms(squared)
+    if any(logarithm.shares_an_unknown for logarithm in logarithms):
+        # The conjugate of a sum of logarithms is a nest of roots, and each one's is a logarithm.
+        splitting = max(splitting, Splitting.ALL_NORMS_AND_CURVES)
+    program, changes = reformulate(split, splitting)
     moves, untidy = eliminate(program)
     named = frozenset(link.multiplier for link in primal.constraints if link.multiplier)
     rewrites = tidy_dual(untidy, program.notation, named)
-    return Duality(primal, stated, squaring, squared, changes, program, moves, untidy, rewrites)
+    return Duality(
+        primal, stated, squaring, squared, logarithms, changes, program, moves, untidy, rewrites
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +73,7 @@ class Duality:
     stated: Program
     squaring: Squaring | None
     squared: Program
+    logarithms: list[Split]
     changes: list[Change]
     program: Program
     moves: list[Move]

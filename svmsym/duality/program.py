@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,6 +60,22 @@ class Program:
     @property
     def inequalities(self) -> list[Constraint]:
         return [c for c in self.constraints if not c.is_equality]
+
+    def rewritten(self, objective: Expr, change: Callable[[Constraint], Expr]) -> Program:
+        """With a new objective, and a new expression in each inequality."""
+        write = self.notation.write
+
+        def changed(old: Constraint) -> Constraint:
+            if old.is_equality or (expr := change(old)) == old.expr:
+                return old
+            below = Expr(term for term in (-expr).terms.items() if term[1] > 0)
+            left, right = (write(side, old.indices) for side in (below, below + expr))
+            link = replace(old.written, left=left, relation="<=", right=right, chained=False)
+            return replace(old, expr=expr, link=link)
+
+        written = self.written if objective == self.objective else write(objective * self.sign)
+        constraints = tuple(map(changed, self.constraints))
+        return replace(self, objective=objective, written=written, constraints=constraints)
 
     @cached_property
     def lagrangian(self) -> Expr:

@@ -6,20 +6,21 @@ and convex curves of single unknowns. Whatever stood in the way has a new unknow
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
-from itertools import permutations
 from operator import neg
 
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import ZERO, call, divide, power, square
 from svmsym.algebra.rewriting import degree, expand, flatten, gather, squared_in
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
-from svmsym.algebra.terms import Expr, Factor, ref, total
+from svmsym.algebra.terms import Expr, Factor, Index, ref, total
 from svmsym.duality import refusals
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.curves import PLACEHOLDER, Curve, NoCurveError, curve_of, curve_over
+from svmsym.duality.curves import PLACEHOLDER, Curve, NoCurveError, curve_of, curve_over, is_curve
+from svmsym.duality.facts import follows
 from svmsym.duality.program import (
     FOR_INEQUALITIES,
     Definition,
@@ -58,54 +59,75 @@ class Change:
 
 
 def reformulate(program: Program, splitting: Splitting) -> tuple[Program, list[Change]]:
-    work = _Reformulation(program, splitting)
-    objective = work.convex(program.objective)
-    constraints = [work.convex_constraint(constraint) for constraint in program.constraints]
-    changed = objective != _opened(program.objective)
-    result = replace(
-        program,
-        objective=objective,
-        written=program.notation.write(objective * program.sign) if changed else program.written,
-        constraints=(*constraints, *work.added),
-        unknowns=(*program.unknowns, *(change.definition.symbol for change in work.changes)),
-        floored=frozenset(work.floored),
-    )
-    return result, work.changes
+    """Term by term, or failing that, with the curves of one unknown added up first."""
+    try:
+        return _Reformulation(program, splitting, joins_curves=False).run()
+    except refusals.NotConvexError as refusal:
+        try:
+            return _Reformulation(program, splitting, joins_curves=True).run()
+        except refusals.NotConvexError:
+            raise refusal from None
 
 
 class _Reformulation:
-    def __init__(self, program: Program, splitting: Splitting) -> None:
-        self.program = program
-        self.notation = program.notation
-        self.splitting = splitting
+    def __init__(self, program: Program, splitting: Splitting, joins_curves: bool) -> None:
+        self.notation = program.notation.copy()
+        self.program = replace(program, notation=self.notation)
+        self.splitting, self.joins_curves = splitting, joins_curves
         self.changes: list[Change] = []
         self.added: list[Constraint] = []
         self.floored: set[Symbol] = set()
-        self.place = refusals.Place(program, None)
+        self.place = refusals.Place(self.program, None)
 
-    def convex_constraint(self, constraint: Constraint) -> Constraint:
-        self.place = refusals.Place(self.program, constraint)
-        if constraint.is_equality and degree(constraint.expr, is_unknown) > 1:
-            raise refusals.curved_equality(self.place)
-        residual = self.convex(-constraint.expr)
-        if residual == _opened(-constraint.expr):
-            return constraint
-        above = Expr(term for term in residual.terms.items() if term[1] > 0)
-        left, right = (
-            self.notation.write(e, constraint.indices) for e in (above, above - residual)
+    def run(self) -> tuple[Program, list[Change]]:
+        program = self.program
+        for constraint in program.constraints:
+            if constraint.is_equality and degree(constraint.expr, is_unknown) > 1:
+                raise refusals.curved_equality(refusals.Place(program, constraint))
+        objective = self._function(program.objective, None)
+        program = program.rewritten(objective, lambda c: -self._function(-c.expr, c))
+        result = replace(
+            program,
+            constraints=(*program.constraints, *self.added),
+            unknowns=(*program.unknowns, *(change.definition.symbol for change in self.changes)),
+            floored=frozenset(self.floored),
         )
-        written = replace(constraint.written, left=left, relation="<=", right=right, chained=False)
-        return replace(constraint, expr=-residual, link=written)
+        return result, self.changes
+
+    def _function(self, expr: Expr, constraint: Constraint | None) -> Expr:
+        """The objective or a constraint's function, which stays as written if it is in shape."""
+        self.place = refusals.Place(self.program, constraint)
+        new = self.convex(expr)
+        return expr if new == _opened(expr) else new
 
     def convex(self, expr: Expr) -> Expr:
         """An expression in the shapes above whose minimum over the new unknowns is `expr`."""
         summands = _opened(expr).summands()
         quadratic = total(s for s in summands if degree(s, is_unknown) == 2)
         others = [s for s in summands if degree(s, is_unknown) != 2]
-        parts = [s if degree(s, is_unknown) < 2 else self._nonlinear(s) for s in others]
+        if self.joins_curves:
+            curved = total(s for s in others if degree(s, is_unknown) > 2)
+            parts = [total(others) - curved, *self._joined(curved)]
+        else:
+            parts = [s if degree(s, is_unknown) < 2 else self._nonlinear(s) for s in others]
         squares = self._quadratic(quadratic)
         leads = bool(summands) and degree(summands[0], is_unknown) == 2
         return total([squares, *parts] if leads else [*parts, squares])
+
+    def _joined(self, curved: Expr) -> Iterator[Expr]:
+        """Terms with the same unknowns as one curve: log(1 + u) − log(u) is convex as a whole."""
+        groups: dict[tuple[tuple[Index, ...], frozenset[Symbol]], Expr] = {}
+        for bound, key, cofactor in gather(curved, has_unknown):
+            place = bound, frozenset(filter(is_unknown, key.symbols))
+            groups[place] = groups.get(place, ZERO) + key * cofactor
+        for (bound, _), body in groups.items():
+            if len(body) == 1 or not is_curve(body):
+                yield from map(self._nonlinear, body.summed(bound).summands())
+                continue
+            try:
+                yield self._composite(body).summed(bound)
+            except NoCurveError:
+                raise refusals.not_convex(self.place, body.summed(bound)) from None
 
     def _quadratic(self, form: Expr) -> Expr:
         loose = total(s for s in form.summands() if not is_square(s))
@@ -168,10 +190,10 @@ class _Reformulation:
             squares = flatten(radicand, has_unknown)
             offset = total(s for s in squares.summands() if not s.has("unknown"))
             is_norm = all(map(is_square, (squares - offset).summands())) and is_nonnegative(offset)
-            if exponent == HALF and is_norm and not (offset and _is_curve(core)):
+            if exponent == HALF and is_norm and not (offset and is_curve(core)):
                 return self._norm(squares - offset, offset)
             is_logarithm = exponent == 1 and factor.head == "log"
-            if is_logarithm and _is_sum_of_exponentials(factor.args[0]) and not _is_curve(core):
+            if is_logarithm and _is_sum_of_exponentials(factor.args[0]) and not is_curve(core):
                 return self._log_sum_exp(factor.args[0])
             if exponent > 2 and exponent % 2 == 0 and degree(factor.expr(), is_unknown) == 1:
                 core = Factor("abs", args=(radicand,)).expr(exponent)
@@ -203,7 +225,7 @@ class _Reformulation:
             curve, direction = curve_over(core, -curve.base), 1
         offset = expand(rewriting.without(curve.base, *bounds))
         signed = direction > 0 and all(floors) and is_nonnegative(offset)
-        floored = signed or self._required_nonnegative(curve.base)
+        floored = signed or follows(curve.base, (c.expr for c in self.program.inequalities))
         for candidate in [curve, curve.from_zero()] if floored else [curve]:
             if candidate.is_convex() and (not direction or candidate.is_monotone(direction)):
                 if degree(core, is_unknown) == 2:
@@ -295,16 +317,6 @@ class _Reformulation:
         link = WrittenConstraint(first, relation, second, self.notation.names(indices), space=space)
         self.added.append(constraint_of(link, self.notation, *names))
 
-    def _required_nonnegative(self, base: Expr) -> bool:
-        """Whether one of the user's inequalities says that base ≥ 0."""
-        return any(
-            is_nonnegative(expand(base.renamed(dict(zip(base.free, order, strict=True))) - r.expr))
-            for r in self.program.inequalities
-            if len(r.indices) == len(base.free)
-            for order in permutations(r.indices)
-            if [index.set for index in order] == [index.set for index in base.free]
-        )
-
 
 def _opened(expr: Expr) -> Expr:
     """With the brackets gone that hide a curved term. Affine terms stay as they were written."""
@@ -319,14 +331,6 @@ def is_square(summand: Expr) -> bool:
     bases = [squared_in(*pair) for pair in core.factors.items()]
     is_affine = len(bases) == 1 and bases[0] is not None and degree(bases[0], is_unknown) == 1
     return is_affine and is_nonnegative(weight.closed())
-
-
-def _is_curve(core: Expr) -> bool:
-    try:
-        curve_of(core, prefer_bare=False)
-    except NoCurveError:
-        return False
-    return True
 
 
 def _is_sum_of_exponentials(expr: Expr) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.algebra.concrete import Point
 from svmsym.duality.checks.constraints import is_one_program
+from svmsym.duality.logarithms import Split
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.proving import Prover, evidently
+from svmsym.duality.proving import Prover, evidently, is_implied
 from svmsym.duality.sampling import (
     CORNERS,
     Sampler,
@@ -43,6 +44,33 @@ def is_squared_truly(sampler: Sampler, duality: Duality) -> bool:
         and all(evidently(point.evaluate(squaring.scale).item(), "positive") for point in scales)
         and sampler.agree([(stated.written, squaring.undone(squared.written))])
     )
+
+
+def has_positive_factors(sampler: Sampler, duality: Duality, split: Split) -> bool:
+    """Whether the new logarithms have a value wherever the old problem is feasible.
+
+    The product is positive there. So is one odd power in it if all else is, and so are two if
+    they cannot both be negative.
+    """
+    program, prover = duality.squared, Prover(sampler)
+    rooms = [c.written.room for c in program.inequalities]
+    premises = [*rooms, *(a for tree in (program.written, *rooms) for a in must_be_positive(tree))]
+    naming = duality.notation.name_for(sorted(split.argument.free))
+    powers = ((duality.notation.write(b.renamed(naming)), e) for b, e in split.powers)
+    match [(base, exponent % 2) for base, exponent in powers if not prover.follows(base, premises)]:
+        case [] | [(_, 1)]:
+            return True
+        case [(first, 1), (second, 1)]:
+            opposite = syntax.negate(second)
+            indices = syntax.free_indices(first, second)
+            return all(
+                is_implied(value, [premise])
+                for at in prover.points([first, second])
+                for value, premise in zip(
+                    *(at.evaluate(tree, indices).flat for tree in (first, opposite)), strict=True
+                )
+            )
+    return False
 
 
 def is_reformulated_truly(sampler: Sampler, duality: Duality) -> bool:

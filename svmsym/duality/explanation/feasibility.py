@@ -17,7 +17,7 @@ from svmsym.duality.proving import Prover
 from svmsym.duality.sampling import entries
 from svmsym.duality.steps import Prose, listed, prose
 from svmsym.duality.tidying import linear_in
-from svmsym.errors import UnsupportedError
+from svmsym.errors import SvmsymError
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 
@@ -149,7 +149,7 @@ def _constants(board: Board, demands: list[_Demand]) -> list[Definition] | None:
 def _meets(demands: list[_Demand], values: list[Definition]) -> bool:
     try:
         return all(_at(demand, values).is_met() for demand in demands)
-    except (UnsupportedError, ZeroDivisionError):  # The values lie outside a function's domain.
+    except (SvmsymError, ZeroDivisionError):  # The values lie outside a function's domain.
         return False
 
 

@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from svmsym.algebra.building import call
 from svmsym.duality.checks.constraints import is_one_program, of_formulas, of_program
-from svmsym.duality.checks.reformulation import is_reformulated_truly, is_squared_truly
+from svmsym.duality.checks.reformulation import (
+    has_positive_factors,
+    is_reformulated_truly,
+    is_squared_truly,
+)
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.explanation.board import Board
 from svmsym.duality.pipeline import Duality
@@ -96,6 +101,20 @@ def reformulation(board: Board) -> Iterator[Step]:
         agrees = is_squared_truly(sampler, duality)
         check = Check("the root of the new objective gives back the old", agrees)
         yield Step("square", reason, _program_formulas(duality.squared)[:1], check)
+    for split in duality.logarithms:
+        naming = board.notation.name_for(sorted(split.argument.free))
+        whole, parts = (
+            board.write(side.renamed(naming)) for side in (call("log", split.argument), split.value)
+        )
+        bases = (base.renamed(naming) for base, _ in split.powers if base.has("unknown"))
+        reason = prose(
+            "Wherever the problem is defined and its constraints hold, {}. So the logarithm of "
+            "the product is a sum of logarithms.",
+            listed(relate(board.write(base), ">", ZERO) for base in bases),
+        )
+        line = Formula(relate(whole, "==", parts), indices=syntax.free_indices(whole))
+        holds = sampler.agree([(whole, parts)]) and has_positive_factors(sampler, duality, split)
+        yield Step("logarithm", reason, (line,), Check("sympy proves each sign", holds))
     if _is_reformulated(duality):
         reasons = [_why_new(board, change) for change in duality.changes] or [
             prose("The domain of each function is stated as a constraint.")
