@@ -93,7 +93,7 @@ def chained(constraints: Iterable[WrittenConstraint]) -> list[list[WrittenConstr
 def written_condition(condition: Constraint, notation: Notation) -> tuple[WrittenConstraint, Node]:
     """Multipliers on the left and data on the right, without a factor that they share.
 
-    Also returns the condition's own expression, scaled to be the residual of that constraint.
+    Also returns the positive factor by which the condition was divided.
     """
     expr = condition.expr.renamed(notation.name_for(condition.indices))
     if not condition.is_equality and (cone := _as_cone(expr, notation)):
@@ -113,10 +113,9 @@ def written_condition(condition: Constraint, notation: Notation) -> tuple[Writte
     indices = notation.ordered(left.free | right.free)
     space = condition.multiplier.space if condition.multiplier.is_vector else None
     relation = condition.cone.relation if side > 0 else FLIPPED[condition.cone.relation]
-    trees = [notation.write(part, indices) for part in (left, right, -expr, scale)]
+    trees = [notation.write(part, indices) for part in (left, right, scale)]
     link = WrittenConstraint(trees[0], relation, trees[1], notation.names(indices), space=space)
-    meaning = syntax.apply("/", trees[2], trees[3])
-    return link, syntax.negate(meaning) if condition.is_equality and side < 0 else meaning
+    return link, trees[2]
 
 
 def _as_cone(expr: Expr, notation: Notation) -> tuple[WrittenConstraint, Node] | None:
@@ -133,9 +132,9 @@ def _as_cone(expr: Expr, notation: Notation) -> tuple[WrittenConstraint, Node] |
         return None
     indices = notation.ordered(expr.free)
     root = notation.write(tidy(power(squares, Fraction(1, 2))), indices)
-    limit, shortfall = (notation.write(part, indices) for part in (m, expr * m * -2))
-    meaning = syntax.apply("/", shortfall, syntax.add([root, limit]))
-    return WrittenConstraint(root, "<=", limit, notation.names(indices)), meaning
+    limit, twice = (notation.write(part, indices) for part in (m, m * 2))
+    scale = syntax.apply("/", syntax.add([root, limit]), twice)
+    return WrittenConstraint(root, "<=", limit, notation.names(indices)), scale
 
 
 def written_dual(dual: Dual, objective: Node, primal: Problem, notation: Notation) -> Problem:

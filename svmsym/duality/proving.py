@@ -27,10 +27,13 @@ ARITHMETIC = {
 
 
 class Prover:
-    """Proofs from the types of the givens. Of the multipliers, only the `signed` ones are ≥ 0."""
+    """Proofs from the givens' types. Of the multipliers, only the `signed` ones have a sign."""
 
-    def __init__(self, sampler: Sampler, signed: Collection[str] = ()) -> None:
-        self.notation, self.sizes, self.signed = sampler.notation, sampler.sizes, signed
+    def __init__(
+        self, sampler: Sampler, signed: Collection[str] = (), sign: str = "nonnegative"
+    ) -> None:
+        self.notation, self.sizes = sampler.notation, sampler.sizes
+        self.signed, self.sign = signed, sign
 
     def points(self, trees: Sequence[Node], settings: Sequence[Setting] = ()) -> Iterator[Point]:
         """Points of symbols. Labels are numbers: all of one class, all of another, and mixed."""
@@ -57,7 +60,7 @@ class Prover:
             values = 1 - 2 * classes if symbol.kind == "sign" else classes
         else:
             kind = "real" if symbol.role == "multiplier" or symbol.is_vector else symbol.kind
-            fact = "nonnegative" if symbol.name in self.signed else kind
+            fact = self.sign if symbol.name in self.signed else kind
             values = np.array([_entry(symbol, place, fact) for place in range(len(classes))])
         return np.array([sympy.S(value) for value in values.flat]).reshape(shape)
 
@@ -93,7 +96,9 @@ def _entry(symbol: Symbol, place: int, fact: str) -> Sympy:
 
 def evidently(value: Sympy, fact: str) -> bool:
     """Whether sympy sees a fact about the sign of the value, in one of its usual forms."""
-    forms = (form(value) for form in (sympy.S, sympy.expand, sympy.factor))
+    # Factoring is dear, and only needed where fractions have to cancel.
+    has_fraction = any(p.base.is_Add and p.exp.is_negative for p in value.atoms(sympy.Pow))
+    forms = (form(value) for form in (sympy.S, sympy.expand, *[sympy.factor] * has_fraction))
     return any(getattr(_with_real_roots(form), f"is_{fact}") for form in forms)
 
 

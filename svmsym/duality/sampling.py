@@ -8,9 +8,9 @@ The normal form takes no part.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from svmsym.language.syntax import Apply, Node, Number
 
 ATTEMPTS = 1000
 FRESH_ATTEMPTS = 40
+NEAR_ATTEMPTS = 8
 DIGITS = 150
 RESOLUTION = 10**25
 """Rounded numbers count as equal if they differ by less than its reciprocal."""
@@ -34,8 +35,8 @@ SEED = 20
 CORNERS = ("max", "min", "abs")
 FAR_BITS = 40
 """A far point lies this many powers of two beyond the largest number in the formulas."""
-FAR_POINTS = ((1, 1), (1, 0), (0, 1), (-1, -1))
-"""Whether the givens, and the other symbols, are very large (1), very small (−1) or neither."""
+MAX_REACH = 900
+"""So that a far point is still a float."""
 STEP = sympy.Rational(1, 2**166)
 """Of a difference quotient, about 1e-50: a second difference keeps a third of the digits."""
 
@@ -129,36 +130,58 @@ class Sampler:
     ) -> bool:
         """Whether a claim about the trees holds at a random point.
 
-        One point tells two analytic functions apart. A max, min or abs can hide a difference
-        beyond a corner, so with those the claim is also tried at very large and very small values.
+        One point tells two analytic functions apart. A max, min or abs can hide a difference beyond
+        a corner, so the claim is also tried on each of its pieces, at whatever scale that takes.
         """
-        point = self.point(trees, settings, positive)
-        if point is None or not claim(point):
-            return False
         search = _Search(self, trees, settings, positive)
-        if not any(isinstance(part, Apply) and part.head in CORNERS for part in search.parts):
-            return True
-        numbers = (part.value for part in search.parts if isinstance(part, Number) and part.value)
-        bits = (max(n.numerator, n.denominator).bit_length() for n in numbers)
-        reach = FAR_BITS + max(bits, default=0)
-        for for_givens, for_others in FAR_POINTS:
-            with suppress(FloatingPointError), np.errstate(all="raise"):
-                drawn = {
-                    s.name: self._draw(
-                        s, 0, reach * (for_givens if s.role == "given" else for_others)
-                    )
-                    for s in search.symbols
-                }
-                far = search.attempt(drawn, spare_digits=4 * reach)[0]
-                if far is not None and not claim(far):
+        found = self._find(search)
+        if found is None or not claim(found[0]):
+            return False
+        untried = search.pieces - search.pieces_at(found[1])
+        blocked: set[tuple[Apply, int]] = set()
+        for drawn in self._far_from(found[1], search) if untried else ():
+            if not (taken := search.pieces_at(drawn) & untried):
+                continue
+            try:
+                with np.errstate(all="ignore", over="raise", under="raise"):
+                    point = search.attempt(drawn, spare_digits=4 * search.reach)[0]
+            except FloatingPointError:
+                blocked |= taken
+                continue
+            if point is not None:
+                if not claim(point):
                     return False
-        return True
+                untried -= taken
+            if not untried:
+                break
+        # A piece may lie where floats overflow. That leaves any claim on a dual in doubt.
+        return not (blocked & untried and any(s.role == "multiplier" for s in search.symbols))
+
+    def _far_from(self, start: dict[str, Floats], search: _Search) -> Iterator[dict[str, Floats]]:
+        """Other draws, and then this one with one symbol, or all, turned round or scaled far."""
+        for attempt in range(NEAR_ATTEMPTS):
+            yield {symbol.name: self._draw(symbol, attempt) for symbol in search.symbols}
+        numbers = [s for s in search.symbols if s.kind not in ("sign", "indicator")]
+        cornered = {s for corner, _ in search.pieces for s in search.symbols_in(corner)}
+        groups = [*([s] for s in numbers if s in cornered), numbers]
+        scales = (0, search.reach - FAR_BITS + 2, search.reach, -search.reach)
+        for bits, sign, group in product(scales, (0, 1, -1), groups):
+            drawn = dict(start)
+            for s in group:
+                is_free = sign and s.kind not in ("positive", "nonnegative")
+                value = sign * np.abs(start[s.name]) if is_free else start[s.name]
+                drawn[s.name] = np.asarray(np.ldexp(value, bits))
+            yield drawn
 
     def point(
         self, trees: Sequence[Node], settings: Sequence[Setting] = (), positive: Sequence[Node] = ()
     ) -> Point | None:
-        """A random point at which all the trees are real. Floats find it; sympy gets it."""
-        search = _Search(self, trees, settings, positive)
+        """A random point at which all the trees are real."""
+        found = self._find(_Search(self, trees, settings, positive))
+        return found[0] if found else None
+
+    def _find(self, search: _Search) -> tuple[Point, dict[str, Floats]] | None:
+        """Floats find the point, and sympy gets it."""
         nearest: dict[str, Floats] = {}
         least = (np.inf, np.inf)
         for attempt in range(ATTEMPTS):
@@ -169,7 +192,7 @@ class Sampler:
             with np.errstate(all="ignore"):
                 point, shortfall = search.attempt(drawn)
             if point is not None:
-                return point
+                return point, drawn
             if shortfall <= least:
                 nearest, least = drawn, shortfall
         return None
@@ -189,8 +212,8 @@ class Sampler:
         is_signed = symbol.kind in ("positive", "nonnegative")
         return drawn | {symbol.name: np.asarray(np.abs(moved) if is_signed else moved)}
 
-    def _draw(self, symbol: Symbol, attempt: int, bits: int = 0) -> Floats:
-        """Values of the symbol's type, near 2^bits. Later attempts vary size and sign."""
+    def _draw(self, symbol: Symbol, attempt: int) -> Floats:
+        """Values of the symbol's type. Later attempts vary size and sign, to reach a domain."""
         shape = tuple(self.sizes.get(axis, 2) for axis in symbol.axes)
         random = self._random
         alternating = random.permutation(int(np.prod(shape))).reshape(shape) % 2
@@ -201,7 +224,7 @@ class Sampler:
         if symbol.kind == "indicator":
             return np.asarray(1.0 - alternating)
         scale = 8.0 ** random.integers(-2, 2) if attempt else 1.0
-        values = np.ldexp(scale * random.integers(2**12, 2**15, shape), bits - 14)
+        values = scale * random.integers(2**12, 2**15, shape) / 2**14
         if symbol.kind in ("positive", "nonnegative"):
             return np.asarray(values)
         signs = [random.choice([-1, 1], shape), 1, 1, -1][random.integers(4) if attempt else 0]
@@ -226,6 +249,31 @@ class _Search:
         names = sorted({part.name for part in self.parts if isinstance(part, syntax.Name)})
         self.symbols = [notation.symbols[name] for name in names]
         self.inside = [*positive, *(part for tree in self.trees for part in must_be_positive(tree))]
+        corners = {p for p in self.parts if isinstance(p, Apply) and p.head in CORNERS}
+        self.pieces = {(c, place) for c in corners for place in range(len(pieces_of(c)[1]))}
+
+    @cached_property
+    def reach(self) -> int:
+        """By how many powers of two a far point is scaled."""
+        numbers = (part.value for part in self.parts if isinstance(part, Number))
+        bits = (max(abs(n.numerator), n.denominator).bit_length() for n in numbers)
+        return min(FAR_BITS + max(bits, default=0), MAX_REACH)
+
+    def symbols_in(self, tree: Node) -> list[Symbol]:
+        return [self.blank.symbols[name] for name in syntax.names_in(tree)]
+
+    def pieces_at(self, drawn: dict[str, Floats]) -> set[tuple[Apply, int]]:
+        """Each corner with the piece that gives its value, at one entry or another."""
+        if not self.pieces:
+            return set()
+        taken = set()
+        with np.errstate(all="ignore"):
+            trial = moved(replace(self.blank, values=drawn), self.settings)
+            for corner in {corner for corner, _ in self.pieces}:
+                side, pieces = pieces_of(corner)
+                values = [side * trial.evaluate(p, syntax.free_indices(corner)) for p in pieces]
+                taken |= {(corner, int(place)) for place in np.argmax(values, axis=0).flat}
+        return taken
 
     def attempt(
         self, drawn: dict[str, Floats], spare_digits: int = 0
@@ -244,6 +292,15 @@ class _Search:
         lifted = {name: np.asarray(np.frompyfunc(number, 1, 1)(v)) for name, v in drawn.items()}
         point = replace(self.blank, values=lifted, arithmetic={**SYMBOLS, "number": number})
         return moved(point, self.settings), shortfall
+
+
+def pieces_of(tree: Node) -> tuple[int, tuple[Node, ...]]:
+    """1 and the pieces of which the tree is the largest, or −1 and those of which it is least."""
+    if not (isinstance(tree, Apply) and tree.head in CORNERS):
+        return 1, (tree,)
+    if tree.head == "abs":
+        return 1, (tree.args[0], syntax.negate(tree.args[0]))
+    return (1 if tree.head == "max" else -1), tree.args
 
 
 def _along(point: Point, directions: dict[str, Numbers], function: Node, t: Sympy) -> Sympy:

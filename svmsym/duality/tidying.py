@@ -297,29 +297,27 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
             Definition(first, at, call("max", difference, ZERO)),
             Definition(second, at, call("max", -difference, ZERO)),
         ]
-        bounds = []
-        # The cap of one and the sign of the other are the two halves of one bound on p − q.
-        for side, cap, sign in zip((1, -1), caps, reversed(signs), strict=True):
-            price = ZERO
-            if cap:
-                limit = cap[1].renamed(dict(zip(cap[2], at, strict=True)))
-                bounds.append(
-                    condition(notation, limit - difference * side, NONNEGATIVE, at, first)
-                )
-                price = ref(bounds[-1].multiplier, at)
-                moved = price.renamed(dict(zip(at, cap[2], strict=True)))
-                way_back.append(_price(cap[0], cap[0].indices, moved))
-            way_back.append(_price(sign, at, price))
-        for cap, sign in zip(caps, signs, strict=True):
-            if cap and not is_nonnegative(expand(cap[1])):
+        bounds: list[Constraint] = []
+        prices = dict.fromkeys(signs, ZERO)
+        for side, cap, own, other in zip((1, -1), caps, signs, reversed(signs), strict=True):
+            if not cap:
+                continue
+            upper, limit = cap[0], cap[1].renamed(dict(zip(cap[2], at, strict=True)))
+            # The cap of one and the sign of the other are the two halves of one bound on p − q.
+            bounds.append(condition(notation, limit - difference * side, NONNEGATIVE, at, first))
+            price = ref(bounds[-1].multiplier, at)
+            prices[other] += price
+            if not is_nonnegative(expand(limit)):
                 # 0 ≤ p ≤ c also says that c ≥ 0, which no bound on p − q does.
-                upper, limit, own = cap
-                varying = tuple(index for index in own if index in limit.free)
+                varying = tuple(index for index in at if index in limit.free)
                 bounds.append(condition(notation, limit, NONNEGATIVE, varying, upper.origin))
-                copies = (ZERO + 1).summed(set(own) - limit.free)
+                copies = (ZERO + 1).summed(set(at) - limit.free)
                 share = divide(ref(bounds[-1].multiplier, varying), copies)
-                for c, where in ((upper, upper.indices), (sign, own)):
-                    way_back.append(_price(c, where, ref(c.multiplier, where) + share))
+                prices[own] += share
+                price += share
+            moved = price.renamed(dict(zip(at, cap[2], strict=True)))
+            way_back.append(_price(upper, upper.indices, moved))
+        way_back += [_price(sign, at, price) for sign, price in prices.items()]
         steps = Definition(first, at, difference), Definition(second, at, ZERO)
         after = _substituted(_substituted(rest, steps[0], new), steps[1])
         after = replace(after, constraints=(*after.constraints, *bounds))

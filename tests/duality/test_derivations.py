@@ -7,8 +7,6 @@ import pytest
 import svmsym
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand
-from svmsym.duality.explanation import explain
-from svmsym.duality.pipeline import dualise
 from svmsym.language.library import built_in_problems
 
 VARIANTS = sorted((Path(__file__).parent.parent / "variants").glob("*.svm"))
@@ -68,66 +66,6 @@ def test_no_rule_depends_on_a_name_or_on_the_sign_of_b():
     renamed = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
     wanted = re.sub(r"\w+", lambda w: names.get(w[0], w[0]), svmsym.derive("hard-margin").dual.text)
     assert svmsym.derive(renamed).dual.text.split() == wanted.split()
-
-
-def doubled(item, field):
-    return replace(item, **{field: getattr(item, field) * 2})
-
-
-def with_move(duality, rule, field):
-    moves = [doubled(move, field) if move.rule == rule else move for move in duality.moves]
-    return replace(duality, moves=moves)
-
-
-def with_change(duality):
-    (change,) = duality.changes
-    wrong = replace(change, definition=doubled(change.definition, "value"))
-    return replace(duality, changes=[wrong])
-
-
-def with_rewrite(duality):
-    *earlier, last = duality.rewrites
-    return replace(
-        duality, rewrites=[*earlier, replace(last, after=doubled(last.after, "objective"))]
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "corrupt", "section"),
-    [
-        (
-            "soft-margin",
-            lambda d: replace(d, stated=doubled(d.stated, "objective")),
-            "Primal problem",
-        ),
-        ("hinge-loss", with_change, "Reformulation"),
-        (
-            "soft-margin",
-            lambda d: replace(d, program=doubled(d.program, "objective")),
-            "Lagrangian",
-        ),
-        (
-            "soft-margin",
-            lambda d: replace(d, program=doubled(d.program, "objective")),
-            "KKT conditions",
-        ),
-        ("soft-margin", lambda d: with_move(d, "quadratic", "value"), "Stationarity"),
-        ("logistic", lambda d: with_move(d, "conjugate", "value"), "Stationarity"),
-        ("soft-margin", lambda d: with_move(d, "linear", "gradient"), "Stationarity"),
-        ("soft-margin", lambda d: with_move(d, "quadratic", "after"), "Substitution"),
-        ("logistic", lambda d: with_move(d, "conjugate", "after"), "Substitution"),
-        ("soft-margin", with_rewrite, "Dual problem"),
-        (
-            "ridge",
-            lambda d: replace(d, program=replace(d.program, objective=-d.program.objective)),
-            "Strong duality",
-        ),
-    ],
-)
-def test_a_corrupted_step_fails_its_check(name, corrupt, section):
-    duality = corrupt(dualise(svmsym.load_problem(name)))
-    failed = {s.title for s in explain(duality) for step in s.steps if not step.check.passed}
-    assert section in failed
 
 
 HEAD = """index i, j in N

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterable
 
-import sympy
-
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand
-from svmsym.algebra.scalars import Sympy
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.program import Program
+from svmsym.duality.program import Program, is_multiplier
 from svmsym.duality.proving import Prover, evidently
-from svmsym.duality.sampling import Sampler, in_standard_form
+from svmsym.duality.sampling import Sampler, entries, in_standard_form
 from svmsym.duality.steps import Formula
 from svmsym.language import syntax
 from svmsym.language.problem import WrittenConstraint
-from svmsym.language.syntax import Apply, Node, Relation
+from svmsym.language.syntax import Node, Relation
 
 
 def of_condition(condition: Constraint, notation: Notation) -> WrittenConstraint:
@@ -58,33 +55,17 @@ def is_one_program(sampler: Sampler, program: Program) -> bool:
 
 
 def is_printed_truly(
-    sampler: Sampler, condition: Constraint, link: WrittenConstraint, meaning: Node
+    sampler: Sampler, condition: Constraint, link: WrittenConstraint, scale: Node
 ) -> bool:
-    """Whether the printed constraint is the condition, times a factor that cannot change it."""
+    """Whether the printed constraint is the condition divided by the scale, which is positive."""
     expr = condition.expr.renamed(sampler.notation.name_for(condition.indices))
-    residual = sampler.notation.write(-expr)
-    if sampler.same_constraints([link], [in_standard_form(residual, condition.is_equality)]):
-        return True
-    indices = syntax.free_indices(meaning, residual)
-    signed = [s.name for s in condition.expr.symbols if s.kind == "nonnegative"]
-    ratios = (
-        sympy.factor(shown / own)
-        for point in Prover(sampler, signed).points([meaning, residual])
-        for shown, own in zip(
-            *(point.evaluate(tree, indices).flat for tree in (meaning, residual)), strict=True
-        )
-        if shown != own
+    stated = in_standard_form(sampler.notation.write(-expr), condition.is_equality)
+    scaled = in_standard_form(syntax.multiply([scale, link.residual]), link.is_equality)
+    # Only a cone's scale holds a multiplier, by which the condition itself divides.
+    divisors = [
+        s.name for s in condition.expr.symbols if s.kind == "nonnegative" and is_multiplier(s)
+    ]
+    points = Prover(sampler, divisors, "positive").points([scale])
+    return sampler.same_constraints([scaled], [stated]) and all(
+        evidently(value, "positive") for point in points for value in entries(point, scale)
     )
-    return (
-        link.is_equality == condition.is_equality
-        and sampler.agree([(link.residual, meaning)])
-        and all(_keeps_sign(ratio, link) for ratio in ratios)
-    )
-
-
-def _keeps_sign(ratio: Sympy, link: WrittenConstraint) -> bool:
-    if isinstance(link.left, Apply) and link.left.head in ("norm", "sqrt"):
-        # The factor of √S ≤ m is m/(√S + m), and the condition has a value only where m > 0.
-        signed = (symbol for symbol in ratio.free_symbols if symbol.is_nonnegative)
-        ratio = ratio.xreplace({symbol: sympy.Dummy(positive=True) for symbol in signed})
-    return evidently(ratio, "nonzero" if link.is_equality else "positive")

@@ -60,7 +60,6 @@ def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: 
     entry = Name(name, indices)
     function = notation.write(move.before)
     floor = [entry] * (move.unknown in duality.program.floored)
-    # Inside a sum the unknown may have other indices, so the gradient's own arguments come first.
     parts = (a for tree in (gradient, function) for a in must_be_positive(tree))
     arguments = list(dict.fromkeys([*floor, *(a for a in parts if name in syntax.names_in(a))]))
     rooms = [notation.write(condition.expr, move.indices) for condition in move.constraints]
@@ -71,22 +70,18 @@ def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: 
         values = {own: np.asarray(exact(value)) for own, value in sample.values.items()}
         point = replace(sample, values=values, arithmetic=SYMBOLS)
         free = replace(point, values={**values, name: np.full(values[name].shape, U)})
-        for at in np.ndindex(values[name].shape):
-            slope, u = free.evaluate(gradient, indices)[at], values[name][at]
+        slopes = free.evaluate(gradient, indices)
+        bounds = [point.evaluate(room, indices) for room in rooms]
+        for at in np.ndindex(slopes.shape):
+            slope: Sympy = slopes[at]
             if not slope.has(U):  # A weight of 0 leaves no function at this entry.
                 continue
-            edges = {a: _at_entry(free, a, name, at) for a in arguments}
-            wanted = []
-            for side, edge, limit in _finite_limits(slope, u, edges):
-                wanted.append(limit * side)
-                reached.update([edge] if edge is not None else [])
-            found = [point.evaluate(room, indices)[at] for room in rooms]
-            ordered = (sorted(v.evalf(DIGITS) for v in own) for own in (wanted, found))
-            if len(found) != len(wanted) or not at_most(
-                0, slope.diff(U).evalf(DIGITS, subs={U: u})
-            ):
-                return False
-            if not all(negligible(a - b) for a, b in zip(*ordered, strict=True)):
+            u, edges = values[name][at], {a: _at_entry(free, a, name, at) for a in arguments}
+            ends = list(_finite_limits(slope, u, edges))
+            reached.update(edge for _, edge, _ in ends if edge is not None)
+            rises = at_most(0, slope.diff(U).evalf(DIGITS, subs={U: u}))
+            wanted = [side * limit for side, _, limit in ends]
+            if not rises or not _same_numbers(wanted, [bound[at] for bound in bounds]):
                 return False
         return True
 
@@ -97,6 +92,13 @@ def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: 
         not any(c.is_equality or not c.expr.free <= set(move.indices) for c in move.constraints)
         and sampler.always(holds, [gradient, entry, *rooms], positive=arguments)
         and all(Prover(sampler).follows(edge, premises, best) for edge in {*reached, *floor})
+    )
+
+
+def _same_numbers(first: list[Sympy], second: list[Sympy]) -> bool:
+    ordered = [sorted(value.evalf(DIGITS) for value in own) for own in (first, second)]
+    return len(first) == len(second) and all(
+        negligible(a - b) for a, b in zip(*ordered, strict=True)
     )
 
 

@@ -13,7 +13,6 @@ from svmsym.duality.logarithms import Split
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.proving import Prover, evidently, is_implied
 from svmsym.duality.sampling import (
-    CORNERS,
     Sampler,
     Setting,
     at_most,
@@ -22,11 +21,12 @@ from svmsym.duality.sampling import (
     moved,
     must_be_positive,
     negligible,
+    pieces_of,
     residuals,
 )
 from svmsym.language import syntax
 from svmsym.language.problem import WrittenConstraint
-from svmsym.language.syntax import Apply, Name, Node
+from svmsym.language.syntax import Name, Node
 
 NUDGE = syntax.number(Fraction(1, 1009))
 """How far a new unknown is moved from its best value, to see that nothing is gained."""
@@ -42,6 +42,7 @@ def is_squared_truly(sampler: Sampler, duality: Duality) -> bool:
         (squared.sign, squaring.inverted) == (1, stated.sign < 0)
         and (squared.constraints, squared.unknowns) == (stated.constraints, stated.unknowns)
         and all(evidently(point.evaluate(squaring.scale).item(), "positive") for point in scales)
+        and is_one_program(sampler, squared)
         and sampler.agree([(stated.written, squaring.undone(squared.written))])
     )
 
@@ -92,6 +93,8 @@ def is_reformulated_truly(sampler: Sampler, duality: Duality) -> bool:
         return False
     if not best and not added:
         return True
+    if not sampler.agree([(link.left, link.right) for link in added if link.is_equality], best):
+        return False
     cost = after.written if after.sign > 0 else syntax.negate(after.written)
     functions = [cost, *new[1:]]
     rules = [change.rule for change in duality.changes]
@@ -111,20 +114,11 @@ def is_reformulated_truly(sampler: Sampler, duality: Duality) -> bool:
     return sampler.always(holds, [*new, *sides], best)
 
 
-def _pieces(value: Node) -> tuple[int, tuple[Node, ...]]:
-    """1 and what an epigraph's unknown must lie above, or −1 and what it must lie below."""
-    if not (isinstance(value, Apply) and value.head in CORNERS):
-        return 1, (value,)
-    if value.head == "abs":
-        return 1, (value.args[0], syntax.negate(value.args[0]))
-    return (1 if value.head == "max" else -1), value.args
-
-
 def _defining(rule: str, best: Setting) -> Iterator[WrittenConstraint]:
     """The constraints that a new unknown must come with."""
     entry = Name(best.symbol.name, best.indices)
     if rule == "epigraph":
-        side, pieces = _pieces(best.value)
+        side, pieces = pieces_of(best.value)
         yield from (WrittenConstraint(entry, ">=" if side > 0 else "<=", piece) for piece in pieces)
     elif rule == "norm":
         yield in_standard_form(syntax.negate(entry))
@@ -156,7 +150,7 @@ def _is_at_its_best(
     ]
     step = syntax.multiply([NUDGE, entry]) if rule == "norm" else NUDGE
     dependent = [setting for setting in later if name in syntax.names_in(setting.value)]
-    for side in [_pieces(value)[0]] if rule == "epigraph" else [1, -1]:
+    for side in [pieces_of(value)[0]] if rule == "epigraph" else [1, -1]:
         nudged = syntax.add([entry, step if side > 0 else syntax.negate(step)])
         off = moved(point, [Setting(symbol, indices, nudged), *dependent])
         changed = {name, *(setting.symbol.name for setting in dependent)}

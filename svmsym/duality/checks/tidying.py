@@ -15,7 +15,7 @@ from svmsym.duality.proving import Prover, evidently, is_implied
 from svmsym.duality.sampling import Sampler, Setting, entries, in_standard_form, moved, residuals
 from svmsym.duality.tidying import Rewrite
 from svmsym.language import syntax
-from svmsym.language.problem import Symbol
+from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import ZERO, Name, Node
 
 
@@ -100,7 +100,7 @@ def _implies(
         ]
         for dual in (source, target)
     )
-    unmatched = {}
+    unmatched: dict[WrittenConstraint, None] = {}
 
     def sort_out(point: Point) -> bool:
         given, repaired = residuals(point, known), moved(point, repairs)

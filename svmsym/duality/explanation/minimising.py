@@ -12,7 +12,7 @@ from svmsym.duality.dual import Dual, written_objective
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.program import has_unknown
-from svmsym.duality.sampling import in_standard_form
+from svmsym.duality.sampling import at_most, entries, in_standard_form
 from svmsym.duality.steps import (
     Check,
     Formula,
@@ -79,7 +79,14 @@ def _stationary(board: Board, move: Move) -> Step:
         holds &= sampler.agree([(gradient, ZERO)], [minimiser], board.domain(move))
         name += ", which the formula makes zero"
     if unknown in board.program.floored:
-        sign = relate(board.entry(unknown), ">=", ZERO)
+        entry = board.entry(unknown)
+        holds &= move.rule != "conjugate" or sampler.always(
+            lambda point: all(at_most(0, value) for value in entries(point, entry)),
+            [entry],
+            [board.minimiser(move)],
+            board.domain(move),
+        )
+        sign = relate(entry, ">=", ZERO)
         reason = prose(
             "{} The function is only taken where {}, as the constraints ensure.", reason, sign
         )

@@ -1,6 +1,6 @@
 """From a solution of the dual back to the primal's unknowns, and on to kernels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -20,7 +20,7 @@ from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.program import Definition
-from svmsym.duality.sampling import Setting, at_most, entries, moved, negligible
+from svmsym.duality.sampling import Setting, at_most, entries, moved, negligible, pieces_of
 from svmsym.duality.slacks import limits_of, uses
 from svmsym.duality.steps import (
     Check,
@@ -35,7 +35,7 @@ from svmsym.duality.steps import (
 from svmsym.duality.tidying import linear_in
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
-from svmsym.language.syntax import ZERO, Name, Node, Relation, relate
+from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, relate
 
 _IF_LOOSE = " If these lines leave a choice, any that meets the other constraints will do."
 WHY_TIGHT = {
@@ -97,7 +97,7 @@ def _way_back(board: Board) -> list[Setting]:
     )
 
 
-def _are_recovered(board: Board, pairs: list[tuple[Node, Node]]) -> bool:
+def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     """Whether the second of each pair is the first, in terms of the dual's solution."""
     duality = board.duality
     solved = [board.minimiser(move) for move in reversed(duality.moves) if move.rule != "linear"]
@@ -236,15 +236,20 @@ def _where_positive(board: Board, expr: Expr) -> Expr:
 
 
 def _are_the_multipliers(board: Board, signs: dict[Symbol, Constraint]) -> bool:
-    """Whether each expression is its multiplier, on one side of 0 for each merged difference."""
-    merged = [r.shown.symbol for r in board.duality.rewrites if r.rule == "merge" and r.shown]
-    back = _way_back(board)
+    """Whether each expression is its multiplier, or the piece of it that varies."""
+    everything = _way_back(board)
 
     def is_its_multiplier(multiplier: Symbol, expr: Expr) -> bool:
         pair = board.entry(multiplier), board.write(expr)
-        own = [board.entry(symbol) for symbol in merged if symbol in expr.symbols]
-        sides = product(*((entry, syntax.negate(entry)) for entry in own))
-        return pair[0] == pair[1] or any(board.sampler.agree([pair], back, side) for side in sides)
+        back: list[Setting] = []
+        needed = {multiplier.name}
+        for setting in reversed(everything):
+            if setting.symbol.name in needed:
+                back.insert(0, setting)
+                needed |= syntax.names_in(setting.value)
+        choices = [[s._replace(value=piece) for piece in pieces_of(s.value)[1]] for s in back]
+        ways = product(*choices) if expr.has("multiplier") else [tuple(back)]
+        return pair[0] == pair[1] or any(board.sampler.agree([pair], way) for way in ways)
 
     return board.prints_truly(signs.values()) and all(
         is_its_multiplier(multiplier, sign.expr) for multiplier, sign in signs.items()
@@ -305,9 +310,13 @@ def _lifts(board: Board, pairs: list[tuple[Node, Node]]) -> bool:
             )
         )
 
-    # Only the plain side is drawn for, so the kernel's side must name nothing more.
-    is_closed = all(syntax.names_in(kernel) <= syntax.names_in(plain) for plain, kernel in sides)
-    return is_closed and board.sampler.always(holds, [plain for plain, _ in sides])
+    return board.sampler.always(holds, [_linear(side) for pair in sides for side in pair])
+
+
+def _linear(node: Node) -> Node:
+    """With the inner product for K."""
+    node = syntax.map_children(node, _linear)
+    return replace(node, head="dot") if isinstance(node, Apply) and node.head == "K" else node
 
 
 def _quadratic(x: Numbers, z: Numbers) -> Numbers:
