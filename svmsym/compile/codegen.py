@@ -65,6 +65,8 @@ class Compiled:
 
     def __call__(self, values: Values) -> Numbers:
         result = np.asarray(self._function(*[values[name] for name in self.parameters]))
+        if not self._sets:
+            return result
         shape = (*self.shape(values), *result.shape[len(self._sets) :])
         return result if result.shape == shape else np.full(shape, result)
 

@@ -65,9 +65,13 @@ class Functions:
 
     @cached_property
     def is_rational(self) -> bool:
-        """Whether the dual is linear or quadratic, with coefficients rational in the givens."""
+        """Whether the dual is linear or quadratic, with coefficients rational in the givens.
+
+        So must the `predict` line be, which is evaluated in the same arithmetic.
+        """
         programs = (self.duality.squared, self.duality.program)
         formulas = [*(p.lagrangian for p in programs), *(m.value for m in self.duality.moves)]
+        formulas += self.model[:1] if self.model else ()
         return self.dense.is_quadratic and all(map(_has_no_roots, formulas))
 
     def recover(self, values: Values) -> dict[str, Any]:

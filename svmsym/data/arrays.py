@@ -82,7 +82,7 @@ def _labels(labels: Any, count: int) -> tuple[Numbers, tuple[str, ...]]:
 
 def spelled(label: Any) -> str:
     """A label in memory, as a file would have it."""
-    if not isinstance(label, Real):
+    if isinstance(label, int) or not isinstance(label, Real):
         return str(label)
     if isinstance(label, Rational) and label.denominator == 1:
         return str(label.numerator)

@@ -62,10 +62,8 @@ class ClassicEstimator(Estimator):
     def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
         learner, rows, self.shape_fit_ = _learner(self.problem), data.rows, data.rows.shape
         problem, task, strategy = learner.problem, learner.task, getattr(self, "multi_class", "ovo")
-        is_multilabel = np.ndim(data.targets) == 2
-        rule = (
-            "multi-label" if is_multilabel else rule_for(problem, task, len(data.classes), strategy)
-        )
+        is_multilabel = getattr(self, "multilabel_", False)
+        rule = "multi-label" if is_multilabel else rule_for(task, len(data.classes), strategy)
         with np.errstate(invalid="ignore"):  # C = ∞ at a row of no weight, which is left out
             givens = self._givens(np.ones(rows.shape[0]) if data.weights is None else data.weights)
         examples = Examples(

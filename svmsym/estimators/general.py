@@ -82,7 +82,7 @@ class ProblemEstimator(Estimator):
         )
         own = set(kernel.open_parameters) - {*kernel.parameters, *problem.symbols}
         kernel, given = with_settings(kernel, given, own)
-        rule = rule_for(problem, task, len(data.classes), getattr(self, "multi_class", "ovo"))
+        rule = rule_for(task, len(data.classes), getattr(self, "multi_class", "ovo"))
         examples = Examples(problem, task, rule, data.rows, data.targets, data.classes)
         examples = replace(examples.checked({}, given)[0], counted=data.counted)
         fitter = Fitter(examples, KernelChoice.of(kernel), FitOptions(self.tol, progress=monitor))

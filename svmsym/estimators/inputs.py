@@ -81,8 +81,9 @@ class ParameterError(InputError, TypeError):
 
 
 def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:
+    defaults = type(estimator)
     for name, value in vars(estimator).items():
-        if name in rules and not rules[name][0](value):
+        if name in rules and value is not getattr(defaults, name) and not rules[name][0](value):
             owner, wanted = type(estimator).__name__, rules[name][1]
             raise ParameterError(
                 f"The '{name}' parameter of {owner} must be {wanted}, not {value!r}"
@@ -138,8 +139,8 @@ def checked_labels(estimator: Any, y: Any, count: int, multilabel: bool) -> tupl
     _require_targets(estimator, y)
     if type(y) is np.ndarray and y.shape == (count,) and y.dtype.kind in "biuf":
         classes = np.unique(y)
-        if len(classes) <= 20 and all(float(label).is_integer() for label in classes):
-            return classes, np.searchsorted(classes, y)
+        if len(classes) <= 20 and all(label % 1 == 0 for label in classes.tolist()):
+            return classes, classes.searchsorted(y)
     if multilabel and is_multilabel(y):
         codes = np.asarray((y.toarray() if hasattr(y, "toarray") else np.asarray(y)) > 0, np.intp)
         classes = np.arange(codes.shape[1])

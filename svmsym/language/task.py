@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from svmsym.errors import InputError
@@ -23,15 +23,17 @@ class Task:
 
     `features` is the given that the `predict` line takes at a new point, where it is the symbol
     `new_point`. Both are None unless the line takes exactly one. `labels` has the given that is
-    learnt: none for novelty detection, and several if nothing tells them apart.
+    learnt: none for novelty detection, and several if nothing tells them apart. `outputs` are
+    the index sets that the line leaves free, as it does the classes.
     """
 
     points: str | None
     features: Symbol | None
     new_point: Symbol | None
     labels: tuple[Symbol, ...]
+    outputs: tuple[str, ...]
 
-    @property
+    @cached_property
     def label(self) -> Symbol | None:
         return self.labels[0] if len(self.labels) == 1 else None
 
@@ -102,9 +104,10 @@ def _task_of(problem: Problem, settled: frozenset[str]) -> Task:
         if symbol.kind not in ("positive", "nonnegative") or symbol.name in dict(meetings)
     ]
     best = tuple(label for label in labels if rank(label) == max(map(rank, labels)))
-    if len(inputs) != 1:
-        return Task(points, None, None, best)
-    return Task(points, inputs[0], problem.new_points[0], best)
+    if problem.predict is None or len(inputs) != 1:
+        return Task(points, None, None, best, ())
+    outputs = tuple(problem.indices[index] for index in syntax.free_indices(problem.predict))
+    return Task(points, inputs[0], problem.new_points[0], best, outputs)
 
 
 def is_column(symbol: Symbol) -> bool:

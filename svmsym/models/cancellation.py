@@ -14,6 +14,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from numeric.gram import Gram, Kernel
 from numeric.monomials import Polynomial
+from svmsym.errors import UnsupportedError
 from svmsym.models.machines import Machines
 from svmsym.models.sums import compact
 
@@ -24,6 +25,9 @@ MOST_VECTORS = 3000
 
 SAFE, ALARMING = 0.1, 5
 """Below the first multiple of the allowed error a sum is left alone. Past the second it is told."""
+
+HOPELESS = 0.05
+"""An error past this share of the largest decision value leaves no model to speak of."""
 
 SMALLEST_SINGULAR_VALUE = 1e-15
 """Beside the largest. Below it, a direction of the kernel matrix is round-off."""
@@ -65,6 +69,8 @@ def steady(machines: Machines, m: int, support: Ints, known: Known, tol: float) 
         machines.coefficients[own], error = _smallest_coefficients(support, dual, known, allowed)
     if error > ALARMING * allowed > 0:
         message = f"round-off may move this model's values by {error:.1g}. Scale the data"
+        if error > HOPELESS * np.abs(known.values + machines.intercepts[m]).max():
+            raise UnsupportedError(f"no model can be kept in doubles: {message}")
         warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 

@@ -15,7 +15,7 @@ from svmsym.compile.instance import Instance
 from svmsym.compile.values import kernel_vectors
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.problem import Problem
-from svmsym.language.syntax import free_indices, names_in
+from svmsym.language.syntax import names_in
 from svmsym.language.task import Task
 from svmsym.models.classes import USUAL_AND_NOVEL, Rule, Subproblem, binary_subproblems, class_order
 from svmsym.models.weighting import TOTAL_WEIGHT, WEIGHT
@@ -23,20 +23,19 @@ from svmsym.models.weighting import TOTAL_WEIGHT, WEIGHT
 STRATEGIES = ("ovo", "ovr")
 
 
-def rule_for(problem: Problem, task: Task, classes: int, multi_class: str = "ovo") -> Rule:
+def rule_for(task: Task, classes: int, multi_class: str = "ovo") -> Rule:
     """The label's type, and the indices that `predict` leaves free, say how a model decides."""
     if multi_class not in STRATEGIES:
         raise InputError(f"many classes are trained ovo or ovr, not {multi_class!r}")
     task.require_features()
-    assert problem.predict is not None
-    kind, free = task.require_kind(), [problem.indices[i] for i in free_indices(problem.predict)]
-    if tuple(free) != (task.label.sets[1:] if task.label else ()):
+    kind = task.require_kind()
+    if task.outputs != (task.label.sets[1:] if task.label else ()):
         raise UnsupportedError(
             "the `predict` line must give one value, or with an indicator label one for each class"
         )
     if kind in ("novelty", "regression"):
         return "novelty" if kind == "novelty" else "estimate"
-    return "largest" if free or (multi_class == "ovr" and classes > 2) else "votes"
+    return "largest" if task.outputs or (multi_class == "ovr" and classes > 2) else "votes"
 
 
 def listed_classes(rule: Rule, classes: tuple[str, ...]) -> tuple[str, ...]:
@@ -81,9 +80,10 @@ class Examples:
 
     def vectors(self) -> Any:
         """The rows, and below them any other givens that a kernel sees."""
-        others = (self.givens.get(symbol.name) for symbol in kernel_vectors(self.problem))
-        width = self.rows.shape[-1]
-        return stacked([self.rows, *(v.reshape(-1, width) for v in others if v is not None)])
+        others = [
+            self.givens[s.name] for s in kernel_vectors(self.problem) if s.name in self.givens
+        ]
+        return stacked([self.rows, *(own.reshape(-1, self.rows.shape[-1]) for own in others)])
 
     def subproblems(self) -> Iterator[Subproblem]:
         """In the order of the model's machines."""

@@ -244,7 +244,7 @@ def require_convergence(solved: Solved, tol: float) -> Solved:
 
 def numbers_of(examples: Examples) -> dict[str, float]:
     """The givens that are one number."""
-    return {name: float(value) for name, value in examples.givens.items() if not np.ndim(value)}
+    return {n: float(v) for n, v in examples.givens.items() if not getattr(v, "ndim", 0)}
 
 
 def assignments(values: Mapping[str, float]) -> str:

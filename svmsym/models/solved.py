@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +17,6 @@ from svmsym.compile.values import bind_values, kernel_vectors
 from svmsym.data.arrays import spelled
 from svmsym.data.encoding import Encoding
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.language.syntax import free_indices
 from svmsym.language.writer import write_problem
 from svmsym.models.examples import listed_classes, rule_for
 from svmsym.models.expansion import Expansion, expansion_of
@@ -77,7 +77,7 @@ class Solved:
         if self.expansion is None:
             assert self.line is not None
             return kernel, DecisionFunction((self.line,))
-        if not all(np.isfinite(part.dual.sum() + part.intercepts.sum()) for part in self.parts):
+        if not all(math.isfinite(part.dual.sum() + part.intercepts.sum()) for part in self.parts):
             raise UnsupportedError("the solution is not finite. Scale the data, or lower C")
         kernel = kernel if self.expansion.sees_kernel else KernelChoice("linear")
         terms = (part.laid_out(kernel.function, rows, codes, paired_classes) for part in self.parts)
@@ -116,11 +116,10 @@ def _decision_of(functions: Functions, result: Result) -> tuple[KernelChoice, De
 def predictor_of(functions: Functions, result: Result) -> Callable[[Any], Floats]:
     """A solution's `predict` line as a function of new points, with an axis for each free index."""
     decision, instance = _decision_of(functions, result)[1], result.instance
-    problem, new_point = instance.problem, instance.task.new_point
-    assert problem.predict is not None
+    new_point = instance.task.new_point
     assert new_point is not None
     shape = tuple(instance.sizes[axis] for axis in new_point.axes)
-    free = [instance.sizes[problem.indices[index]] for index in free_indices(problem.predict)]
+    free = [instance.sizes[axis] for axis in instance.task.outputs]
 
     def predict(points: Any) -> Floats:
         try:
@@ -145,7 +144,7 @@ def model_of(functions: Functions, result: Result) -> TrainedModel:
     if label is not None and task.kind != "regression":
         usual = range(1, instance.sizes[label.sets[1]] + 1) if label.sets[1:] else (0, 1)
         labels = list(instance.classes.get(label.name, (-1, 1) if label.kind == "sign" else usual))
-    rule = rule_for(instance.problem, task, len(labels))
+    rule = rule_for(task, len(labels))
     assert task.new_point is not None
     width = instance.sizes[task.new_point.axes[0]] if task.new_point.axes else 1
     return TrainedModel(

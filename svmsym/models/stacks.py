@@ -128,8 +128,7 @@ class Stack:
         """The machines of each part of the `predict` line, and the unknowns that are one number."""
         problem, ones = self.problem, np.ones(len(self._edges) - 1)
         values = self._values | problem.layout.split(found.a / problem.signs)
-        unmixed = np.linalg.solve(problem.mixing.T, problem.scale * found.prices.T)
-        for row, prices in zip(self._plan.rows, unmixed, strict=True):
+        for row, prices in zip(self._plan.rows, problem.unmixed(found.prices.T), strict=True):
             values[row.condition.multiplier.name] = prices
         values = functions.define(expansion.way_back, values)
         parts = []

@@ -42,7 +42,7 @@ def read_examples(
             name = task.label.name
             raise InputError(f"the problem needs {name}, but the table has no label column")
         classes, targets = ((), table.real_labels()) if kind == "regression" else _classes(table)
-    rule = rule_for(problem, task, len(classes), multi_class)
+    rule = rule_for(task, len(classes), multi_class)
     examples, instance = Examples(problem, task, rule, table.unscaled, targets, classes).checked(
         others, given
     )

@@ -41,6 +41,20 @@ def test_a_file_of_version_1_predicts_as_it_did(name):
     assert found.labels.tolist() == pytest.approx(expected["predictions"], abs=1e-12)
 
 
+@pytest.mark.parametrize("name", ["probabilities", "polynomial", "line", "multi-label"])
+def test_a_file_of_version_2_predicts_as_it_did(name):
+    folder = KEPT.with_name("version-2")
+    expected = json.loads((folder / "predictions.json").read_text())[name]
+    model = svmsym.load_model(folder / f"{name}.model")
+    found = svmsym.predict(model, expected["rows"])
+    assert found.values == pytest.approx(np.array(expected["values"]), abs=1e-12)
+    assert found.labels.tolist() == pytest.approx(expected["predictions"], abs=1e-12)
+    assert model.certificate.status == "optimal"
+    if "probabilities" in expected:
+        chances = np.array(expected["probabilities"])
+        assert model.probabilities(found.values) == pytest.approx(chances)
+
+
 def test_a_file_of_version_1_loses_nothing_when_it_is_saved_again(here):
     svmsym.save_model(svmsym.load_model(KEPT / "votes.model"), "again")
     with zipfile.ZipFile(KEPT / "votes.model") as old, zipfile.ZipFile("again") as new:

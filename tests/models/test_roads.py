@@ -71,6 +71,19 @@ def test_an_exact_solution_predicts_far_from_the_origin_between_its_points():
     assert solution.predict(new) == pytest.approx([float(function.subs(at)) for at in exactly])
 
 
+def test_a_model_that_doubles_cannot_hold_is_refused():
+    with pytest.raises(svmsym.UnsupportedError, match="Scale the data"):
+        ROADS["train"](5 * Z[:30] + 20000, SIGNS[:30], kernel="(dot(x, z) + 1)^2 + dot(x, z)^3")
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly"])
+def test_a_small_problem_may_predict_by_a_root(kernel):
+    text, data = built_in_problems()["soft-margin"].read_text(), {"x": Z[:8], "y": SIGNS[:8]}
+    distance = text.replace("predict dot(w, x) + b", "predict (dot(w, x) + b)/norm(w)")
+    plain, scaled = (svmsym.solve(own, data, kernel=kernel) for own in (text, distance))
+    assert scaled.predict(NEW) == pytest.approx(plain.predict(NEW) * plain.geometry.width / 2)
+
+
 def test_tied_votes_go_to_the_first_class_on_every_road(here):
     y, new = np.arange(100) % 5, RANDOM.normal(size=(1000, 2))
     wanted = svmsym.SVC().fit(Z[:100], y)

@@ -231,10 +231,14 @@ class KernelProblem:
 
     def row_prices(self, solution: KernelSolution) -> Floats:
         """The price of each summed condition in use, from the middle of each group's interval."""
-        prices = self.scale * optimality.midpoints(solution.prices)
+        return self.unmixed(optimality.midpoints(solution.prices))
+
+    def unmixed(self, of_groups: Floats) -> Floats:
+        """The summed conditions' multipliers, from a row for each group of the `KernelQP`."""
+        scaled = self.scale * of_groups
         if self.mixing.size <= 1:
-            return np.asarray(prices / self.mixing.sum()) if len(prices) else prices
-        return np.asarray(np.linalg.solve(self.mixing.T, prices), dtype=np.float64)
+            return np.asarray(scaled / self.mixing.sum()) if len(scaled) else scaled
+        return np.asarray(np.linalg.solve(self.mixing.T, scaled), dtype=np.float64)
 
     def answer(self, solution: KernelSolution) -> dict[str, Floats]:
         """The dual's unknowns and the prices of its conditions, by name."""
