@@ -22,7 +22,7 @@ INSIDE = 1e-10
 STEP = 1e-6
 """The step of a difference quotient, as a share of the point's size."""
 SMALLEST = 1e-14
-"""A smaller entry, or argument of a logarithm, is round-off."""
+"""An entry, a residual or a logarithm's argument below this share of its scale is round-off."""
 CLEAR = 1e-6
 """Nearer to 0 than this, a divisor, logarithm or root magnifies round-off too much."""
 PROJECTIONS = 3
@@ -65,11 +65,16 @@ class ConcreteProblem:
     def _violations(self, link: WrittenConstraint, x: Floats) -> Floats:
         residuals = self.values([link.residual], x)
         shares = residuals / np.abs(self.changes(link.residual, x)).sum(axis=0)
-        shares = np.where(residuals == 0, 0, np.where(np.isnan(shares), np.inf, shares))
+        terms = syntax.add(syntax.apply("abs", term) for term in syntax.addends(link.residual))
+        is_zero = np.abs(residuals) <= SMALLEST * self.values([terms], x)
+        shares = np.where(np.isfinite(residuals), np.where(is_zero, 0, shares), np.nan)
         return np.abs(shares) if link.is_equality else shares
 
     def violation(self, link: WrittenConstraint, x: Floats) -> float:
-        """How far x lies outside the constraint, as a share of its size; negative inside."""
+        """How far x lies outside the constraint, as a share of its size; negative inside.
+
+        It is NaN where floats overflow, and so counts neither as inside nor as outside.
+        """
         return float(self._violations(link, x).max())
 
     def ascent(self, link: WrittenConstraint, x: Floats) -> Floats:

@@ -124,7 +124,8 @@ def compare_functions(
                 if broken is not None or gap:
                     multipliers = domain.layout.split(x)
                     return PointWitness(instance, multipliers, values[0], values[1], broken, gap)
-                (search.extreme if is_extreme else search.ordinary).append(violations)
+                if not np.isnan(violations).any():
+                    (search.extreme if is_extreme else search.ordinary).append(violations)
     own = numbers_in([match.derived.objective, *(c.expr for c in match.derived.constraints)])
     is_simple = max(numbers_in(doubted) - own, default=1) <= SIMPLE
     if not is_simple or any(map(_has_threshold, doubted)):

@@ -117,6 +117,8 @@ PROVED = {
 NUMERIC = {
     "constraints that follow unproved": ("soft-margin", box(
         BALANCE, "0 <= a[i] <= C", "sum[i](a[i]^2) <= N*C^2", "a[i] <= sum[j](a[j])/2")),
+    "a constraint that overflows": ("soft-margin", box(
+        BALANCE, "0 <= a[i] <= C", "exp(a[i]) <= exp(C)")),
     "a norm's own dual": (NORM, box(
         BALANCE, "a[i] >= 0", "norm(sum[i](a[i]*y[i]*x[i])) <= 1",
         objective="maximize sum[i](a[i])")),
