@@ -99,17 +99,17 @@ def evidently(value: Sympy, fact: str) -> bool:
     # Factoring is dear, and only needed where fractions have to cancel.
     has_fraction = any(p.base.is_Add and p.exp.is_negative for p in value.atoms(sympy.Pow))
     forms = (form(value) for form in (sympy.S, sympy.expand, *[sympy.factor] * has_fraction))
-    return any(getattr(_with_real_roots(form), f"is_{fact}") for form in forms)
+    return any(getattr(_where_defined(form), f"is_{fact}") for form in forms)
 
 
-def _with_real_roots(value: Sympy) -> Sympy:
-    """A formula only counts where it is real, and there what stands under a root is nonnegative."""
-    roots = (p for p in value.atoms(sympy.Pow) if p.exp.is_Rational and not p.exp.is_integer)
+def _where_defined(value: Sympy) -> Sympy:
+    """A formula only counts where it has a value: there a root is real, and no divisor is 0."""
+    powers = (p for p in value.atoms(sympy.Pow) if p.exp.is_Rational and not p.base.is_positive)
     return value.xreplace(
         {
-            root: sympy.Dummy(positive=True) if root.exp < 0 else sympy.Dummy(nonnegative=True)
-            for root in roots
-            if not root.base.is_positive
+            power: sympy.Dummy(positive=True) if power.exp < 0 else sympy.Dummy(nonnegative=True)
+            for power in powers
+            if not power.exp.is_integer or (power.exp < 0 and power.base.is_nonnegative)
         }
     )
 

@@ -148,13 +148,15 @@ class Sampler:
             except FloatingPointError:
                 blocked |= taken
                 continue
-            if point is not None:
-                if not claim(point):
-                    return False
+            if point is None:
+                blocked |= {piece for piece in taken if piece[0] in search.free_corners}
+            elif claim(point):
                 untried -= taken
+            else:
+                return False
             if not untried:
                 break
-        # A piece may lie where floats overflow. That leaves any claim on a dual in doubt.
+        # A piece that no point was found for leaves a claim about a dual in doubt.
         return not (blocked & untried and any(s.role == "multiplier" for s in search.symbols))
 
     def _far_from(self, start: dict[str, Floats], search: _Search) -> Iterator[dict[str, Floats]]:
@@ -251,6 +253,11 @@ class _Search:
         self.inside = [*positive, *(part for tree in self.trees for part in must_be_positive(tree))]
         corners = {p for p in self.parts if isinstance(p, Apply) and p.head in CORNERS}
         self.pieces = {(c, place) for c in corners for place in range(len(pieces_of(c)[1]))}
+        # Data, or a setting, may well have a piece that lies outside the domain.
+        claimed = corners.intersection(part for tree in trees for part in syntax.walk(tree))
+        self.free_corners = {
+            c for c in claimed if any(s.role not in ("given", "size") for s in self.symbols_in(c))
+        }
 
     @cached_property
     def reach(self) -> int:

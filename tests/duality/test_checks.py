@@ -402,8 +402,8 @@ HEAD = "index i in N\ngiven y[i], c, C: positive\nfind u[i], b\n"
         (HEAD + "minimize b^2 + c*sum[i](abs(u[i]))", reformulation, "is_nonnegative", always),
         (
             HEAD + "minimize b^2 + sum[i](u[i]^3 - C*u[i])",
-            reformulation._Reformulation,
-            "_required_nonnegative",
+            reformulation,
+            "follows",
             always,
         ),
         (

@@ -103,6 +103,12 @@ def test_a_refusal_names_the_term_and_the_reason(problem, words):
     assert words in str(caught.value)
 
 
+def test_a_multiplier_is_zeroed_though_its_term_divides_by_a_weight_that_may_be_zero():
+    problem = "index i in N\ngiven q[i]: nonnegative\nfind b\nminimize b^2 + "
+    derivation = svmsym.derive(problem + "sum[i](q[i]*max(0, q[i] - b)^2)")
+    assert "zero" in [step["rule"] for step in derivation.to_json()["steps"]]
+
+
 def test_a_function_that_is_convex_only_on_a_half_line_is_said_to_be_taken_there():
     derivation = svmsym.derive(HEAD + "minimize sum[i](u[i]^3)\nsubject to\nu[i] >= 1")
     assert "only taken where uᵢ ≥ 0" in " ".join(derivation.render().split())
