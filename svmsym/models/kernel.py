@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from numeric import gram
-from svmsym.errors import UnsupportedError
+from svmsym.errors import InputError, UnsupportedError
 
 if TYPE_CHECKING:
     from svmsym.kernels.kernel import Kernel
@@ -54,7 +57,10 @@ class KernelChoice:
         """As in scikit-learn: γ = 1/(features·variance) for "scale", and 1/features for "auto"."""
         if not isinstance(rule := self.parameters.get("gamma"), str):
             return self
-        spread = rows.shape[1] * (gram.variance(rows) if rule == "scale" else 1.0)
+        with np.errstate(all="ignore"):
+            spread = rows.shape[1] * (gram.variance(rows) if rule == "scale" else 1.0)
+        if not math.isfinite(spread):
+            raise InputError("the variance of the features is not finite. Scale the data")
         return replace(self, parameters={**self.parameters, "gamma": 1 / (spread or 1.0)})
 
     @cached_property

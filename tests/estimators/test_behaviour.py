@@ -156,6 +156,7 @@ def test_a_fit_cut_short_warns():
         (svmsym.SVC(kernel="poly", gamma=1e200), (X, Y), "not finite"),
         (svmsym.SVC(kernel=lambda x, z: x @ z.T * np.nan), (X, Y), "not finite"),
         (svmsym.SVC(kernel=lambda x, z: x), (X, Y), "a row for each"),
+        (svmsym.SVC(), (X * 1e300, Y), "not finite"),
         (svmsym.SVC(), (X, 0 * Y), "1 class"),
         (svmsym.SVC(), (X, np.eye(3)[Y]), "multi_class='ovr'"),
         (svmsym.SVC(), (X, Y, -Y), r"sample_weight\[\d+\] is negative"),
