@@ -52,7 +52,7 @@ def example(name: str | os.PathLike[str]) -> Lesson:
     return Lesson(path.stem, read, tuple(parts))
 
 
-def _replayed(entries: dict[str, Any], shared: dict[str, Any], folder: Path) -> Part:
+def _replayed(entries: dict[str, Any], shared: dict[str, Any], folder: Path) -> ReplayedCase:
     tag = entries.setdefault("kind", shared.get("kind", "solution"))
     if (kind := KINDS.get(str(tag))) is None:
         raise InputError(f"there is no kind {tag!r}. The kinds are {', '.join(KINDS)}.")
@@ -68,11 +68,11 @@ def _replayed(entries: dict[str, Any], shared: dict[str, Any], folder: Path) -> 
     case = convert(entries, kind, strict=False, str_keys=True)
     outcome = case.run()
     findings = tuple(judge(name, figure, outcome.figures) for name, figure in printed.items())
-    return Part(case, outcome, findings)
+    return ReplayedCase(case, outcome, findings)
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class ReplayedCase:
     case: ExampleCase
     outcome: CaseResult
     findings: tuple[Finding, ...]
@@ -87,7 +87,7 @@ def _paragraphs(text: str) -> Iterator[Block]:
 class Lesson(Report):
     name: str
     example: Example
-    parts: tuple[Part, ...]
+    parts: tuple[ReplayedCase, ...]
 
     @property
     def tally(self) -> Counter[str]:

@@ -30,7 +30,7 @@ from svmsym.solving.solution import Interval
 OF_AN_OPTIMUM = ("objective", "decision", "predicted", "margin_width", "boundary")
 
 
-class Solved:
+class SolvedCase:
     """`blocks` are what a lesson adds to the solution's own report."""
 
     def __init__(self, solution: Solution) -> None:

@@ -14,7 +14,7 @@ from svmsym.duality.steps import problem_formulas, prose
 from svmsym.errors import InputError
 from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
 from svmsym.lessons.examples.figures import Figure, figures
-from svmsym.lessons.examples.solved import Solved
+from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
 
 
@@ -31,7 +31,7 @@ class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
     def run(self) -> CaseResult:
         data = contest(self.read_table(), *self.classes) if self.classes else self.read_data()
         solution = solve(self.problem, data, **self.options)
-        solved = Solved(solution)
+        solved = SolvedCase(solution)
         blocks: list[Block] = [Formulas(problem_formulas(solution.instance.problem))]
         if self.explicit:
             written = body(solution.derivation.explicit(data, **self.options))

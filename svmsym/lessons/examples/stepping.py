@@ -10,7 +10,7 @@ from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
 from svmsym.lessons.examples.case import CaseResult, Posed, body, points_table
 from svmsym.lessons.examples.figures import figures
-from svmsym.lessons.examples.solved import Solved
+from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.lessons.traces.trace import Trace, trace
 
 
@@ -31,7 +31,7 @@ class TraceCase(Posed, tag="trace", kw_only=True, frozen=True):
             working_set=self.working_set, forced=self.forced, count_from=self.count_from,
             **self.options,
         )  # fmt: skip
-        solved = Solved(found.solution)
+        solved = SolvedCase(found.solution)
         known = figures(**dict(_of_steps(found)), **dict(_of_run(found))) | solved.figures
         points = points_table(found.solution.instance, self.count_from)
         return CaseResult([*body(found), *solved.blocks], known, points)
