@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from svmsym.api.checking import DualCheck as DualCheck
     from svmsym.api.checking import check_dual as check_dual
     from svmsym.api.derivation import Derivation as Derivation
-    from svmsym.api.derivation import derive as derive
+    from svmsym.api.deriving import derive as derive
     from svmsym.api.kernels import KernelStudy as KernelStudy
     from svmsym.api.kernels import kernel as kernel
     from svmsym.api.path import SolutionPath as SolutionPath
     from svmsym.api.path import path as path
-    from svmsym.api.solving import Solution as Solution
+    from svmsym.api.solution import Solution as Solution
     from svmsym.api.solving import solve as solve
     from svmsym.data import read_data as read_data
     from svmsym.errors import InputError as InputError
@@ -68,10 +68,12 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.answers": ("AnswerCheck", "check_answer"),
     "api.checking": ("DualCheck", "check_dual"),
-    "api.derivation": ("Derivation", "derive"),
+    "api.derivation": ("Derivation",),
+    "api.deriving": ("derive",),
     "api.kernels": ("KernelStudy", "kernel"),
     "api.path": ("SolutionPath", "path"),
-    "api.solving": ("Solution", "solve"),
+    "api.solution": ("Solution",),
+    "api.solving": ("solve",),
     "data": ("read_data",),
     "errors": ("InputError", "SvmsymError", "UnsupportedError"),
     "estimators.classic": ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"),

@@ -10,7 +10,7 @@ import svmsym
 from svmsym.wording import option
 
 ROOT = Path(__file__).parents[1]
-SIZED = "index i in 1..N\nfind u[i]\nminimize sum[i](u[i]^2)"
+SIZED = "index i in N\nfind u[i]\nminimize sum[i](u[i]^2)"
 
 
 def test_no_flag_is_named_below_the_command_line():

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.data.answers import AnswerLike, read_answer
-from svmsym.data.givens import DataLike
+from svmsym.data.reading import DataLike
 from svmsym.grading.answer import Grade, grade_answer
 from svmsym.language.library import ProblemLike
 from svmsym.render.document import Document
 from svmsym.render.grade import grade_blocks, grade_json
 
 
+@checked
 def check_answer(
-    problem: ProblemLike | Derivation, data: DataLike, answer: AnswerLike, **options: Any
+    problem: ProblemLike | Derivation,
+    data: DataLike,
+    answer: AnswerLike,
+    **options: Unpack[Keywords],
 ) -> AnswerCheck:
     """Check a solution that was worked out by hand. Any point of the optimal set is right.
 
@@ -30,7 +37,7 @@ def check_answer(
         options: As for `solve`: `given`, the kernel's, and those of `read_data`.
     """
     derivation, claims = derive(problem), read_answer(answer)
-    instance, kernel = prepared(derivation, data, **options)
+    instance, kernel = prepared(derivation.functions, data, DataOptions.of(options))
     return AnswerCheck(**vars(grade_answer(derivation.functions, instance, kernel, claims)))
 
 

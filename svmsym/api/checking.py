@@ -5,15 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.plain import NonconvexDerivation
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.grading.verdict import Reference, Verdict, grade_dual
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.render.document import Document
 from svmsym.render.verdict import verdict_blocks, verdict_json
 
 
+@checked
 def check_dual(problem: ProblemLike | Derivation, dual: ProblemLike) -> DualCheck:
     """Check a dual that was derived by hand. Both are given as a path or as their own text.
 

@@ -1,20 +1,21 @@
-"""`derive`, and the derivation that it returns."""
+"""The derivation that `derive` returns."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from svmsym.algebra.budget import time_limit
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import to_sympy
-from svmsym.api.report import Report
-from svmsym.duality.explanation import Derived, derive_checked
+from svmsym.api.options import DataOptions, Keywords
+from svmsym.api.report import Detail, Format, Report
+from svmsym.arguments import checked
+from svmsym.data.reading import DataLike
+from svmsym.duality.explanation import Derived
 from svmsym.duality.explanation.board import Board
 from svmsym.duality.explanation.conclusions import kkt_conditions
 from svmsym.duality.steps import Section
-from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node, relate
 from svmsym.language.writer import write_problem
@@ -24,25 +25,6 @@ from svmsym.render.document import Document
 if TYPE_CHECKING:
     from svmsym.api.explicit import Explicit, Lambdified
     from svmsym.compile.functions import Functions
-    from svmsym.data.givens import DataLike
-
-
-@time_limit("deriving the dual")
-def derive(problem: ProblemLike | Derivation) -> Derivation:
-    """Derive the dual of a problem, given as a built-in name, a path or its own text.
-
-    Raises:
-        InputError: The problem cannot be read.
-        UnsupportedError: It is not provably convex, or is beyond the rules.
-    """
-    if isinstance(problem, Derivation):
-        return problem
-    primal = load_problem(problem)
-    if not primal.indices:
-        from svmsym.api.plain import derive_plain
-
-        return derive_plain(primal)
-    return Derivation(derive_checked(primal))
 
 
 @dataclass(frozen=True)
@@ -96,21 +78,31 @@ class Derivation(Report):
 
         return Functions(self.derived.duality)
 
-    def explicit(self, data: DataLike, **options: Any) -> Explicit:
-        """The dual written out for data. The options are those of `solve` for kernel and data."""
+    @checked
+    def explicit(
+        self, data: DataLike, *, abridge: bool = False, **options: Unpack[Keywords]
+    ) -> Explicit:
+        """The dual written out for data. The options are those of `solve` for kernel and data.
+
+        With `abridge`, the text of a large one only has its first terms.
+        """
+        return self._explicit(data, DataOptions.of(options), abridge)
+
+    def with_data(self, data: DataLike, options: DataOptions, abridge: bool) -> Report:
+        """What `svmsym derive` shows when it is given data."""
+        return self._explicit(data, options, abridge)
+
+    def _explicit(self, data: DataLike, options: DataOptions, abridge: bool) -> Explicit:
         from svmsym.api.explicit import Explicit
 
-        return Explicit(self, data, **options)
+        return Explicit(self, len(self.sections) + 1, self.functions, data, options, abridge)
 
-    def with_data(self, data: DataLike, **options: Any) -> Report:
-        """What `svmsym derive` shows when it is given data."""
-        return self.explicit(data, **options)
-
-    def lambdify(self, data: DataLike, **options: Any) -> Lambdified:
+    @checked
+    def lambdify(self, data: DataLike, **options: Unpack[Keywords]) -> Lambdified:
         """The dual function and its gradient for data, as NumPy code."""
         from svmsym.api.explicit import Lambdified
 
-        return Lambdified(self, data, **options)
+        return Lambdified(self.functions, data, DataOptions.of(options))
 
     def document(self) -> Document:
         return list(derivation_blocks(self.derived))
@@ -118,9 +110,18 @@ class Derivation(Report):
     def to_json(self) -> dict[str, Any]:
         return derivation_json(self.derived)
 
-    def render(self, format: str = "text", **options: Any) -> str:
+    @checked
+    def render(
+        self,
+        format: Format | Literal["problem"] = "text",
+        *,
+        detail: Detail = "full",
+        standalone: bool | None = None,
+    ) -> str:
         """The format "problem" gives the dual alone, as a problem file."""
-        return self.dual.text if format == "problem" else super().render(format, **options)
+        if format == "problem":
+            return self.dual.text
+        return super().render(format, detail=detail, standalone=standalone)
 
     def _sympy(self, node: Node) -> Sympy:
         return to_sympy(node, self.derived.duality.notation.index_sets)

@@ -10,34 +10,38 @@ from numpy.typing import ArrayLike
 from numeric.arrays import Numbers
 from svmsym.algebra.rewriting import derivative
 from svmsym.algebra.scalars import Sympy
-from svmsym.api.derivation import Derivation
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions
 from svmsym.api.report import Report
 from svmsym.compile.codegen import Compiled, Values
 from svmsym.compile.explicit import ExplicitDual
+from svmsym.compile.functions import Functions
 from svmsym.compile.instance import as_fractions
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
-from svmsym.data.givens import DataLike
+from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
 from svmsym.render.document import Document
 from svmsym.render.explicit import ABRIDGED_ABOVE, explicit_blocks, explicit_json
 
 
 class Explicit(Report):
-    """The derivation, followed by the dual in α₁ … α_N.
-
-    With `abridge`, the text of a large one only has its first terms.
-    """
+    """The derivation, followed by the dual in α₁ … α_N as the section of this `number`."""
 
     def __init__(
-        self, derivation: Derivation, data: DataLike, *, abridge: bool = False, **options: Any
+        self,
+        derivation: Report,
+        number: int,
+        functions: Functions,
+        data: DataLike,
+        options: DataOptions,
+        abridge: bool,
     ) -> None:
-        self.derivation = derivation
-        instance, kernel = prepared(derivation, data, **options)
-        count = Layout(derivation.derived.duality.dual.unknowns, instance.sizes).size
+        self.derivation, self._number = derivation, number
+        instance, kernel = prepared(functions, data, options)
+        count = Layout(functions.duality.dual.unknowns, instance.sizes).size
         self._abridged = abridge and count > ABRIDGED_ABOVE
-        self._dual = ExplicitDual(derivation.functions, instance, kernel, self._abridged)
+        self._dual = ExplicitDual(functions, instance, kernel, self._abridged)
 
     @property
     def variables(self) -> tuple[Sympy, ...]:
@@ -57,8 +61,8 @@ class Explicit(Report):
         return as_fractions(self._dual.coefficients.quadratic)
 
     def document(self) -> Document:
-        number = len(self.derivation.sections) + 1
-        return [*self.derivation.document(), *explicit_blocks(self._dual, self._abridged, number)]
+        own = explicit_blocks(self._dual, self._abridged, self._number)
+        return [*self.derivation.document(), *own]
 
     def to_json(self) -> dict[str, Any]:
         return {**self.derivation.to_json(), "explicit": explicit_json(self._dual)}
@@ -80,7 +84,12 @@ class DualFunction:
         layout = self._layout
         if flat is None and named.keys() != layout.places.keys():
             raise InputError(f"give one array, or each of {', '.join(layout.places)} by name")
-        point = np.asarray(layout.join(named) if flat is None else flat, dtype=np.float64).ravel()
+        if flat is not None and named:
+            raise InputError("give one array, or the unknowns by name, but not both")
+        try:
+            point = np.asarray(layout.join(named) if flat is None else flat, np.float64).ravel()
+        except (TypeError, ValueError):
+            raise InputError(f"{', '.join(layout.places)} must be arrays of numbers") from None
         if point.size != layout.size:
             raise InputError(f"the dual has {layout.size} unknowns, not {point.size}")
         results = [part({**self._values, **layout.split(point)}) for part in self._parts]
@@ -92,9 +101,9 @@ class DualFunction:
 class Lambdified:
     """`objective` is the dual function, and `gradient` its derivatives as one flat array."""
 
-    def __init__(self, derivation: Derivation, data: DataLike, **options: Any) -> None:
-        duality = derivation.derived.duality
-        values = bind_values(*prepared(derivation, data, **options))
+    def __init__(self, functions: Functions, data: DataLike, options: DataOptions) -> None:
+        duality = functions.duality
+        values = bind_values(*prepared(functions, data, options))
         function = duality.dual.objective * duality.program.sign
         slopes = [
             Compiled(derivative(function, unknown, indices), indices, f"gradient_{place}")

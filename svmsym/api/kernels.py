@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 from numeric.arrays import Numbers
 from svmsym.algebra.budget import time_limit
 from svmsym.algebra.scalars import Sympy
-from svmsym.api.derivation import Derivation, derive
-from svmsym.api.inputs import Parameter, chosen_kernel, prepared, with_settings
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
+from svmsym.api.inputs import prepared
+from svmsym.api.options import (
+    DataOptions,
+    Parameter,
+    ParameterKeywords,
+    with_settings,
+)
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.compile.instance import as_fractions
-from svmsym.data.givens import DataLike, table_givens
+from svmsym.data.givens import table_givens
+from svmsym.data.reading import DataLike
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.features import (
     FeatureMap,
@@ -45,49 +54,55 @@ from svmsym.solving.discriminant import MAX_POINTS, discriminant
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solvers.exact import EXACT_CELLS
 from svmsym.solving.study import Study, Trial
+from svmsym.wording import option
 
+USUAL_PROBLEM = "hard-margin"
 MAX_DIMENSION = 50
 MAX_FEATURES = 200
 
 
+@checked
 @time_limit("studying the kernel")
 def kernel(
     expression: str,
     data: DataLike = None,
     *,
-    gamma: Parameter = None,
-    degree: Parameter = None,
-    coef0: Parameter = None,
-    given: Mapping[str, Any] | None = None,
     dimension: int | None = None,
     features: Sequence[str] = (),
     at: Sequence[Sequence[Parameter]] = (),
-    problem: ProblemLike = "hard-margin",
-    **reading: Any,
+    problem: ProblemLike | Derivation = USUAL_PROBLEM,
+    **options: Unpack[ParameterKeywords],
 ) -> KernelStudy:
     """A kernel's Mercer verdict and feature map; with data, its matrix and discriminant.
 
     Args:
         expression: A name, or a formula in x and z.
-        given: Values for the formula's other names, and for the givens of `problem`. A name of
-            the formula that gets none stands for any positive number.
         dimension: The number of coordinates. Without it, or data or points to give it, the
             verdict is for all dimensions and the map for two.
         features: A proposed map, as formulas in x1, x2, …, to be checked against the kernel.
         at: Two points x and z at which to evaluate the kernel and the maps.
-        problem: What is solved on the data. `reading` has the options of `read_data`.
+        problem: What is solved on the data.
+        options: `gamma`, `degree` and `coef0`; `given`, for the formula's other names and the
+            givens of `problem`; and the options of `read_data`. A name of the formula that gets
+            no value stands for any positive number.
     """
-    chosen = chosen_kernel(expression, gamma, degree, coef0)
+    asked = DataOptions.of(options, expression)
+    chosen = asked.chosen_kernel()
     if chosen.name == SPECTRUM and (features or at or dimension):
         raise InputError("the spectrum kernel takes strings, which have no coordinates. Give data.")
     proposed = [read_formula(text, f"feature {k}") for k, text in enumerate(features, start=1)]
     names = {*chosen.open_parameters, *(name for f in proposed for name in parameters_in(f))}
-    chosen, others = with_settings(chosen, given, names)
+    chosen, others = with_settings(chosen, asked.given, names)
     if others and data is None:
         raise InputError(f"the kernel has no open parameter {min(others)}")
     points, trial = _two_points(at), None
     if data is not None:
-        chosen, trial = _tried(chosen, derive(problem), data, given=others, **reading)
+        settled = DataOptions(others, chosen, reading=asked.reading)
+        chosen, trial = _tried(derive(problem), data, settled)
+    elif problem != USUAL_PROBLEM:
+        raise InputError(f"{option('problem')} would have no effect: there are no data to solve on")
+    else:
+        asked.reading.refuse("there are no data to read")
     rows = None if trial is None else trial.points
     known = _known_dimension(dimension, points, rows)
     usual = 1 if is_scalar(chosen.formula) or proposed else 2
@@ -150,11 +165,9 @@ def _features(formulas: Sequence[Node], chosen: Kernel, dimension: int) -> list[
     return features
 
 
-def _tried(
-    chosen: Kernel, derivation: Derivation, data: DataLike, **options: Any
-) -> tuple[Kernel, Trial]:
+def _tried(derivation: Derivation, data: DataLike, options: DataOptions) -> tuple[Kernel, Trial]:
     """The kernel as fitted to the data, and what it makes of them."""
-    instance, chosen = prepared(derivation, data, kernel=chosen, **options)
+    instance, chosen = prepared(derivation.functions, data, options)
     name = table_givens(derivation.problem)[0].name
     if (count := instance.written[name].shape[0]) > MAX_POINTS or instance.cells > EXACT_CELLS:
         raise InputError(

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.report import Report
-from svmsym.data.givens import DataLike
+from svmsym.arguments import checked
+from svmsym.data.reading import DataLike
+from svmsym.errors import InputError
 from svmsym.language.library import ProblemLike
 from svmsym.render.document import Document
 from svmsym.render.path import path_blocks, path_json
 from svmsym.solving.path import Path, follow, varied_given
 
 
+@checked
 def path(
     problem: ProblemLike | Derivation,
     data: DataLike = None,
     *,
     over: str | None = None,
-    **options: Any,
+    **options: Unpack[Keywords],
 ) -> SolutionPath:
     """The exact solution of a small problem as a function of one of its givens.
 
@@ -33,8 +38,11 @@ def path(
     """
     derivation = derive(problem)
     over = varied_given(derivation.problem, over)
-    options["given"] = {**(options.get("given") or {}), over: 1}
-    instance, kernel = prepared(derivation, data, **options)
+    chosen = DataOptions.of(options)
+    if over in chosen.given:
+        raise InputError(f"{over} is set, but the path runs over all its values")
+    chosen = replace(chosen, given={**chosen.given, over: 1})
+    instance, kernel = prepared(derivation.functions, data, chosen)
     return SolutionPath(**vars(follow(derivation.functions, instance, kernel, over)))
 
 

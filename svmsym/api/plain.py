@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -11,14 +11,15 @@ from svmsym.algebra.budget import time_limit
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import to_sympy
 from svmsym.api.derivation import Derivation, SymbolicProblem
+from svmsym.api.options import DataOptions
 from svmsym.api.report import Report
 from svmsym.compile.instance import Instance
-from svmsym.data.givens import DataLike, load_instance
+from svmsym.data.givens import load_instance
+from svmsym.data.reading import DataLike
 from svmsym.duality.explanation import Derived, derive_checked, require_confirmed
 from svmsym.duality.refusals import NotConvexError, StuckError
 from svmsym.duality.steps import Section, prose
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.kernels.kernel import DEFAULTS as KERNEL_DEFAULTS
 from svmsym.kkt_cases.analysis import Analysis, analyse_convex, analyse_nonconvex, has_closed_form
 from svmsym.kkt_cases.explanation import dual_sections
 from svmsym.kkt_cases.gram import gram_of
@@ -56,22 +57,14 @@ class PlainDerivation(Derivation):
     def analysis(self) -> Analysis | str:
         """At the defaults, or the reason why there is none."""
         try:
-            return self.analysis_at(self.instance(None))
+            return self.analysis_at(load_instance(self.problem, None))
         except InputError as obstacle:
             return str(obstacle)
 
-    def instance(
-        self,
-        data: DataLike,
-        *,
-        given: Mapping[str, Any] | None = None,
-        kernel: str = "linear",
-        **options: Any,
-    ) -> Instance:
-        if kernel != "linear":
+    def instance(self, data: DataLike, options: DataOptions) -> Instance:
+        if not options.chosen_kernel().is_linear:
             raise UnsupportedError("a kernel cannot be used here: the problem has no data points")
-        reading = {name: value for name, value in options.items() if name not in KERNEL_DEFAULTS}
-        return load_instance(self.problem, data, given, **reading)
+        return load_instance(self.problem, data, options.given, options.reading)
 
     @time_limit("working out the KKT cases")
     def analysis_at(self, instance: Instance) -> Analysis | str:
@@ -81,10 +74,10 @@ class PlainDerivation(Derivation):
         except BeyondLimitsError as limit:
             return str(limit)
 
-    def with_data(self, data: DataLike, *, abridge: bool = False, **options: Any) -> Report:
+    def with_data(self, data: DataLike, options: DataOptions, abridge: bool) -> Report:
         """The cases at these givens. They are few, so `abridge` leaves nothing out."""
         other = copy(self)
-        other.analysis = self.analysis_at(self.instance(data, **options))
+        other.analysis = self.analysis_at(self.instance(data, options))
         return other
 
     def document(self) -> Document:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from svmsym.api.derivation import Derivation
+from svmsym.api.options import DataOptions
 from svmsym.api.plain import NonconvexDerivation, PlainDerivation, parts_of
-from svmsym.api.solving import Solution
+from svmsym.api.solution import Solution
 from svmsym.compile.instance import Instance
-from svmsym.data.givens import DataLike
+from svmsym.data.reading import DataLike
 from svmsym.duality.steps import problem_formulas
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import make_kernel
@@ -27,11 +28,11 @@ def solve_plain(
     by_rules: Callable[[], Result],
     data: DataLike,
     tol: float,
-    **options: Any,
+    options: DataOptions,
 ) -> PlainSolution:
     assert isinstance(derivation, PlainDerivation)
     if isinstance(derivation, NonconvexDerivation):
-        instance = derivation.instance(data, **options)
+        instance = derivation.instance(data, options)
         analysis = derivation.analysis_at(instance) if instance.written else derivation.analysis
         result = _by_cases(analysis, instance)
     else:

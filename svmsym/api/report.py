@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Literal
 
-from svmsym.errors import InputError
+from svmsym.arguments import checked
 from svmsym.render.document import Document, brief
 from svmsym.render.html import render_html
 from svmsym.render.latex import render_latex
 from svmsym.render.markdown import render_markdown
 from svmsym.render.text import render_text
+
+Format = Literal["text", "ascii", "latex", "markdown", "html", "json"]
+Detail = Literal["brief", "full"]
 
 
 class Report(ABC):
@@ -21,8 +24,9 @@ class Report(ABC):
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
+    @checked
     def render(
-        self, format: str = "text", *, detail: str = "full", standalone: bool | None = None
+        self, format: Format = "text", *, detail: Detail = "full", standalone: bool | None = None
     ) -> str:
         """As "text", "ascii", "latex", "markdown", "html" or "json".
 
@@ -31,8 +35,6 @@ class Report(ABC):
             standalone: A whole document, or a fragment for one of your own. Unless this is given,
                 LaTeX is a fragment and HTML is whole.
         """
-        if detail not in ("brief", "full"):
-            raise InputError(f'the detail is "brief" or "full", not {detail!r}')
         if format == "json":
             return json.dumps(self.to_json(), indent=1) + "\n"
         document = brief(self.document()) if detail == "brief" else self.document()
@@ -45,9 +47,6 @@ class Report(ABC):
                 return render_markdown(document)
             case "html":
                 return render_html(document, standalone=standalone is not False)
-        raise InputError(
-            f"there is no format {format!r}; use text, ascii, latex, markdown, html or json"
-        )
 
     def brief(self) -> Report:
         """The same report in brief, as for a notebook."""

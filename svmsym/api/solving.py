@@ -1,31 +1,24 @@
-"""`solve`, and the solution that it returns."""
+"""`solve`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any
+from dataclasses import fields
+from typing import Unpack
 
-from numpy.typing import ArrayLike
-
-from numeric.arrays import Floats
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
-from svmsym.api.report import Report
-from svmsym.data.givens import DataLike
-from svmsym.data.strings import counts
+from svmsym.api.options import DataOptions, Keywords
+from svmsym.api.solution import Solution
+from svmsym.arguments import checked
+from svmsym.data.reading import DataLike
 from svmsym.language.library import ProblemLike
-from svmsym.models.model import TrainedModel
-from svmsym.models.solved import model_of, predictor_of
-from svmsym.render.document import Document
-from svmsym.render.solution import solution_blocks, solution_json
-from svmsym.solving.discriminant import Discriminant, discriminant
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
 
 
+@checked
 def solve(
     problem: ProblemLike | Derivation,
     data: DataLike = None,
@@ -34,7 +27,7 @@ def solve(
     tol: float = DEFAULT_TOLERANCE,
     witnesses: bool = True,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[Keywords],
 ) -> Solution:
     """Solve the derived dual, recover the primal, and cross-check both.
 
@@ -50,54 +43,21 @@ def solve(
             as in scikit-learn; and the options of `read_data`.
     """
     how = SolverOptions(solver, tol, witnesses, progress)
-    derivation = derive(problem)
+    return solution_of(derive(problem), data, DataOptions.of(options), how)
 
+
+def solution_of(
+    derivation: Derivation, data: DataLike, options: DataOptions, how: SolverOptions
+) -> Solution:
     def by_rules() -> Result:
-        instance, kernel = prepared(derivation, data, **options)
+        instance, kernel = prepared(derivation.functions, data, options)
         return solve_instance(derivation.functions, instance, kernel, how)
 
     if not derivation.problem.indices:
         from svmsym.api.plain_solving import solve_plain
 
-        return solve_plain(derivation, by_rules, data, tol, **options)
+        return solve_plain(derivation, by_rules, data, how.tol, options)
     result = by_rules()
     return Solution(
         **{f.name: getattr(result, f.name) for f in fields(result)}, derivation=derivation
     )
-
-
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Solution(Result, Report):
-    derivation: Derivation
-
-    def predict(self, points: ArrayLike) -> Floats:
-        """The problem's `predict` line at new points, one a row."""
-        rows = counts(points, self.kernel) if self.kernel.substrings else points
-        return self._predictor(rows)
-
-    @cached_property
-    def _predictor(self) -> Callable[[Any], Floats]:
-        return predictor_of(self.derivation.functions, self)
-
-    @cached_property
-    def model(self) -> TrainedModel:
-        """The fitted model, which gives labels and can be saved."""
-        return model_of(self.derivation.functions, self)
-
-    @cached_property
-    def discriminant(self) -> Discriminant | None:
-        """The model as a polynomial in the coordinates, for such a kernel on small data."""
-        if self.kernel.is_linear:
-            return None
-        found = discriminant(self.derivation.functions, self, self.predict)
-        # Multiplying out a solution in floats may cancel too many digits to be worth showing.
-        return found if found and found.check.passed else None
-
-    def document(self) -> Document:
-        return list(solution_blocks(self, self.discriminant))
-
-    def to_json(self) -> dict[str, Any]:
-        return solution_json(self)
-
-    def __repr__(self) -> str:
-        return f"<Solution: {self.status}, objective {self.primal_objective}>"

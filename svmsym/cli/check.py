@@ -1,11 +1,16 @@
 """svmsym check."""
 
-from collections.abc import Container
 from typing import Any
 
 import click
 
-from svmsym.cli.options import data_options, kernel_options, output_options, problem_option
+from svmsym.cli.options import (
+    data_options,
+    kernel_options,
+    output_options,
+    problem_option,
+    typed_flags,
+)
 from svmsym.cli.output import complain, refusals_as_json, show
 
 
@@ -31,7 +36,7 @@ def check(
 
     with refusals_as_json(format, output):
         if dual is not None and answer is None and data is None:
-            if idle := _typed(options):
+            if idle := typed_flags(options):
                 complain(f"{idle[0]} has no effect on --dual, which is checked symbolically")
             verdict: Any = check_dual(problem, dual)
         elif answer is not None and dual is None:
@@ -41,14 +46,3 @@ def check(
     show(verdict, format, output, ascii)
     if not verdict.passed:
         click.get_current_context().exit(1)
-
-
-def _typed(names: Container[str]) -> list[str]:
-    """The flags of those of these parameters that the command line has."""
-    context = click.get_current_context()
-    return [
-        parameter.opts[0]
-        for parameter in context.command.params
-        if parameter.name in names
-        and context.get_parameter_source(parameter.name) is click.ParameterSource.COMMANDLINE
-    ]

@@ -1,10 +1,16 @@
 """svmsym derive."""
 
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from svmsym.cli.options import data_options, kernel_options, output_options, problem_option
+from svmsym.cli.options import (
+    data_options,
+    kernel_options,
+    output_options,
+    problem_option,
+    typed_flags,
+)
 from svmsym.cli.output import complain, goes_to_file, refusals_as_json, show
 
 
@@ -20,17 +26,17 @@ def derive(
 
     The format `problem` prints the dual alone, as a problem file.
     """
-    from svmsym.api.derivation import derive
+    from svmsym.api.deriving import derive
+    from svmsym.api.options import DataOptions, Keywords
 
     with refusals_as_json(format, output):
         derivation = derive(problem)
         needs_data = any(g.symbol.axes and g.default is None for g in derivation.problem.givens)
         if format == "problem" or not (data or (options["given"] and not needs_data)):
-            if options["given"] or options["kernel"] != "linear":
-                complain(
-                    "this dual is symbolic; --set and --kernel act on one written out for data"
-                )
+            if idle := typed_flags(options):
+                complain(f"this dual is symbolic; {idle[0]} acts on one written out for data")
             show(derivation, format, output, ascii)
             return
         abridge = format != "json" and not goes_to_file(output)
-        show(derivation.with_data(data, abridge=abridge, **options), format, output, ascii)
+        chosen = DataOptions.of(cast(Keywords, options))
+        show(derivation.with_data(data, chosen, abridge), format, output, ascii)

@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import wraps
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -94,7 +94,7 @@ reading_options = _together(
     click.option("--header/--no-header", default=None, help="Whether the first row has names."),
     click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out."),
     click.option(
-        "--nominal", type=click.Choice(["one-hot", "ordinal"]), default="one-hot",
+        "--nominal", type=click.Choice(["one-hot", "ordinal"]),
         help="How columns of categories become numbers [one-hot].",
     ),
     click.option(
@@ -127,6 +127,17 @@ training_options = _together(
     ),
     click.option("--tol", type=float, default=1e-3, help="The KKT violation to reach [1e-3]."),
 )  # fmt: skip
+
+
+def typed_flags(names: Container[str]) -> list[str]:
+    """The flags of those of these parameters that the command line has."""
+    context = click.get_current_context()
+    return [
+        parameter.opts[0]
+        for parameter in context.command.params
+        if parameter.name in names
+        and context.get_parameter_source(parameter.name) is click.ParameterSource.COMMANDLINE
+    ]
 
 
 def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:

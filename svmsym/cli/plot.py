@@ -60,7 +60,7 @@ def plot(
     """
     picture_format(output)
     require_place(output, data, problem)
-    from svmsym.api.derivation import derive
+    from svmsym.api.deriving import derive
 
     derivation = derive(problem)
     kind = kind or ("model" if derivation.problem.indices else "duality")
@@ -79,11 +79,13 @@ def plot(
 
 
 def _drawn(
-    kind: str, derivation: Derivation, data: Any, own: dict[str, Any], options: dict[str, Any]
+    kind: str, derivation: Derivation, data: Any, own: dict[str, Any], options: Any
 ) -> tuple[Picture, str | None]:
     """The picture, and the status of a result that cannot be relied on."""
     import svmsym
+    from svmsym.api.options import DataOptions
     from svmsym.plots import fitting, lift, models
+    from svmsym.plots.grids import OF_KERNEL
 
     if kind == "grid":
         vary = {name: values.split(",") for name, values in own.get("vary", {}).items()}
@@ -93,9 +95,10 @@ def _drawn(
         return svmsym.plot(path), None if path.succeeded else "check-failed"
     if kind == "duality":
         return svmsym.plot(svmsym.solve(derivation, data, **options), kind, **own), None
-    data, options = fitting.loaded(derivation, data, options)
+    data, chosen = fitting.read_once(derivation, data, DataOptions.of(options))
+    options = {name: getattr(chosen, name) for name in ("given", *OF_KERNEL)}
     if kind == "model":
-        scene = fitting.fitted_scene(derivation, data, **options)
+        scene = fitting.fitted_scene(derivation, data, chosen)
         return models.model_picture(scene), None if scene.decide else scene.status
     if kind == "lift":
         solution = svmsym.solve(derivation, data, witnesses=False, **options)

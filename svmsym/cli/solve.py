@@ -11,7 +11,7 @@ from svmsym.cli.options import data_options, kernel_options, output_options, pro
 from svmsym.cli.output import complain, refusals_as_json, show
 
 if TYPE_CHECKING:
-    from svmsym.api.solving import Solution
+    from svmsym.api.solution import Solution
     from svmsym.lessons.traces.trace import Trace
 
 STEPPING = ("max_steps", "start", "working_set")

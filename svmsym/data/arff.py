@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from svmsym.data.columns import read_labels, tabulate
-from svmsym.data.encoding import Request
 from svmsym.data.grid import Grid, Row, check_cells
 from svmsym.data.limits import MAX_EXACT_CELLS
 from svmsym.data.matrices import assemble
+from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_roles
 from svmsym.data.spelling import DECIMAL, TypedNumber, exact, quoted
 from svmsym.data.table import Table
@@ -62,26 +62,28 @@ def is_arff(text: str) -> bool:
     return re.match(r"(?:\s|%.*+)*+@(relation|attribute)\s", text, re.I) is not None
 
 
-def read_arff(text: str, request: Request, notes: list[str]) -> Table:
+def read_arff(text: str, options: ReadOptions, notes: list[str]) -> Table:
     """The table of an ARFF file, with the names and categories that it declares."""
+    if options.header is False:
+        options.refuse("an ARFF file always names its columns", "header")
     notes.append("Read as ARFF.")
     relation = _parse(text)
     large = len(relation.rows) * len(relation.names) > MAX_EXACT_CELLS
-    if large and not request.categories and (table := _sparsely(relation, request, notes.copy())):
+    if large and not options.categories and (table := _sparsely(relation, options, notes.copy())):
         return table
-    return tabulate(relation.grid(list(relation.rows)), request, notes)
+    return tabulate(relation.grid(list(relation.rows)), options, notes)
 
 
-def _sparsely(relation: _Relation, request: Request, notes: list[str]) -> Table | None:
+def _sparsely(relation: _Relation, options: ReadOptions, notes: list[str]) -> Table | None:
     """Sparse rows of numeric features, read without spelling out their zeros."""
     lines = list(relation.rows)
     first = relation.grid(lines[:1])
-    features, label = find_roles(first, request, [])
+    features, label = find_roles(first, options, [])
     sparse_rows = [row for row in relation.rows.values() if isinstance(row, dict)]
     numeric = {k for k, categories in relation.declared.items() if categories is None}
     if len(sparse_rows) < len(lines) or not numeric.issuperset(features):
         return None
-    sample = tabulate(first, request, notes)
+    sample = tabulate(first, options, notes)
     if sample.encoding.categories:
         return None
     position = {column: k for k, column in enumerate(features)}
@@ -108,7 +110,7 @@ def _sparsely(relation: _Relation, request: Request, notes: list[str]) -> Table 
         spelled,
         sample.encoding,
         sample.notes,
-        lambda: tabulate(relation.grid(lines), request, []).read_exactly(),
+        lambda: tabulate(relation.grid(lines), options, []).read_exactly(),
     )
 
 

@@ -10,11 +10,12 @@ from functools import partial
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.data.encoding import Encoding, Request
+from svmsym.data.encoding import Encoding
 from svmsym.data.grid import Grid, check_cells
 from svmsym.data.labels import numbers_or_texts, same_number
 from svmsym.data.limits import MAX_CATEGORIES
 from svmsym.data.marks import decimal_mark, plain_decimal
+from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_column, find_roles
 from svmsym.data.slashes import false_fraction
 from svmsym.data.spelling import exact, is_number, is_numberlike, listed, quoted
@@ -34,21 +35,22 @@ class _Nominal:
     categories: tuple[str, ...]
 
 
-def tabulate(grid: Grid, request: Request, notes: list[str]) -> Table:
-    """Fit an encoding to the grid, or take the one of the request, and apply it."""
-    known = request.encoding
+def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
+    """Fit an encoding to the grid, or take the one in the options, and apply it."""
+    known = options.encoding
     declared = {column: c and _in_order(c) for column, c in grid.declared.items()}
-    features, label = find_roles(grid, request, notes)
+    features, label = find_roles(grid, options, notes)
     if known is None:
-        declared |= dict.fromkeys(features if request.text else (), ())
-        for key, given in request.categories.items():
+        declared |= dict.fromkeys(features if options.text else (), ())
+        for key, given in options.categories.items():
             declared[find_column(grid, key)] = tuple(dict.fromkeys(given))
     else:
         declared |= {column: known.categories.get(k) for k, column in enumerate(features)}
     used = features if label is None else [*features, label]
     reader = _Reader(grid, used, declared, known, notes)
     columns = [reader.feature(k) for k in features]
-    encoding = known or _fit(grid, features, label, columns, request.nominal, reader.mark)
+    nominal = options.nominal or "one-hot"
+    encoding = known or _fit(grid, features, label, columns, nominal, reader.mark)
     check_cells(len(grid.rows) * encoding.dimension)
     for k, categories in encoding.categories.items():
         how = "one-hot" if encoding.codes(k).shape[1] > 1 else "from 0 to 1"

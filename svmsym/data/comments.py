@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from svmsym.data.encoding import Request
 from svmsym.data.grid import SAMPLE, Row, is_header, is_mostly_numbers, plain_name
+from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import is_word, quoted
 from svmsym.errors import InputError
 
@@ -14,7 +14,7 @@ COMMENT = re.compile(r"#+( |$)")
 
 
 def find_comments(
-    rows: Mapping[int, Row], marked: list[int], separator: str, request: Request
+    rows: Mapping[int, Row], marked: list[int], separator: str, options: ReadOptions
 ) -> set[int]:
     """The comments among the `marked` lines: all that are neither the header nor a row of data."""
     others = sorted(rows.keys() - set(marked))
@@ -31,13 +31,13 @@ def find_comments(
     table = [rows[number] for number in sample]
     below = table[1:] or [rows[number] for number in fitting if number > sample[0]]
     kept = set()
-    if is_header(table[0], below, request):
+    if is_header(table[0], below, options):
         table, fitting = table[1:], [number for number in fitting if number > sample[0]]
-    elif has_cells and request.header is not False:
-        above = [n for n in fitting if n < sample[0] and _names_columns(rows[n], table, request)]
+    elif has_cells and options.header is not False:
+        above = [n for n in fitting if n < sample[0] and _names_columns(rows[n], table, options)]
         kept = set(above[-1:])
     columns = [[row[k] for row in table if row[k]] for k in range(width)]
-    categories = request.categories_given()
+    categories = options.categories_given()
     for number in fitting:
         row = rows[number]
         if number not in kept and (
@@ -47,12 +47,12 @@ def find_comments(
     return set(marked) - kept
 
 
-def _names_columns(row: Row, table: list[Row], request: Request) -> bool:
+def _names_columns(row: Row, table: list[Row], options: ReadOptions) -> bool:
     """In a test file, a header has some name that the training file has."""
-    known = request.encoding.names if request.encoding else None
+    known = options.encoding.names if options.encoding else None
     if known and set(map(plain_name, known)).isdisjoint(map(plain_name, row)):
         return False
-    return is_header(row, table, request)
+    return is_header(row, table, options)
 
 
 def _is_data(number: int, row: Row, columns: list[Row], categories: set[str]) -> bool:

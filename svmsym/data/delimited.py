@@ -13,43 +13,46 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.data.columns import read_labels, tabulate
 from svmsym.data.comments import COMMENT, find_comments
-from svmsym.data.encoding import SEPARATORS, Encoding, Request
+from svmsym.data.encoding import SEPARATORS, Encoding
 from svmsym.data.grid import SAMPLE, Grid, Row, check_cells, find_table, plain_name
 from svmsym.data.marks import decimal_mark, is_written_with
+from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_roles
 from svmsym.data.spelling import quoted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 
 
-def read_delimited(text: str, request: Request, notes: list[str]) -> Table:
+def read_delimited(text: str, options: ReadOptions, notes: list[str]) -> Table:
     """The table in a text file."""
     lines = text.rstrip("\n").split("\n")
-    separator = _separator(lines, request.encoding)
+    separator = _separator(lines, options.encoding)
     notes.append(f"Read as a table with {SEPARATORS[separator]} between its values.")
-    if len(lines) > 10 * SAMPLE and not request.categories:
+    if len(lines) > 10 * SAMPLE and not options.categories:
         with suppress(InputError, ValueError):  # Reading cell by cell will cope, or name the fault.
-            if table := _in_bulk(lines, separator, request, notes.copy()):
+            if table := _in_bulk(lines, separator, options, notes.copy()):
                 return table
-    return tabulate(_grid(lines, separator, request, notes), request, notes)
+    return tabulate(_grid(lines, separator, options, notes), options, notes)
 
 
-def _grid(lines: list[str], separator: str, request: Request, notes: list[str]) -> Grid:
+def _grid(lines: list[str], separator: str, options: ReadOptions, notes: list[str]) -> Grid:
     rows = dict(_rows(lines, separator))
     if marked := [number for number in rows if COMMENT.match(lines[number - 1])]:
-        for number in find_comments(rows, marked, separator, request):
+        for number in find_comments(rows, marked, separator, options):
             del rows[number]
-    return replace(find_table(rows, request, notes), separator=separator)
+    return replace(find_table(rows, options, notes), separator=separator)
 
 
-def _in_bulk(lines: list[str], separator: str, request: Request, notes: list[str]) -> Table | None:
+def _in_bulk(
+    lines: list[str], separator: str, options: ReadOptions, notes: list[str]
+) -> Table | None:
     """A long table of plain numbers: a sample shows the layout, and NumPy reads all the rows."""
-    grid = _grid(lines[:SAMPLE] + lines[-1:], separator, request, notes)
-    sample = tabulate(grid, request, notes)
-    features, label = find_roles(grid, request, [])
+    grid = _grid(lines[:SAMPLE] + lines[-1:], separator, options, notes)
+    sample = tabulate(grid, options, notes)
+    features, label = find_roles(grid, options, [])
     if sample.encoding.categories or len(features) + (label is not None) < grid.width:
         return None
-    body, known = lines[grid.numbers[0] - 1 :], request.encoding
+    body, known = lines[grid.numbers[0] - 1 :], options.encoding
     mark = decimal_mark(grid, dict(enumerate(zip(*grid.rows, strict=True))), known)
     # NumPy takes each point as a decimal point, and each line as a row.
     may_group = mark == "," or separator == ";" or (known and known.decimal_mark == ",")
@@ -73,7 +76,7 @@ def _in_bulk(lines: list[str], separator: str, request: Request, notes: list[str
         labels, spelled = read_labels(Grid(cells, list(range(len(cells))), None))
 
     def exactly() -> Numbers:
-        return tabulate(_grid(lines, separator, request, []), request, []).read_exactly()
+        return tabulate(_grid(lines, separator, options, []), options, []).read_exactly()
 
     return Table(values, labels, spelled, sample.encoding, sample.notes, exactly)
 

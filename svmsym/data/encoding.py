@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -131,27 +131,3 @@ class Encoding:
                 )
             )
         )
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the caller of `read_data` asked for."""
-
-    label: str | None = None
-    labelled: bool | None = True
-    header: bool | None = None
-    nominal: str = "one-hot"
-    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    ignore: Sequence[str] = ()
-    encoding: Encoding | None = None
-    text: bool = False
-
-    @property
-    def is_for_prediction(self) -> bool:
-        """Then each row gets a line of output, and a row that is skipped shifts all later ones."""
-        return self.encoding is not None and not self.labelled
-
-    def categories_given(self) -> set[str]:
-        """The categories of all columns, as the training file had them or the caller lists them."""
-        columns = self.encoding.categories.values() if self.encoding else self.categories.values()
-        return {category for column in columns for category in column}

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from inspect import signature
 from math import prod
-from pathlib import Path
 from typing import Any
 
 from svmsym.compile.binding import instantiate
 from svmsym.compile.instance import Instance
-from svmsym.data.reading import read_data
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import DataLike, loaded
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 from svmsym.language.problem import Problem, Symbol
@@ -18,19 +17,15 @@ from svmsym.language.task import is_column, task_of
 EXACT_CELLS = 20_000
 """A larger table is bound as floats, each of which stands for its shortest decimal."""
 
-DataLike = Mapping[str, Any] | Table | str | Path | None
-
 
 def load_instance(
-    problem: Problem, data: DataLike, settings: Mapping[str, Any] | None = None, **reading: Any
+    problem: Problem,
+    data: DataLike,
+    settings: Mapping[str, Any] | None = None,
+    reading: ReadOptions | None = None,
 ) -> Instance:
-    """`reading` goes to `read_data`, if the data are a file."""
-    require_reading_options(reading)
-    if not isinstance(data, Mapping | Table | str | Path | None):
-        raise InputError('data are a path, or givens by name such as {"x": X, "y": y}')
-    if isinstance(data, str | Path):
-        labelled = any(map(is_column, _unbound(problem, settings or {})))
-        data = read_data(data, labelled=labelled, **reading)
+    labelled = any(map(is_column, _unbound(problem, settings or {})))
+    data = loaded(data, replace(reading or ReadOptions(), labelled=labelled))
     if not isinstance(data, Table):
         return _owned(instantiate(problem, data, settings))
     features, label = table_givens(problem, settings or {})
@@ -54,13 +49,6 @@ def load_instance(
 def _owned(instance: Instance) -> Instance:
     """So that no later change to the caller's arrays changes a result."""
     return replace(instance, written={name: v.copy() for name, v in instance.written.items()})
-
-
-def require_reading_options(names: Collection[str]) -> None:
-    """Keywords that no function claimed end up here, where data in memory would ignore them."""
-    if unknown := [name for name in names if name not in signature(read_data).parameters]:
-        name = unknown[0]
-        raise InputError(f'{name} is not an option. Set a given with given={{"{name}": …}}')
 
 
 def table_givens(problem: Problem, settled: Collection[str] = ()) -> tuple[Symbol, Symbol | None]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from svmsym.data.encoding import Request
 from svmsym.data.limits import MAX_CELLS
+from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import counted, is_missing, is_numberlike, is_word, quoted
 from svmsym.errors import InputError
 
@@ -63,7 +63,7 @@ def check_cells(count: int) -> None:
         )
 
 
-def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) -> Grid:
+def find_table(numbered: Mapping[int, Row], options: ReadOptions, notes: list[str]) -> Grid:
     """The table in the rows of a sheet or a text file, and its header if it has one.
 
     A blank line is a row of no cells.
@@ -79,14 +79,14 @@ def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) 
     filled = Counter(sum(map(bool, row)) for row in reversed(sample)).most_common(1)[0][0]
     # A header may leave the corner cell empty.
     start = next(k for k, row in enumerate(sample) if sum(map(bool, row[1:])) + 1 >= filled)
-    names = set(request.encoding.names or ()) if request.encoding else set()
-    if any(map(is_word, names - request.categories_given())):
+    names = set(options.encoding.names or ()) if options.encoding else set()
+    if any(map(is_word, names - options.categories_given())):
         start = next((k for k, row in enumerate(sample) if names <= set(row)), start)
-    header = request.header
+    header = options.header
     if header is None:
-        header = is_header(sample[start], sample[start + 1 :], request)
-    if not all(_is_title(row, header, request) for row in rows[:start]):
-        start, header = 0, all(map(is_word, rows[0])) if request.header is None else header
+        header = is_header(sample[start], sample[start + 1 :], options)
+    if not all(_is_title(row, header, options) for row in rows[:start]):
+        start, header = 0, all(map(is_word, rows[0])) if options.header is None else header
     if start:
         notes.append(
             f"Skipped {counted(start, 'title row')}, from {quoted(next(filter(None, rows[0])))}."
@@ -98,7 +98,7 @@ def find_table(numbered: Mapping[int, Row], request: Request, notes: list[str]) 
         raise InputError(f"row {numbers[-1]} is a total and not a point; remove it")
     rows = _without_trailing_blanks(rows[start:], notes)
     grid = Grid(rows[header:], numbers[start + header :], rows[0] if header else None)
-    if request.is_for_prediction:
+    if options.is_for_prediction:
         _refuse_empty_rows(numbered, numbers[start] if header or start else 0, grid)
     return grid
 
@@ -123,17 +123,17 @@ def is_mostly_numbers(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_numberlike, cells)) > len(cells)
 
 
-def _is_title(row: Row, above_header: bool, request: Request) -> bool:
+def _is_title(row: Row, above_header: bool, options: ReadOptions) -> bool:
     """Above the data, a lone category or mark for a missing value is a row with gaps."""
     first, *others = filter(None, row)
     if above_header:
         return not is_numberlike(first)
-    return is_word(first) and not others and first not in request.categories_given()
+    return is_word(first) and not others and first not in options.categories_given()
 
 
-def is_header(first: Row, below: Sequence[Row], request: Request) -> bool:
+def is_header(first: Row, below: Sequence[Row], options: ReadOptions) -> bool:
     """A header has words above columns of numbers, or else words that occur nowhere below."""
-    known = request.encoding
+    known = options.encoding
     if known and known.names and set(known.names) <= set(first):
         return True
     columns = [[row[k] for row in below if k < len(row) and row[k]] for k in range(len(first))]
@@ -156,7 +156,7 @@ def is_header(first: Row, below: Sequence[Row], request: Request) -> bool:
         return any(map(is_word, above_numbers))
     if known and known.categories and not known.names and len(first) == 1:
         return False  # One new word is as likely a category that the training file lacks.
-    return new_words and request.categories_given().isdisjoint(first)
+    return new_words and options.categories_given().isdisjoint(first)
 
 
 def _counts_up(cells: Row) -> bool:

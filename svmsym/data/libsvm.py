@@ -14,11 +14,12 @@ from typing import NoReturn
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.data.encoding import Encoding, Request
+from svmsym.data.encoding import Encoding
 from svmsym.data.grid import SAMPLE
 from svmsym.data.labels import numbers_or_texts
 from svmsym.data.limits import MAX_INDEX
 from svmsym.data.matrices import Matrix, assemble
+from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import DECIMAL, counted, exact, is_missing, quoted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
@@ -70,11 +71,13 @@ def _without_padding(text: str) -> str:
     return text
 
 
-def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
+def read_libsvm(text: str, options: ReadOptions, notes: list[str]) -> Table:
     """The table of a LIBSVM file, with the index base and width of the training file, if any."""
-    if request.label is not None or request.categories or request.ignore:
-        raise InputError("a LIBSVM file has its label first, and no columns to choose or encode")
-    if request.encoding is not None and request.encoding.categories:
+    reason = "a LIBSVM file has its label first, and no columns to choose or encode"
+    options.refuse(
+        reason, "label", "categories", "ignore", "text", *["header"] * bool(options.header)
+    )
+    if options.encoding is not None and options.encoding.categories:
         raise InputError("the training file had nominal columns, which a LIBSVM file cannot hold")
     written = text
     if "#" in text:
@@ -85,12 +88,12 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
     if "q" in text and "qid:" in text:
         text = re.sub(r"[ \t]qid:\d+(?!\S)", "", text)
         notes.append("The qid fields are ignored.")
-    known = request.encoding
+    known = options.encoding
     lowest = 0 if known is None or known.may_have_index_zero else known.index_base
     entries = _scan(text, lowest) or _raise_first_fault(text, lowest)
     if known is None and _is_precomputed_kernel(entries):
         raise InputError(_PRECOMPUTED)
-    if entries.labels is None and request.is_for_prediction:
+    if entries.labels is None and options.is_for_prediction:
         _refuse_blank_lines(written)
     base = int(entries.indices.min(initial=1))
     width = int(entries.indices.max(initial=1)) + 1 - base
@@ -98,9 +101,9 @@ def read_libsvm(text: str, request: Request, notes: list[str]) -> Table:
     notes.append(f"Read as LIBSVM, with indices from {encoding.index_base}.")
 
     labels, spelled = entries.labels, entries.spelled_labels
-    if labels is None and request.labelled:
+    if labels is None and options.labelled:
         raise InputError("the lines have no labels; each must start with one")
-    if labels is not None and request.labelled is False:
+    if labels is not None and options.labelled is False:
         labels = spelled = None
         notes.append("The labels are ignored.")
     features, surplus = _matrix(entries, encoding, notes)

@@ -1,37 +1,44 @@
 """Telling a file's format from its content, and handing it to that format's reader."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from svmsym.arguments import checked
 from svmsym.data.arff import is_arff, read_arff
 from svmsym.data.columns import tabulate
 from svmsym.data.delimited import read_delimited
-from svmsym.data.encoding import NOMINALS, Encoding, Request
+from svmsym.data.encoding import Encoding
 from svmsym.data.grid import Grid
 from svmsym.data.json_files import is_json, read_json
 from svmsym.data.libsvm import is_libsvm, read_libsvm
-from svmsym.data.scaling import SCALINGS
+from svmsym.data.options import Categories, Column, Nominal, ReadKeywords, ReadOptions, Scale
 from svmsym.data.source import read_bytes
 from svmsym.data.spelling import counted
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 from svmsym.files import decode
 
+Data = Mapping[str, Any] | Table | str | Path
+DataLike = Data | None
+Loaded = TypeVar("Loaded")
 
+
+@checked
 def read_data(
     source: str | Path,
     *,
-    label: str | None = None,
+    label: Column | None = None,
     labelled: bool | None = True,
     header: bool | None = None,
-    nominal: str = "one-hot",
-    categories: Mapping[str, Sequence[str]] | None = None,
-    ignore: Sequence[str] = (),
-    scale: str | None = None,
+    nominal: Nominal | None = None,
+    categories: Categories | None = None,
+    ignore: Sequence[Column] | None = (),
+    scale: Scale | None = None,
     encoding: Encoding | None = None,
     text: bool = False,
 ) -> Table | dict[str, Any]:
@@ -43,7 +50,7 @@ def read_data(
         label: The label column; by default the last.
         labelled: True if labels are needed, False if they are unwanted, None if optional.
         header: Whether the first row names the columns; by default this is told from the cells.
-        nominal: How categories become features: "one-hot" or "ordinal".
+        nominal: How categories become features: "one-hot", the default, or "ordinal".
         categories: Columns that are nominal, each with its categories in order, or with none to
             take them as they occur.
         ignore: Columns to leave out.
@@ -52,30 +59,43 @@ def read_data(
             of `nominal`, `categories`, `ignore` and `scale`.
         text: Whether every feature column is taken as text, even one of digits or of names.
     """
-    if nominal not in NOMINALS:
-        raise InputError(f"nominal columns are {' or '.join(NOMINALS)}, not {nominal!r}")
-    if scale is not None and scale not in SCALINGS:
-        raise InputError(f"the scaling is {' or '.join(SCALINGS)}, not {scale!r}")
-    request = Request(label, labelled, header, nominal, categories or {}, ignore, encoding, text)
+    keywords = ReadKeywords(
+        label=label, header=header, nominal=nominal, categories=categories, ignore=ignore,
+        scale=scale, encoding=encoding, text=text,
+    )  # fmt: skip
+    return _read_file(source, replace(ReadOptions.of(keywords), labelled=labelled))
+
+
+def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | Table | dict[str, Any]:
+    """A file's contents, or the data themselves if they are in memory."""
+    if isinstance(data, str | os.PathLike):
+        return _read_file(os.fspath(data), options)
+    options.refuse("it says how a data file is read, and none is given")
+    return data
+
+
+def _read_file(source: str | Path, options: ReadOptions) -> Table | dict[str, Any]:
+    if options.encoding is not None:
+        settled = "nominal", "categories", "ignore", "scale", "text"
+        options.refuse("the file is read with the encoding of the training data", *settled)
     try:
-        data = _read(source, request)
+        data = _read(source, options)
         if isinstance(data, Table):
-            return _described(data.scaled(scale) if scale and encoding is None else data)
-        if scale or label or categories or ignore:
-            raise InputError("JSON that binds givens by name has no columns to choose or scale")
+            return _described(data.scaled(options.scale) if options.scale else data)
+        options.refuse("JSON that binds givens by name has no columns to choose or scale")
     except InputError as error:
         name = "standard input" if str(source) == "-" else source
         raise InputError(f"{name}: {error}") from error
     return data
 
 
-def _read(source: str | Path, request: Request) -> Table | dict[str, Any]:
+def _read(source: str | Path, options: ReadOptions) -> Table | dict[str, Any]:
     notes: list[str] = []
     content = read_bytes(source)
     if content.startswith(b"PK\x03\x04"):
         from svmsym.data.workbook import read_workbook
 
-        return tabulate(read_workbook(content, request, notes), request, notes)
+        return tabulate(read_workbook(content, options, notes), options, notes)
     text, encoding = decode(content)
     if encoding != "utf-8":
         notes.append(f"The text is encoded as {encoding}.")
@@ -84,10 +104,10 @@ def _read(source: str | Path, request: Request) -> Table | dict[str, Any]:
     suffixes = {suffix.lower() for suffix in Path(source).suffixes}
     if is_json(text) or ".json" in suffixes:
         data = read_json(text, notes)
-        return tabulate(data, request, notes) if isinstance(data, Grid) else data
+        return tabulate(data, options, notes) if isinstance(data, Grid) else data
     if is_arff(text) or ".arff" in suffixes:
-        return read_arff(text, request, notes)
-    return (read_libsvm if is_libsvm(text) else read_delimited)(text, request, notes)
+        return read_arff(text, options, notes)
+    return (read_libsvm if is_libsvm(text) else read_delimited)(text, options, notes)
 
 
 def _described(table: Table) -> Table:

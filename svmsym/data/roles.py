@@ -1,7 +1,8 @@
 """Which columns of a grid are the features, and which is the label."""
 
-from svmsym.data.encoding import Encoding, Request
+from svmsym.data.encoding import Encoding
 from svmsym.data.grid import Grid, plain_name
+from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import counted, listed, quoted
 from svmsym.errors import InputError
 
@@ -16,37 +17,37 @@ def find_column(grid: Grid, key: str) -> int:
     raise InputError(f"there is no column {quoted(key)}: give {names}a number, 1 to {grid.width}")
 
 
-def find_roles(grid: Grid, request: Request, notes: list[str]) -> tuple[list[int], int | None]:
+def find_roles(grid: Grid, options: ReadOptions, notes: list[str]) -> tuple[list[int], int | None]:
     """The positions of the feature columns, in the order of the features, and of the label."""
-    if request.encoding is None:
-        return _choose(grid, request, notes)
-    return _match(grid, request, request.encoding, notes)
+    if options.encoding is None:
+        return _choose(grid, options, notes)
+    return _match(grid, options, options.encoding, notes)
 
 
-def _choose(grid: Grid, request: Request, notes: list[str]) -> tuple[list[int], int | None]:
+def _choose(grid: Grid, options: ReadOptions, notes: list[str]) -> tuple[list[int], int | None]:
     """The roles in a file that is read on its own."""
-    ignored = {find_column(grid, key) for key in request.ignore}
+    ignored = {find_column(grid, key) for key in options.ignore}
     ignored |= set(range(grid.width)) - set(_occupied(grid))
     if grid.names and not grid.names[0] and _has_row_numbers(grid):
         ignored.add(0)
     notes.extend(f"Ignored {grid.title(k)}." for k in sorted(ignored))
     columns = [k for k in range(grid.width) if k not in ignored]
     label = None
-    if request.label is not None:
-        label = find_column(grid, request.label)
-    elif columns and (request.labelled or (request.labelled is None and len(columns) > 1)):
+    if options.label is not None:
+        label = find_column(grid, options.label)
+    elif columns and (options.labelled or (options.labelled is None and len(columns) > 1)):
         label = columns[-1]
     features = [k for k in columns if k != label]
     if not features:
         raise InputError("the table has no column of features besides its label")
-    return features, None if request.labelled is False else label
+    return features, None if options.labelled is False else label
 
 
 def _match(
-    grid: Grid, request: Request, known: Encoding, notes: list[str]
+    grid: Grid, options: ReadOptions, known: Encoding, notes: list[str]
 ) -> tuple[list[int], int | None]:
     """The roles in a later file: by name where both files have names, and else by position."""
-    label = None if request.label is None else find_column(grid, request.label)
+    label = None if options.label is None else find_column(grid, options.label)
     if known.names and grid.names:
         found = [_named(grid, name) for name in known.names]
         if absent := [name for name, k in zip(known.names, found, strict=True) if k is None]:
@@ -58,9 +59,9 @@ def _match(
     else:
         features, label = _by_position(grid, known, label)
         notes.append("Columns are matched by position to those of the training file.")
-    if request.labelled is False or (request.labelled is None and _is_unknown(grid, label)):
+    if options.labelled is False or (options.labelled is None and _is_unknown(grid, label)):
         label = None
-    elif request.labelled and label is None:
+    elif options.labelled and label is None:
         raise InputError(f"the label column {quoted(known.label_name or 'at the end')} is missing")
     used = {*features, label}
     notes.extend(f"Ignored {grid.title(k)}." for k in _occupied(grid) if k not in used)

@@ -1,6 +1,6 @@
 """Strings as points: the k-spectrum kernel is the inner product of their substring counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,10 @@ import numpy as np
 
 from numeric.arrays import Floats
 from svmsym.compile.values import kernel_vectors
-from svmsym.data.givens import DataLike, table_givens
+from svmsym.data.givens import table_givens
 from svmsym.data.limits import MAX_CELLS
-from svmsym.data.reading import read_data
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import DataLike, loaded
 from svmsym.data.table import Table
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
@@ -21,7 +22,7 @@ MAX_CHARACTERS = 10**7
 
 
 def spectrum_data(
-    problem: Problem, data: DataLike, kernel: Kernel, reading: Mapping[str, Any]
+    problem: Problem, data: DataLike, kernel: Kernel, reading: ReadOptions
 ) -> tuple[dict[str, Any], Kernel]:
     """The givens with counts in place of strings, and the kernel with the substrings it counts."""
     givens = _givens(problem, data, reading)
@@ -69,10 +70,10 @@ def _strings(name: str, value: Any) -> Sequence[str]:
     return list(value)
 
 
-def _givens(problem: Problem, data: DataLike, reading: Mapping[str, Any]) -> dict[str, Any]:
-    if isinstance(data, str | Path):
-        labelled = table_givens(problem)[1] is not None
-        data = read_data(data, **{**reading, "nominal": "ordinal"}, labelled=labelled, text=True)
+def _givens(problem: Problem, data: DataLike, reading: ReadOptions) -> dict[str, Any]:
+    reading.refuse("the spectrum kernel counts the parts of strings", "nominal", "scale")
+    labelled = table_givens(problem)[1] is not None if isinstance(data, str | Path) else None
+    data = loaded(data, replace(reading, nominal="ordinal", labelled=labelled, text=True))
     if not isinstance(data, Table):
         return dict(data or {})
     if data.encoding.width != 1 or not data.encoding.categories:

@@ -9,14 +9,14 @@ from typing import Any
 
 import openpyxl
 
-from svmsym.data.encoding import Request
 from svmsym.data.grid import Grid, Row, check_cells, find_table
+from svmsym.data.options import ReadOptions
 from svmsym.data.source import check_size
 from svmsym.data.spelling import TypedNumber, listed, quoted
 from svmsym.errors import InputError
 
 
-def read_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
+def read_workbook(content: bytes, options: ReadOptions, notes: list[str]) -> Grid:
     """The cells of the first visible sheet that has a table. A formula gives its saved value."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -33,7 +33,7 @@ def read_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
         notes.append(f"Other sheets are ignored: {listed(others)}.")
     width = max((len(row) for _, row in rows), default=0)
     check_cells(width * len(rows))
-    return find_table({n: row + [""] * (width - len(row)) for n, row in rows}, request, notes)
+    return find_table({n: row + [""] * (width - len(row)) for n, row in rows}, options, notes)
 
 
 def _first_table(book: Any) -> tuple[str, list[tuple[int, Row]]]:

@@ -12,7 +12,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.data.arrays import spelled
 from svmsym.data.encoding import Encoding
 from svmsym.errors import InputError

@@ -5,7 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from svmsym.api.inputs import chosen_kernel, with_settings
+from svmsym.api.options import DataOptions
+from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.estimators import inputs
 from svmsym.estimators.base import Classifier, Data, Detector, Estimator, Regressor
@@ -22,6 +23,7 @@ from svmsym.models.weighting import WEIGHT, weighted
 from svmsym.solving.solution import Result
 
 
+@checked
 def estimator(problem: ProblemLike, **parameters: Any) -> "ProblemEstimator":
     """The classifier, regressor or novelty detector that the problem's label calls for."""
     kind = _kind_for(load_problem(problem), parameters.get("given") or {})
@@ -77,11 +79,8 @@ class ProblemEstimator(Estimator):
             # A row of no weight is left out, so any positive number may stand for it.
             problem, given[WEIGHT] = weighted(problem), data.weights + (data.weights == 0)
         learner, task = learner_of(problem), task_of(problem, given)
-        kernel = chosen_kernel(
-            self.kernel or learner.usual_kernel, self.gamma, self.degree, self.coef0
-        )
-        own = set(kernel.open_parameters) - {*kernel.parameters, *problem.symbols}
-        kernel, given = with_settings(kernel, given, own)
+        name = self.kernel or learner.usual_kernel
+        kernel, given = DataOptions(given, name, self.gamma, self.degree, self.coef0).split(problem)
         rule = rule_for(task, len(data.classes), getattr(self, "multi_class", "ovo"))
         examples = Examples(problem, task, rule, data.rows, data.targets, data.classes)
         examples = replace(examples.checked({}, given)[0], counted=data.counted)

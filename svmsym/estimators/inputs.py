@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import validate_data
 
 from numeric.arrays import Floats, Ints, Numbers
-from svmsym.api.inputs import chosen_kernel
+from svmsym.api.options import chosen_kernel
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import SPECTRUM, is_unknown_name
 from svmsym.models.kernel import NAMED_KERNELS, PRECOMPUTED, KernelChoice

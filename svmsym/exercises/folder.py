@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from svmsym.api.report import Report
+from svmsym.api.report import Detail, Format, Report
+from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.exercises.sheet import BLANK, Exercise, json_lines
 from svmsym.files import replacing
@@ -35,13 +36,14 @@ class _WithFiles(Report):
         return self._exercise.to_json() | {"check": self._command}
 
 
+@checked
 def save_exercises(
     exercises: Iterable[Exercise],
     folder: str | os.PathLike[str],
-    format: str = "html",
+    format: Format = "html",
     *,
     overwrite: bool = False,
-    detail: str = "full",
+    detail: Detail = "full",
     standalone: bool = True,
 ) -> list[Path]:
     """Write sheets, data and answer templates to sheets/, and solutions and keys to solutions/.

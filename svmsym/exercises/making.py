@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import TypedDict, Unpack
 
 import numpy as np
 from numpy.random import RandomState
 
-from svmsym.api.derivation import derive
-from svmsym.api.inputs import chosen_kernel
-from svmsym.api.solving import Solution, solve
+from svmsym.api.deriving import derive
+from svmsym.api.options import chosen_kernel
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
+from svmsym.arguments import checked
 from svmsym.errors import UnsupportedError
 from svmsym.exercises.drafting import classifiers, plain_problems
 from svmsym.exercises.kkt import KKTExercise
@@ -19,11 +22,19 @@ from svmsym.exercises.sheet import Exercise
 MOST_SHEETS = 200
 
 
-def exercise(kind: str = "hard-margin", *, seed: int = 1, **shape: int | None) -> Exercise:
+class Shape(TypedDict, total=False):
+    dimension: int | None
+    points: int | None
+    support: int | None
+
+
+@checked
+def exercise(kind: str = "hard-margin", *, seed: int = 1, **shape: Unpack[Shape]) -> Exercise:
     """The first of `exercise_set` with these arguments."""
     return exercise_set(kind, count=1, seed=seed, **shape)[0]
 
 
+@checked
 def exercise_set(
     kind: str = "hard-margin",
     count: int = 30,

@@ -13,7 +13,7 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.api.answers import AnswerCheck, check_answer
 from svmsym.api.report import Report
-from svmsym.api.solving import Solution
+from svmsym.api.solution import Solution
 from svmsym.data.answers import AnswerLike
 from svmsym.duality.steps import Prose, prose
 from svmsym.exercises.request import Specification

@@ -4,6 +4,7 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.files import read_text
 from svmsym.language.problem import Problem
@@ -29,6 +30,7 @@ def problem_path(name: str | os.PathLike[str]) -> Path:
     return Path(name)
 
 
+@checked
 def load_problem(problem: ProblemLike) -> Problem:
     """Read and check a problem. A string of several lines is the problem's own text."""
     if isinstance(problem, Problem):

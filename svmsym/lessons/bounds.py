@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from svmsym.api.inputs import Parameter
+from svmsym.api.options import Parameter
+from svmsym.arguments import checked
 from svmsym.duality.steps import Formula, prose
 from svmsym.errors import InputError
 from svmsym.language.numbers import parse_number
@@ -46,6 +47,7 @@ class PacBound(Figures):
         )
 
 
+@checked
 def pac_bound(
     epsilon: Parameter,
     delta: Parameter = 0.05,
@@ -102,6 +104,7 @@ class RiskBound(Figures):
             yield Paragraph(("No risk exceeds 1, so the bound says nothing here.",))
 
 
+@checked
 def risk_bound(
     samples: Parameter,
     vc_dimension: Parameter,

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
-from typing import Any
+from typing import Unpack
 
-from svmsym.api.derivation import derive
-from svmsym.api.inputs import Parameter, prepared
+from svmsym.api.deriving import derive
+from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, Keywords, Parameter
+from svmsym.arguments import checked
 from svmsym.compile.binding import instantiate
-from svmsym.data.givens import DataLike
+from svmsym.data.reading import DataLike
 from svmsym.data.spelling import counted
 from svmsym.duality.steps import Formula, prose
 from svmsym.errors import InputError, UnsupportedError
@@ -31,6 +33,8 @@ BALL = "svdd"
 MAX_SHATTERED = 10
 MAX_SHATTERED_CELLS = 2000
 LISTED_LABELLINGS = 16
+RATIO_ERROR = 1e-7
+"""The relative error of two solves in floats, which must not round a whole R²/ρ² up."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,18 +86,20 @@ class RadiusMargin(Figures):
         )
 
 
-def radius_margin(data: DataLike, *, delta: Parameter = 0.05, **options: Any) -> RadiusMargin:
+@checked
+def radius_margin(
+    data: DataLike, *, delta: Parameter = 0.05, **options: Unpack[Keywords]
+) -> RadiusMargin:
     """`options` are the kernel with its parameters, and those of `read_data`."""
     classifier, ball = derive(CLASSIFIER), derive(BALL)
-    instance, kernel = prepared(classifier, data, **options)
+    instance, kernel = prepared(classifier.functions, data, DataOptions.of(options))
     points = instance.written["x"]
     squared_norm = 2 * _objective(optimum(classifier, instance, kernel))
     if not squared_norm:
         raise InputError("the data hold one class only, so there is no margin")
     squared_radius = _objective(optimum(ball, instantiate(ball.problem, {"x": points}), kernel))
     ratio = squared_radius * squared_norm
-    # A rounding error must not carry a whole ratio up to the next number.
-    least = math.ceil(ratio if isinstance(ratio, Fraction) else ratio * (1 - 1e-7))
+    least = math.ceil(ratio if isinstance(ratio, Fraction) else ratio * (1 - RATIO_ERROR))
     h = 1 + min(least, points.shape[1] if kernel.is_linear and not kernel.substrings else least)
     risk = risk_bound(points.shape[0], h, 0, delta)
     return RadiusMargin(squared_radius, 1 / squared_norm, ratio, h, risk, kernel)
@@ -136,12 +142,15 @@ class Shattering(Figures):
         yield Table(header, tuple(tuple(map(number_text, labels)) for labels in listed))
 
 
-def shatter(data: DataLike, **options: Any) -> Shattering:
+@checked
+def shatter(data: DataLike, **options: Unpack[Keywords]) -> Shattering:
     """Can hyperplanes give these points every labelling? Every column of a table is a coordinate.
 
     `options` are the kernel with its parameters, and those of `read_data`.
     """
-    unlabelled, kernel = prepared(derive(BALL), data, **options)
+    if "C" in (chosen := DataOptions.of(options)).given:
+        raise InputError("C would have no effect: each labelling is decided by the hard margin")
+    unlabelled, kernel = prepared(derive(BALL).functions, data, chosen)
     points, classifier = unlabelled.written["x"], derive(CLASSIFIER)
     if (count := points.shape[0]) > MAX_SHATTERED:
         raise InputError(f"shattering is checked for up to {MAX_SHATTERED} points, not {count:,}")

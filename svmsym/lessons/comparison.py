@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from numeric.arrays import Floats
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, ParameterKeywords
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
-from svmsym.data import Table as DataTable
-from svmsym.data import read_data
-from svmsym.data.givens import DataLike, load_instance
+from svmsym.data.givens import load_instance
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import DataLike
 from svmsym.duality.steps import prose
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.kernel import Kernel, make_kernel
@@ -36,7 +38,7 @@ from svmsym.render.document import Block, Document, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.attempt import SPECTRUM_POINTS, is_indefinite
-from svmsym.solving.options import SolverOptions
+from svmsym.solving.options import SolverOptions, require_tolerance
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.routes import SOLVERS
 from svmsym.solving.solution import Result
@@ -48,7 +50,6 @@ SMALL = ("mprgp", "exact", "platt", "chunking", "osuna")
 OUTSIDE = "clarabel"
 """Its point is taken as it comes, with no polish and no certificate."""
 REHEARSED = 8
-KERNEL_PARAMETERS = ("gamma", "degree", "coef0")
 LEGEND = (
     "The gap is the duality gap relative to the objective; for a method that has no primal "
     "point, it is the distance from the best objective. The difference is that of the multipliers "
@@ -96,6 +97,7 @@ class Contest:
     entrants: tuple[Entrant, ...]
 
 
+@checked
 def compare(
     problem: ProblemLike | Derivation,
     data: DataLike = None,
@@ -104,8 +106,7 @@ def compare(
     kernels: Sequence[str | Kernel] = ("linear",),
     test: DataLike = None,
     tol: float = 1e-6,
-    given: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[ParameterKeywords],
 ) -> Comparison:
     """Run each solver under each kernel, and tabulate steps, time, gap and difference.
 
@@ -113,23 +114,20 @@ def compare(
         solvers: Any of those of `solve` and of `trace`, or "clarabel"; by default Polyak, SMO and
             the general one, and on a small problem some more.
         test: Labelled data on which each model is scored.
-        options: The kernels' `gamma`, `degree` and `coef0`, and the options of `read_data`.
+        options: `given`, the kernels' parameters, and the options of `read_data`.
     """
     known = list(dict.fromkeys([*SOLVERS, *METHODS, OUTSIDE]))
     for solver in (solver for solver in solvers if solver not in known):
         hint = suggestion(solver, known) or f"The solvers are {', '.join(known)}."
         raise InputError(f"{solver} is not a solver. {hint}")
-    derivation = derive(problem)
-    parameters = {name: options.pop(name, None) for name in KERNEL_PARAMETERS}
-    if test is not None and isinstance(data, str | Path):
-        data = read_data(data, **options)
-    instance = load_instance(derivation.problem, data, given, **options)
-    encoding = data.encoding if isinstance(data, DataTable) else None
-    scorer = None if test is None else held_out(instance, test, encoding)
-    fitted = [
-        prepared(derivation, instance.written, given=given, kernel=kernel, **parameters)[1]
-        for kernel in kernels
-    ]
+    if not kernels:
+        raise InputError("a comparison needs at least one kernel")
+    require_tolerance(tol)
+    derivation, asked = derive(problem), DataOptions.of(options)
+    instance = load_instance(derivation.problem, data, asked.given, asked.reading)
+    scorer = None if test is None else held_out(instance, test, asked.reading.header)
+    each = (replace(asked, kernel=kernel, reading=ReadOptions()) for kernel in kernels)
+    fitted = [prepared(derivation.functions, instance.written, own)[1] for own in each]
     size = Layout(derivation.functions.duality.dual.unknowns, instance.sizes).size
     chosen = dict.fromkeys(solvers or USUAL + SMALL * (size <= EXACT_UNKNOWNS))
     contests = (_Race(derivation, instance, kernel, tol, scorer).run(chosen) for kernel in fitted)

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from numeric.textbook.online import hinge_descent
-from svmsym.api.derivation import derive
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, GivenKeywords
+from svmsym.arguments import checked
 from svmsym.compile.instance import dense
-from svmsym.data.givens import DataLike
+from svmsym.data.reading import DataLike
 from svmsym.duality.steps import Check, Formula, prose
 from svmsym.errors import InputError
 from svmsym.language.syntax import Name
@@ -27,6 +29,10 @@ from svmsym.lessons.lead_up import (
 from svmsym.render.arrays import equals
 from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
 from svmsym.render.numbers import number_text
+from svmsym.solving.options import DEFAULT_TOLERANCE
+
+OPTIMUM_ERROR = 10 * DEFAULT_TOLERANCE
+"""How far the optimum may be off, relative to it: it is only solved to that tolerance."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,13 +76,18 @@ class Descent(Figures):
                 for name, value in zip("wb", point, strict=True)
             )
         )
-        yield Check("no objective lies below the dual's optimum", min(excess) >= -1e-7)
+        yield Check("no objective lies below the dual's optimum", min(excess) >= -OPTIMUM_ERROR)
 
 
-def sgd(data: DataLike, *, epochs: int = 100, seed: int = 0, **options: Any) -> Descent:
+@checked
+def sgd(
+    data: DataLike, *, epochs: int = 100, seed: int = 0, **options: Unpack[GivenKeywords]
+) -> Descent:
     """`options` are `given`, which may set C, and those of `read_data`."""
+    if seed < 0:
+        raise InputError(f"the seed is 0 or more, not {seed}")
     derivation = derive("soft-margin")
-    instance, kernel = prepared(derivation, data, kernel="linear", **options)
+    instance, kernel = prepared(derivation.functions, data, DataOptions.of(options))
     require_small(instance, MAX_CELLS)
     x, y, C = dense(instance.floats["x"]), instance.floats["y"], float(instance.floats["C"])
     require_passes(epochs, len(x))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from svmsym.arguments import checked
 from svmsym.duality.steps import Check
 from svmsym.errors import InputError
 from svmsym.lessons.lead_up import Figures
@@ -69,6 +70,7 @@ def _named(places: Sequence[int], letter: str) -> str:
     return " ".join(f"{letter}{k + 1}" for k in places) or "none"
 
 
+@checked
 def gate(function: str) -> Gate:
     """Units for and, or, not, nand, nor, xor, or a truth table's last column, such as "0110".
 

@@ -1,7 +1,6 @@
 """Test data, read as the training data were, and a model's score on them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from numeric.arrays import Floats
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
-from svmsym.data import Encoding, Table, read_data
-from svmsym.data.givens import DataLike
+from svmsym.data import Table
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import DataLike, loaded
 from svmsym.errors import InputError
 from svmsym.models.classes import model_score
 from svmsym.models.solved import predictor_of
@@ -40,11 +40,11 @@ class HeldOut:
         return model_score(values, self.targets, self.has_classes)
 
 
-def held_out(instance: Instance, test: DataLike, encoding: Encoding | None) -> HeldOut:
+def held_out(instance: Instance, test: DataLike, header: bool | None) -> HeldOut:
     label, features = instance.task.label, instance.task.features
     if label is None or features is None:
         raise InputError("test data need a problem with a label and a `predict` line")
-    data = read_data(test, encoding=encoding) if isinstance(test, str | Path) else test or {}
+    data = loaded(test, ReadOptions(header=header, encoding=instance.encoding)) or {}
     names = features.name, label.name
     if isinstance(data, Table):
         points, labels = data.features, np.asarray(data.labels)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -12,14 +12,19 @@ from numeric.arithmetic import rational, rationals
 from numeric.arrays import Numbers
 from numeric.gram import Gram, squared_norms
 from numeric.textbook.online import RUNAWAY, Presentation, corrections
-from svmsym.api.derivation import derive
-from svmsym.api.inputs import Parameter, prepared
+from svmsym.api.deriving import derive
+from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, Parameter, ParameterKeywords
+from svmsym.arguments import checked
 from svmsym.compile.instance import Instance, as_fractions, dense
-from svmsym.data.givens import DataLike
+from svmsym.data.givens import load_instance
+from svmsym.data.options import ReadKeywords, ReadOptions
+from svmsym.data.reading import DataLike
 from svmsym.duality.steps import Formula, Prose, prose
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational, lambdified, rational_matrix
+from svmsym.language.library import load_problem
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import Name
 from svmsym.lessons.lead_up import (
@@ -82,15 +87,21 @@ class ThresholdUnit(Figures):
             yield Table(("point", "net", "output", "error"), cells)
 
 
+@checked
 def threshold_unit(
-    weights: Sequence[Parameter], threshold: Parameter = 0, data: DataLike = None, **reading: Any
+    weights: Sequence[Parameter],
+    threshold: Parameter = 0,
+    data: DataLike = None,
+    **reading: Unpack[ReadKeywords],
 ) -> ThresholdUnit:
     """A unit with the given weights, and what it makes of each point of the data."""
     w = tuple(parse_number(weight, "a weight") for weight in weights)
     theta = parse_number(threshold, "theta")
     net = labels = np.empty(0, dtype=object)
-    if data is not None:
-        instance, _ = prepared(derive(CLASSIFIER), data, **reading)
+    if data is None:
+        ReadOptions.of(reading).refuse("there are no data to read")
+    else:
+        instance = _labelled_points(data, ReadOptions.of(reading))
         require_small(instance, EXACT_CELLS)
         x = as_fractions(instance.rationals["x"])
         net, labels = x @ np.array(_one_each(w, x.shape[1])) - theta, instance.floats["y"] > 0
@@ -104,6 +115,10 @@ def threshold_unit(
         separation_point=theta / w[0] if len(w) == 1 and w[0] else None,
         slope=-w[0] / w[1] if len(w) == 2 and w[1] else None,
     )
+
+
+def _labelled_points(data: DataLike, reading: ReadOptions) -> Instance:
+    return load_instance(load_problem(CLASSIFIER), data, reading=reading)
 
 
 def _one_each(weights: Sequence[Fraction], count: int) -> Sequence[Fraction]:
@@ -206,6 +221,7 @@ class Training(Figures):
         )
 
 
+@checked
 def perceptron(
     data: DataLike,
     *,
@@ -215,7 +231,7 @@ def perceptron(
     fixed_threshold: bool = False,
     epochs: int = 100,
     kernel: str | None = None,
-    **options: Any,
+    **options: Unpack[ParameterKeywords],
 ) -> Training:
     """Rosenblatt's rule on the points in order, until an epoch has no mistake.
 
@@ -224,13 +240,15 @@ def perceptron(
         kernel: Any kernel, even "linear", selects the form that keeps a multiplier for each point.
         options: The kernel's parameters, and the options of `read_data`.
     """
-    instance, fitted = prepared(derive(CLASSIFIER), data, kernel=kernel or "linear", **options)
+    chosen = DataOptions.of(options, kernel or "linear")
+    instance, fitted = prepared(derive(CLASSIFIER).functions, data, chosen)
     rule = _Rule(
         instance, fitted if kernel else None, parse_number(rate, "the rate"), is_delta=False
     )
     return rule.run(weights, threshold, fixed_threshold, epochs)
 
 
+@checked
 def adaline(
     data: DataLike,
     *,
@@ -239,13 +257,13 @@ def adaline(
     threshold: Parameter = 0,
     fixed_threshold: bool = False,
     epochs: int = 20,
-    **reading: Any,
+    **reading: Unpack[ReadKeywords],
 ) -> Training:
     """The delta rule, which descends on the squared error of net against labels ±1.
 
     The default rate is the greatest power of 10 at which no step overshoots its own point.
     """
-    instance, _ = prepared(derive(CLASSIFIER), data, **reading)
+    instance = _labelled_points(data, ReadOptions.of(reading))
     if rate is None:
         longest = squared_norms(instance.floats["x"]).max() + 1
         rate = Fraction(1, 10 ** math.ceil(math.log10(longest)))

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from svmsym.data.encoding import Request
 from svmsym.data.libsvm import read_libsvm
+from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import counted, exact, is_number, listed, quoted
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.models.classes import USUAL_AND_NOVEL, Rule, pair_members
@@ -166,7 +166,7 @@ def read_libsvm_model(text: str) -> TrainedModel:
     # The pairs are read as the data that they are, on their own lines. A last row keeps a model
     # without vectors from being an empty file.
     rows = "\n" * top + "".join(f"0 {''.join(words[count - 1 :])}\n" for words in body) + "0\n"
-    vectors = read_libsvm(rows, Request(), [])
+    vectors = read_libsvm(rows, ReadOptions(), [])
     coefficients = np.ascontiguousarray(table.reshape(-1, count - 1).T)
     support, squares = np.arange(total), np.zeros(len(intercepts))
     sums = KernelSums(

@@ -14,6 +14,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from svmsym.arguments import checked
 from svmsym.data.encoding import Encoding
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.files import replacing
@@ -40,6 +41,7 @@ _DAMAGE = (
 )
 
 
+@checked
 def save_model(model: object, path: str | Path, format: str = "svmsym") -> None:
     """Write the file whole or not at all, in the format "svmsym" or "libsvm".
 
@@ -57,6 +59,7 @@ def save_model(model: object, path: str | Path, format: str = "svmsym") -> None:
         stream.write(content)
 
 
+@checked
 def load_model(path: str | Path) -> TrainedModel:
     """Read a model file of svmsym's or of LIBSVM's. The format is told from the content."""
     try:

@@ -10,7 +10,8 @@ import numpy as np
 
 from svmsym.api.derivation import Derivation
 from svmsym.api.report import Report
-from svmsym.api.solving import Solution, solve
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.steps import problem_formulas, prose
 from svmsym.kernels.kernel import Kernel

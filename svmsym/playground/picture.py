@@ -14,7 +14,9 @@ import numpy as np
 from numeric.arrays import Floats
 from numeric.forms import DenseSolution
 from svmsym.api.inputs import prepared
-from svmsym.api.solving import Solution, solve
+from svmsym.api.options import DataOptions
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.duality.steps import prose
@@ -50,7 +52,7 @@ def picture(state: State) -> dict[str, Any]:
     problem = state.derivation.problem
     reply = {"title": problem.title, "defaults": defaults_of(problem)}
     try:
-        reply["dual"] = html_body(dual_blocks(state.derivation, state.options["kernel"]))
+        reply["dual"] = html_body(dual_blocks(state.derivation, state.chosen_kernel))
         return reply | ({"message": state.lack} if state.lack else _optimum(state))
     except SvmsymError as error:
         return reply | {"error": str(error)}
@@ -169,7 +171,9 @@ def step(state: State) -> dict[str, Any]:
 @lru_cache(maxsize=2)
 def _traced(encoded: bytes) -> tuple[Instance, Kernel, Run]:
     state = msgspec.json.decode(encoded, type=State)
-    instance, kernel = prepared(state.derivation, state.data, **state.options)
+    instance, kernel = prepared(
+        state.derivation.functions, state.data, DataOptions.of(state.options)
+    )
     return instance, kernel, run_method(state.derivation, instance, kernel, "smo", 1e-3, 5000)
 
 

@@ -9,9 +9,11 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from numeric.arrays import Floats
-from svmsym.api.derivation import Derivation, derive
-from svmsym.api.inputs import chosen_kernel
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
+from svmsym.api.options import Keywords, chosen_kernel
 from svmsym.errors import InputError
+from svmsym.kernels.kernel import Kernel
 from svmsym.language.checker import parse_problem
 from svmsym.language.problem import Problem
 from svmsym.language.task import task_of
@@ -75,12 +77,16 @@ class State(Struct, forbid_unknown_fields=True, dict=True):
         return data | ({task.label.name: self.table[:, 2]} if task.label else {})
 
     @property
-    def options(self) -> dict[str, Any]:
+    def chosen_kernel(self) -> Kernel:
+        return chosen_kernel(self.kernel, self.gamma, self.degree, self.coef0)
+
+    @property
+    def options(self) -> Keywords:
         """As `solve` takes them."""
         known = defaults_of(self.derivation.problem)
         return {
             "given": {name: value for name, value in self.given.items() if name in known},
-            "kernel": chosen_kernel(self.kernel, self.gamma, self.degree, self.coef0),
+            "kernel": self.chosen_kernel,
         }
 
 

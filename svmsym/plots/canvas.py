@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from svmsym.arguments import checked
 from svmsym.files import replacing
 from svmsym.language.syntax import Name
 from svmsym.plots.formats import picture_format
@@ -61,6 +62,7 @@ def setting_text(text: str) -> str:
 class Picture(Figure):
     """A matplotlib figure that saves atomically, and shows itself in a notebook."""
 
+    @checked
     def save(self, path: str | Path) -> None:
         """As PNG, SVG or PDF, by the suffix."""
         content = self.encoded(picture_format(path))

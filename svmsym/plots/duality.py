@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from numeric.arrays import Floats
 from svmsym.algebra.concrete import Point
-from svmsym.api.solving import Solution
+from svmsym.api.solution import Solution
 from svmsym.duality.program import standard_form
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.syntax import Name, Node

@@ -1,9 +1,7 @@
 """The scene of a solution, of a fitted estimator, or of a problem with its data."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,14 @@ from numpy.typing import ArrayLike
 
 from numeric.arrays import Floats, Numbers
 from svmsym.api.derivation import Derivation
-from svmsym.api.solving import Solution, solve
+from svmsym.api.options import DataOptions
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solution_of
 from svmsym.compile.instance import dense
-from svmsym.data import Table, read_data
-from svmsym.data.givens import DataLike
+from svmsym.data import Table
+from svmsym.data.arrays import table_of
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import DataLike, loaded
 from svmsym.errors import InputError
 from svmsym.language.syntax import Name
 from svmsym.language.task import task_of
@@ -22,12 +24,11 @@ from svmsym.models.classes import class_places
 from svmsym.plots.scene import NEGLIGIBLE, Scene
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import number_text
+from svmsym.solving.options import SolverOptions
 from svmsym.solving.solution import Contradiction
 from svmsym.wording import option
 
 MOST_POINTS = 10_000
-SOLVING = ("given", "kernel", "gamma", "degree", "coef0")
-"""The options that are not about reading a file."""
 
 
 def drawable(rows: Any) -> Floats:
@@ -116,7 +117,10 @@ def _support(scene: Scene, solution: Solution) -> Numbers | None:
 
 def estimator_scene(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) -> Scene:
     """Of a fitted estimator, on the data that it was fitted to."""
-    points = drawable(X if hasattr(X, "toarray") else np.asarray(X))
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(estimator)
+    points = drawable(table_of(X).unscaled)
     names = tuple(map(str, getattr(X, "columns", axis_names("x", points.shape[1]))))
     support = getattr(estimator, "support_", None)
     scene = Scene(
@@ -156,26 +160,26 @@ def _called(estimator: Any, X: Any, method: str, rows: Floats) -> Floats:
     return np.asarray(getattr(estimator, method)(named))
 
 
-def loaded(
-    derivation: Derivation, data: DataLike, options: Mapping[str, Any]
-) -> tuple[DataLike, dict[str, Any]]:
-    """A file's contents, so that it is read once, and the options that remain."""
-    reading = {name: value for name, value in options.items() if name not in SOLVING}
-    if isinstance(data, str | Path):
-        data = read_data(data, labelled=bool(task_of(derivation.problem).labels), **reading)
-    return data, {name: value for name, value in options.items() if name in SOLVING}
+def read_once(
+    derivation: Derivation, data: DataLike, options: DataOptions
+) -> tuple[DataLike, DataOptions]:
+    """A file's contents, and the options that remain."""
+    reading = replace(options.reading, labelled=bool(task_of(derivation.problem).labels))
+    return loaded(data, reading), replace(options, reading=ReadOptions())
 
 
-def fitted_scene(derivation: Derivation, data: DataLike, **options: Any) -> Scene:
+def fitted_scene(derivation: Derivation, data: DataLike, options: DataOptions) -> Scene:
     """A two-class problem serves a table with more classes, one against one."""
     label = task_of(derivation.problem).label
     if isinstance(data, Table):
         drawable(data.features)
     if not (isinstance(data, Table) and label and label.kind == "sign" and len(data.classes()) > 2):
-        return named(scene_of(solve(derivation, data, witnesses=False, **options)), data)
-    from svmsym.training.training import train
+        solution = solution_of(derivation, data, options, SolverOptions(witnesses=False))
+        return named(scene_of(solution), data)
+    from svmsym.models.fitting import FitOptions
+    from svmsym.training.training import training_of
 
-    training = train(data, derivation.problem, compiled=False, **{"kernel": "linear", **options})
+    training = training_of(derivation.problem, data, options, FitOptions(compiled=False))
     model, points = training.model, drawable(data.features)
     count = len(model.classes)
 

@@ -7,10 +7,11 @@ from math import ceil, prod, sqrt
 from typing import Any
 
 from svmsym.api.derivation import Derivation
-from svmsym.data.givens import DataLike
+from svmsym.api.options import DataOptions
+from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
 from svmsym.plots.canvas import Picture, caption, panel, picture, setting_text
-from svmsym.plots.fitting import fitted_scene, loaded
+from svmsym.plots.fitting import fitted_scene, read_once
 from svmsym.plots.models import draw_scene, summary
 from svmsym.solving.path import varied_given
 
@@ -33,14 +34,18 @@ def usual_settings(derivation: Derivation, kernel: str) -> dict[str, list[str]]:
 
 
 def grid_picture(
-    derivation: Derivation, data: DataLike, vary: Mapping[str, Sequence[Any]], **options: Any
+    derivation: Derivation, data: DataLike, vary: Mapping[str, Sequence[Any]], options: DataOptions
 ) -> Picture:
     """The first name in `vary` changes down the rows, and the second along them."""
-    vary = vary or usual_settings(derivation, options.get("kernel", "linear"))
+    vary = vary or usual_settings(derivation, options.chosen_kernel().name)
     count = prod(map(len, vary.values()))
     if len(vary) > 2 or not 1 <= count <= MOST_PANELS:
         raise InputError(f"a grid varies one or two names, over 1 to {MOST_PANELS} settings in all")
-    data, options = loaded(derivation, data, options)
+    if both := [name for name in vary if name in options.given and name not in OF_KERNEL]:
+        raise InputError(f"{both[0]} is both set and varied")
+    if not all(isinstance(name, str) for name in vary.get("kernel", ())):
+        raise InputError("the kernels to vary are names or formulas")
+    data, options = read_once(derivation, data, options)
     columns = (
         len([*vary.values()][1]) if len(vary) == 2 else count if count < 5 else ceil(sqrt(count))
     )
@@ -50,8 +55,9 @@ def grid_picture(
         setting = dict(zip(vary, values, strict=True))
         given = {name: value for name, value in setting.items() if name not in OF_KERNEL}
         own = {name: value for name, value in setting.items() if name in OF_KERNEL}
-        own["given"] = {**(options.get("given") or {}), **given}
-        scene = fitted_scene(derivation, data, **options | own)
+        scene = fitted_scene(
+            derivation, data, replace(options, **own, given={**options.given, **given})
+        )
         axes = panel(figure, rows, columns, number)
         draw_scene(axes, replace(scene, slacks=None), size=0.4, resolution=120)
         axes.set(xticks=[], yticks=[], xlabel="", ylabel="")

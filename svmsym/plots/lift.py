@@ -10,7 +10,7 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-u
 
 from numeric.arrays import Floats
 from svmsym.algebra.sympy_trees import from_sympy
-from svmsym.api.solving import Solution
+from svmsym.api.solution import Solution
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.features import features_of
 from svmsym.kernels.profile import coordinate, in_coordinates

@@ -1,13 +1,14 @@
 """`plot`, which draws any result, and its two companions."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, Unpack, runtime_checkable
 
-from numpy.typing import ArrayLike
-
-from svmsym.api.derivation import Derivation, derive
-from svmsym.api.solving import Solution
-from svmsym.data.givens import DataLike
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
+from svmsym.api.options import DataOptions, Keywords, Parameter
+from svmsym.api.solution import Solution
+from svmsym.arguments import checked
+from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
 from svmsym.language.library import ProblemLike
 from svmsym.lessons.traces.trace import Trace
@@ -22,30 +23,40 @@ from svmsym.plots.traces import convergence_picture, step_picture
 from svmsym.plots.tuning import heat_picture
 from svmsym.solving.path import Path
 from svmsym.training.tuning_report import Tuning
+from svmsym.wording import option
 
 
-def plot(result: object, kind: str | None = None, *, step: int = 1, constraint: int = 1) -> Picture:
+@checked
+def plot(
+    result: object,
+    kind: str | None = None,
+    *,
+    step: int | None = None,
+    constraint: int | None = None,
+) -> Picture:
     """A matplotlib figure of a result; its `save` writes PNG, SVG or PDF.
 
     Args:
         result: What `solve`, `trace`, `path` or `tune` returned, or a list of traces to compare.
         kind: For a solution "model", "lift" or "duality"; for a trace "convergence" or "step".
             By default the first that suits.
-        step: Which step "step" shows, from 1.
-        constraint: Which constraint "duality" shows, from 1.
+        step: Which step "step" shows; by default 1, the first.
+        constraint: Which constraint "duality" shows; by default 1, the first.
     """
+    if isinstance(result, Solution) and kind is None:
+        kind = "model" if result.instance.problem.indices else "duality"
+    for name, value, user in (("step", step, "step"), ("constraint", constraint, "duality")):
+        if value is not None and kind != user:
+            raise InputError(f"{option(name)} would have no effect: it is for the picture {user!r}")
     match result, kind:
-        case Solution() as solution, None:
-            usual = "model" if solution.instance.problem.indices else "duality"
-            return plot(solution, usual, constraint=constraint)
         case Solution() as solution, "model":
             return model_picture(scene_of(solution))
         case Solution() as solution, "lift":
             return lift_picture(solution, scene_of(solution))
         case Solution() as solution, "duality":
-            return duality_picture(solution, constraint)
+            return duality_picture(solution, 1 if constraint is None else constraint)
         case Trace() as trace, "step":
-            return step_picture(trace, step)
+            return step_picture(trace, 1 if step is None else step)
         case Trace() as trace, None | "convergence":
             return convergence_picture([trace])
         case list() as traces, None | "convergence" if set(map(type, traces)) == {Trace}:
@@ -57,16 +68,23 @@ def plot(result: object, kind: str | None = None, *, step: int = 1, constraint: 
     raise InputError(f"there is no picture{f' {kind!r}' * bool(kind)} of a {type(result).__name__}")
 
 
-def plot_estimator(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) -> Picture:
+@runtime_checkable
+class FittedEstimator(Protocol):
+    def __sklearn_tags__(self) -> Any: ...
+
+
+@checked
+def plot_estimator(estimator: FittedEstimator, X: Any, y: Any = None) -> Picture:
     """A fitted estimator over the one or two features that it was fitted to."""
     return model_picture(estimator_scene(estimator, X, y))
 
 
+@checked
 def plot_grid(
     problem: ProblemLike | Derivation,
     data: DataLike,
-    vary: Mapping[str, Sequence[Any]] | None = None,
-    **options: Any,
+    vary: Mapping[str, Sequence[Parameter]] | None = None,
+    **options: Unpack[Keywords],
 ) -> Picture:
     """A small picture of the model for each setting.
 
@@ -75,4 +93,4 @@ def plot_grid(
             `coef0`. By default C, and γ too under the RBF kernel.
         options: As for `solve`: `given`, the kernel's, and those of `read_data`.
     """
-    return grid_picture(derive(problem), data, vary or {}, **options)
+    return grid_picture(derive(problem), data, vary or {}, DataOptions.of(options))

@@ -26,6 +26,7 @@ from svmsym.duality.steps import Check
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
+from svmsym.language.numbers import parse_number
 from svmsym.language.problem import Problem
 from svmsym.language.source import suggestion
 from svmsym.solving.attempt import is_indefinite
@@ -85,7 +86,7 @@ class Path:
 
     def at(self, value: Fraction | float | str) -> dict[str, Numbers]:
         """Every unknown of the primal and of the dual, in fractions, at one value of the given."""
-        given = Fraction(str(value))
+        given = parse_number(value, self.over)
         for stretch in self.stretches:
             if stretch.start <= given <= stretch.end and (given or self.power > 0):
                 formulas = {**stretch.primal, **stretch.dual}

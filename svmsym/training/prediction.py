@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from numeric.arrays import Floats, Numbers
 from svmsym.api.report import Report
-from svmsym.data import Encoding, Table, read_data
+from svmsym.arguments import checked
+from svmsym.data import Encoding, Table
 from svmsym.data.arrays import table_of
+from svmsym.data.options import Column, ReadOptions
+from svmsym.data.reading import loaded
 from svmsym.data.spelling import counted
 from svmsym.errors import InputError
 from svmsym.models.classes import USUAL_AND_NOVEL
@@ -38,6 +41,7 @@ class Predictions(Report):
     score: Score | None
     notes: tuple[str, ...]
 
+    @checked
     def lines(self, with_values: bool = False) -> str:
         """One for each row: its prediction, and after tabs the machines' values if asked for."""
         labels = map(_on_one_line, self.labels.tolist())
@@ -69,16 +73,20 @@ def _on_one_line(cell: str | float) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda c: repr(c[0])[1:-1], str(cell))
 
 
-def predict(model: Any, data: Any, **reading: Any) -> Predictions:
+@checked
+def predict(
+    model: Any, data: Any, *, label: Column | None = None, header: bool | None = None
+) -> Predictions:
     """Apply a model, or a model file of svmsym's or LIBSVM's, and score it if there are labels.
 
     Args:
         model: What `save_model` takes, or the path of a model file.
         data: A data file, which is read as the training file was; givens by name; or rows.
-        reading: `label` and `header`, as for `read_data`.
+        label, header: As for `read_data`.
     """
-    model = load_model(model) if isinstance(model, str | Path) else model_in(model)
-    return predictions(model, table_for(model.encoding, model.names, data, **reading))
+    model = load_model(model) if isinstance(model, str | PathLike) else model_in(model)
+    reading = ReadOptions.of({"label": label, "header": header})
+    return predictions(model, table_for(model.encoding, model.names, data, reading))
 
 
 def predictions(model: TrainedModel, table: Table) -> Predictions:
@@ -114,11 +122,10 @@ def novelty_note(labels: Numbers) -> str:
 
 
 def table_for(
-    encoding: Encoding, names: tuple[str, str | None], data: Any, **reading: Any
+    encoding: Encoding, names: tuple[str, str | None], data: Any, reading: ReadOptions
 ) -> Table:
     """The data with the features of a training file. `names` are as in `TrainedModel`."""
-    if isinstance(data, str | Path):
-        data = read_data(data, encoding=encoding, labelled=None, **reading)
+    data = loaded(data, replace(reading, encoding=encoding, labelled=None))
     if isinstance(data, Table):
         if data.encoding != encoding:
             raise InputError("the table was not read as the model's: pass encoding=model.encoding")

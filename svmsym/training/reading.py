@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from svmsym.data import Table, read_data
+from svmsym.data import Table
 from svmsym.data.arrays import table_of
-from svmsym.data.givens import require_reading_options
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import Data, loaded
 from svmsym.data.spelling import counted
 from svmsym.errors import InputError
 from svmsym.language.problem import Problem
@@ -22,18 +22,12 @@ MOST_CLASSES, MANY_CLASSES = 500, 20
 
 
 def read_examples(
-    problem: Problem, data: Any, given: Mapping[str, Any], multi_class: str, **reading: Any
+    problem: Problem, data: Data, given: Mapping[str, Any], multi_class: str, reading: ReadOptions
 ) -> tuple[Examples, Table]:
     """The examples, with their features not yet scaled, and the table that they are of."""
-    require_reading_options(reading)
     task = task_of(problem, given)
     task.require_features()
-    if isinstance(data, str | Path):
-        data = read_data(data, labelled=bool(task.labels or reading.get("label")), **reading)
-    elif any(reading.values()):
-        raise InputError("only a data file takes the options of `read_data`")
-    if not isinstance(data, Table | Mapping):
-        raise InputError('the data are a file, a table, or givens by name, as {"x": X, "y": y}')
+    data = loaded(data, replace(reading, labelled=bool(task.labels or reading.label)))
     classes: tuple[str, ...] = ()
     kind, targets = task.require_kind(), None
     table, others = (data, {}) if isinstance(data, Table) else _split(data, task)

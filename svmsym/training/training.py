@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
-from svmsym.api.inputs import Parameter, chosen_kernel
+from svmsym.api.options import DataOptions, ParameterKeywords
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.data import Table
+from svmsym.data.reading import Data
 from svmsym.data.spelling import counted, listed
 from svmsym.language.library import ProblemLike, load_problem
+from svmsym.language.problem import Problem
 from svmsym.models.examples import Examples
 from svmsym.models.fitting import (
     DEFAULT_TOLERANCE,
@@ -128,41 +131,45 @@ class Training(Report):
         return f"<Training: {self.title}, {self.status}>"
 
 
+@checked
 def train(
-    data: Any,
+    data: Data,
     problem: ProblemLike = DEFAULT_PROBLEM,
     *,
-    given: Setting | None = None,
     kernel: str | None = None,
-    gamma: Parameter = None,
-    degree: Parameter = None,
-    coef0: Parameter = None,
     multi_class: str = "ovo",
     tol: float = DEFAULT_TOLERANCE,
     compiled: bool = True,
-    **reading: Any,
+    **options: Unpack[ParameterKeywords],
 ) -> Training:
     """Train any problem that has a `predict` line. The result's `model` predicts, and is saved.
 
     Args:
         data: A data file, a `Table`, or givens by name.
-        given: Values of givens, which win over the data's.
         kernel: A name or a formula; by default "rbf", or "linear" if the dual has no kernel form.
         multi_class: How a two-class problem serves more: "ovo" trains one class against one, and
             "ovr" each against the rest.
         tol: The largest violation of the KKT conditions, as in LIBSVM.
         compiled: Whether even a small fit uses the compiled solver, which is slow to load.
-        reading: The options of `read_data`.
+        options: `given`, values that win over the data; the kernel's `gamma`, `degree` and `coef0`;
+            and the options of `read_data`.
 
     Raises:
         InputError: The data or an option cannot be read, or do not suit the problem.
         UnsupportedError: The problem has no optimum on these data, or none was reached.
     """
     require_tolerance(tol)
-    checked = load_problem(problem)
-    examples, table = read_examples(checked, data, given or {}, multi_class, **reading)
-    chosen = chosen_kernel(kernel or learner_of(checked).usual_kernel, gamma, degree, coef0)
-    return fit(examples, table, KernelChoice.of(chosen), FitOptions(tol, compiled))
+    primal = load_problem(problem)
+    chosen = DataOptions.of(options, kernel or learner_of(primal).usual_kernel)
+    return training_of(primal, data, chosen, FitOptions(tol, compiled), multi_class)
+
+
+def training_of(
+    problem: Problem, data: Data, options: DataOptions, how: FitOptions, multi_class: str = "ovo"
+) -> Training:
+    kernel, given = options.split(problem)
+    examples, table = read_examples(problem, data, given, multi_class, options.reading)
+    return fit(examples, table, KernelChoice.of(kernel), how)
 
 
 def fit(examples: Examples, table: Table, kernel: KernelChoice, options: FitOptions) -> Training:

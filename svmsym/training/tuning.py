@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from svmsym.api.inputs import Parameter, chosen_kernel
+from svmsym.api.options import Parameter, chosen_kernel
+from svmsym.arguments import checked
+from svmsym.data.options import ReadKeywords, ReadOptions
+from svmsym.data.reading import Data
 from svmsym.data.spelling import counted, listed
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.library import ProblemLike, load_problem
@@ -33,14 +36,17 @@ powers of 2 from 2⁻¹⁵."""
 
 MOST_CELLS = 100_000
 
+Grid = Mapping[str, Parameter | Sequence[Parameter]]
 
+
+@checked
 def tune(
-    data: Any,
+    data: Data,
     problem: ProblemLike = DEFAULT_PROBLEM,
     *,
-    test: Any = None,
+    test: Data | None = None,
     given: Setting | None = None,
-    grid: Mapping[str, Sequence[Any]] | None = None,
+    grid: Grid | None = None,
     kernel: str | Sequence[str] | None = None,
     gamma: Parameter | Sequence[Parameter] = None,
     degree: Parameter | Sequence[Parameter] = None,
@@ -52,7 +58,7 @@ def tune(
     jobs: int = -1,
     cluster: str | None = None,
     progress: Progress | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadKeywords],
 ) -> Tuning:
     """Score each kernel with each setting by k-fold cross-validation, and refit the best.
 
@@ -70,12 +76,13 @@ def tune(
     require_tolerance(tol)
     if not jobs or not 0 <= seed < 2**32:
         raise InputError("jobs cannot be 0, and the seed is from 0 to 2^32 − 1")
-    checked, given = load_problem(problem), given or {}
-    settings = _settings(checked, given, grid or {})
-    examples, table = read_examples(checked, data, {**given, **settings[0]}, multi_class, **reading)
+    primal, given = load_problem(problem), given or {}
+    settings = _settings(primal, given, grid or {})
+    how = ReadOptions.of(reading)
+    examples, table = read_examples(primal, data, {**given, **settings[0]}, multi_class, how)
     if examples.rule == "novelty":
         raise UnsupportedError("this problem has no label, so there is no score to search by")
-    usual = dict.fromkeys(["linear", learner_of(checked).usual_kernel])
+    usual = dict.fromkeys(["linear", learner_of(primal).usual_kernel])
     names = _listed(kernel or list(usual))
     kernels = _kernels(names, GAMMAS if gamma is None else gamma, degree, coef0)
     _require_cells(len(kernels) * len(settings))
@@ -83,7 +90,7 @@ def tune(
     test_table = None
     if test is not None:
         # Read now, so that a faulty file is refused before the search and not after it.
-        test_table = table_for(table.encoding, examples.names, test, header=reading.get("header"))
+        test_table = table_for(table.encoding, examples.names, test, ReadOptions(header=how.header))
         if test_table.labels is None:
             raise InputError("the test data have no labels to be scored by")
 
@@ -117,9 +124,9 @@ def _require_cells(count: int) -> None:
         raise InputError(f"a grid has from 1 to {MOST_CELLS:,} settings, not {count:,}")
 
 
-def _settings(problem: Problem, given: Setting, grid: Mapping[str, Sequence[Any]]) -> list[Setting]:
+def _settings(problem: Problem, given: Setting, grid: Grid) -> list[Setting]:
     """The first given rises in the innermost loop, where each solve starts from the last."""
-    axes: dict[str, Sequence[Any]] = dict(grid)
+    axes: dict[str, Any] = dict(grid)
     if both := set(grid) & set(given):
         raise InputError(f"{both.pop()} is both set and searched")
     numbers = (

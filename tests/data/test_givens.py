@@ -10,8 +10,8 @@ POINTS = {"x": [[0], [2]], "y": [-1, 1]}
     [
         (lambda: svmsym.solve("soft-margin", POINTS, C=10), 'given={"C"'),
         (lambda: svmsym.train(POINTS, C=10), 'given={"C"'),
-        (lambda: svmsym.solve("soft-margin", tuple(POINTS.values())), "givens by name"),
-        (lambda: svmsym.solve("soft-margin"), "x has no value. Give it one in --data"),
+        (lambda: svmsym.solve("soft-margin", tuple(POINTS.values())), "a mapping by name"),
+        (lambda: svmsym.solve("soft-margin"), "x has no value. Give it one in `data`"),
         (lambda: svmsym.solve("soft-margin", {"x": [0, 1, 2], "y": [1, 2, 3]}), "svmsym train"),
     ],
 )

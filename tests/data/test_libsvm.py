@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
 from svmsym.data import Table
-from svmsym.data.encoding import Request
 from svmsym.data.libsvm import read_libsvm
+from svmsym.data.options import ReadOptions
 from svmsym.errors import InputError
 
 
@@ -62,7 +62,7 @@ def test_a_fault_names_its_line(read, line, message):
 def test_any_text_is_refused_or_read_as_python_reads_its_words(tail):
     text = f"1 1:1\n2 2:{tail}"
     try:
-        table = read_libsvm(text, Request(), [])
+        table = read_libsvm(text, ReadOptions(), [])
     except InputError as error:
         table = error
     if isinstance(table, Table):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
+from svmsym.api.options import Keywords
 from svmsym.api.report import Report
 from svmsym.compile.instance import Instance, dense
 from svmsym.data import Table as DataTable
@@ -59,7 +60,7 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
             raise ValueError("a case takes `data` or `table`, not both")
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Keywords:
         return {"given": self.given, "kernel": self.kernel}
 
     def read_data(self) -> DataTable | dict[str, Any]:
@@ -73,7 +74,7 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
             path.write_text(self.table, encoding="utf-8")
             try:
                 table = read_data(
-                    path, nominal=self.nominal, categories=self.categories, scale=self.scale
+                    path, nominal=self.nominal, categories={**self.categories}, scale=self.scale
                 )
             except InputError as error:
                 raise InputError(f"the table: {error.__cause__}") from None

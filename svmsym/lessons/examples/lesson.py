@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import convert
 
 from svmsym.api.report import Report
+from svmsym.arguments import checked
 from svmsym.duality.steps import prose
 from svmsym.errors import InputError
 from svmsym.lessons.examples.case import CaseResult, ExampleCase
@@ -37,6 +38,7 @@ KINDS: dict[Any, type[ExampleCase]] = {
 }
 
 
+@checked
 def example(name: str | os.PathLike[str]) -> Lesson:
     """Replay a built-in example, or a file of your own, and judge its printed figures."""
     path = example_path(name)

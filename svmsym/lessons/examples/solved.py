@@ -11,7 +11,7 @@ import numpy as np
 from numeric.arithmetic import echelon, rational
 from numeric.arrays import Floats, Numbers
 from numeric.conic.quadratic import inequalities
-from svmsym.api.solving import Solution
+from svmsym.api.solution import Solution
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.instance import as_fractions
 from svmsym.compile.values import bind_values

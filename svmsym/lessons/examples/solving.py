@@ -8,14 +8,17 @@ import numpy as np
 from msgspec import Meta
 
 from svmsym.api.path import path
-from svmsym.api.solving import Solution, solve
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
 from svmsym.data import Table as DataTable
 from svmsym.duality.steps import problem_formulas, prose
 from svmsym.errors import InputError
+from svmsym.language.library import load_problem
 from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.solving.path import varied_given
 
 
 class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
@@ -102,6 +105,8 @@ class PathCase(Posed, tag="path", kw_only=True, frozen=True):
 
     def run(self) -> CaseResult:
         data = self.read_data()
-        found = path(self.problem, data, over=self.over, **self.options)
+        over = varied_given(load_problem(self.problem), self.over)
+        given = {name: value for name, value in self.given.items() if name != over}
+        found = path(self.problem, data, over=over, given=given, kernel=self.kernel)
         known = figures(breakpoints=found.breakpoints)
         return CaseResult(body(found), known, points_table(found.instance))

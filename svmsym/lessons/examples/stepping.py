@@ -20,7 +20,7 @@ class TraceCase(Posed, tag="trace", kw_only=True, frozen=True):
     solver: str
     tol: float | None = None
     start: list[Any] | None = None
-    working_set: int = 4
+    working_set: int | None = None
     forced: dict[int, int] = {}
     count_from: Literal[0, 1] = 1
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from numeric.arrays import Floats
-from svmsym.api.derivation import derive
+from svmsym.api.deriving import derive
 from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
 from svmsym.data import Table as DataTable

@@ -195,6 +195,8 @@ class Method:
     moves: Callable[[Quadratic, Settings], Iterator[Move]]
     summary: str
     tolerance: float = 1e-6
+    options: tuple[str, ...] = ()
+    """Those of `trace` that only some methods take."""
 
 
 METHODS = {
@@ -205,6 +207,7 @@ METHODS = {
         "breaks the KKT conditions moves with a partner. E is a point's output less its label, "
         "and the output is Σαy·K less the threshold, so b is minus the threshold.",
         tolerance=1e-3,
+        options=("forced",),
     ),
     "smo": Method(
         "SMO",
@@ -236,11 +239,13 @@ METHODS = {
         partial(decomposed, pairs.chunking),
         "Each round runs SMO on the support vectors so far and the worst violators, while the "
         "other variables are held. The working set can grow.",
+        options=("working_set",),
     ),
     "osuna": Method(
         "Osuna's decomposition",
         partial(decomposed, pairs.osuna),
         "Each round runs SMO on a working set of a fixed size, in which the worst violators take "
         "the places of old members.",
+        options=("working_set",),
     ),
 }

@@ -19,7 +19,9 @@ from svmsym.kernels.matrices import is_rational
 from svmsym.language.source import suggestion
 from svmsym.lessons.traces.methods import METHODS, Method, Move, Settings
 from svmsym.lessons.traces.quadratic import Quadratic, quadratic_of
+from svmsym.wording import option
 
+WORKING_SET = 4
 STEPS, MOST_STEPS = 1000, 20_000
 EXACT_UNKNOWNS = 60
 EXACT_DIGITS = 200
@@ -77,7 +79,7 @@ def run_method(
     tol: float | None = None,
     max_steps: int = STEPS,
     start: list[Any] | None = None,
-    working_set: int = 4,
+    working_set: int | None = None,
     forced: Mapping[int, int] | None = None,
     exact: bool = True,
 ) -> Run:
@@ -87,7 +89,12 @@ def run_method(
         raise InputError("the tolerance of a trace must lie between 0 and 1")
     if not 1 <= max_steps <= MOST_STEPS:
         raise InputError(f"the step limit must lie between 1 and {MOST_STEPS:,}")
-    if working_set < 2:
+    for name, value in (("working_set", working_set), ("forced", forced or None)):
+        if value is not None and name not in method.options:
+            users = " and ".join(own for own in METHODS if name in METHODS[own].options)
+            raise InputError(f"{option(name)} is for {users}, and would have no effect on {solver}")
+    size = WORKING_SET if working_set is None else working_set
+    if size < 2:
         raise InputError("a working set needs at least two variables")
 
     def attempt(why_inexact: str) -> Run:
@@ -98,7 +105,7 @@ def run_method(
         # A tolerance is meant for slopes of size 1, and shrinks with smaller ones.
         scale = min(1.0, float(np.abs(problem.qp.Q @ x + problem.qp.c).max())) or 1.0
         slope = problem.number(float(f"{tolerance * scale:.3g}"))
-        moves = method.moves(problem, Settings(x, slope, working_set, dict(forced or {})))
+        moves = method.moves(problem, Settings(x, slope, size, dict(forced or {})))
         steps, passes, ending = _taken(problem, moves, max_steps)
         first = _recorded(problem, Move("start", x))
         return Run(

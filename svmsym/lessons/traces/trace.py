@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 from numeric.arithmetic import rationals
 from numeric.arrays import Numbers
-from svmsym.api.derivation import Derivation, derive
+from svmsym.api.derivation import Derivation
+from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
+from svmsym.api.options import DataOptions, Keywords, Parameter
 from svmsym.api.report import Report
-from svmsym.api.solving import Solution, solve
-from svmsym.data.givens import DataLike
+from svmsym.api.solution import Solution
+from svmsym.api.solving import solve
+from svmsym.arguments import checked
+from svmsym.data.reading import DataLike
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.steps import Check, Formula, problem_formulas, prose
 from svmsym.language.library import ProblemLike
@@ -34,6 +38,7 @@ PRICED = (
 )
 
 
+@checked
 def trace(
     problem: ProblemLike | Derivation,
     data: DataLike = None,
@@ -41,11 +46,11 @@ def trace(
     solver: str = "smo",
     tol: float | None = None,
     max_steps: int = STEPS,
-    start: Sequence[Any] | None = None,
-    working_set: int = 4,
+    start: Sequence[Parameter] | None = None,
+    working_set: int | None = None,
     forced: Mapping[int, int] | None = None,
     count_from: int = 1,
-    **options: Any,
+    **options: Unpack[Keywords],
 ) -> Trace:
     """Run a textbook solver on the derived dual, and keep every step.
 
@@ -53,14 +58,14 @@ def trace(
         solver: "platt", "smo", "polyak", "cg", "coordinate", "chunking" or "osuna".
         tol: Slopes up to this count as 0. By default 1e-3 for Platt's method, and else 1e-6.
         start: A value for each variable; by default a feasible point near 0.
-        working_set: Its size for "osuna", and the violators a round for "chunking".
+        working_set: Its size for "osuna", and the violators a round for "chunking"; by default 4.
         forced: For "platt", the partner to try first in each of these steps.
         count_from: The number of the first point, in the report and in `forced`.
         options: As for `solve`: `given`, the kernel's, and those of `read_data`.
     """
     method_named(solver)
     derivation = derive(problem)
-    instance, kernel = prepared(derivation, data, **options)
+    instance, kernel = prepared(derivation.functions, data, DataOptions.of(options))
     partners = {step: point - count_from for step, point in (forced or {}).items()}
     first = None if start is None else list(start)
     run = run_method(
@@ -107,6 +112,7 @@ class Trace(Report):
     def steps(self) -> tuple[TraceStep, ...]:
         return self.run.steps
 
+    @checked
     def unknowns(self, step: TraceStep) -> dict[str, Numbers]:
         """A step's point, by name."""
         return self.run.problem.layout.split(step.point)

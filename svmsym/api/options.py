@@ -1,0 +1,80 @@
+"""What goes with the data: the keywords of the public functions, and the value that they make."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Self
+
+from svmsym.data.options import ReadKeywords, ReadOptions
+from svmsym.errors import InputError
+from svmsym.kernels.kernel import DEFAULTS, Kernel, make_kernel
+from svmsym.language.numbers import parse_number
+from svmsym.language.problem import Problem
+
+Parameter = float | Fraction | str | None
+
+
+class GivenKeywords(ReadKeywords, total=False):
+    given: Mapping[str, Any] | None
+
+
+class ParameterKeywords(GivenKeywords, total=False):
+    gamma: Parameter
+    degree: Parameter
+    coef0: Parameter
+
+
+class Keywords(ParameterKeywords, total=False):
+    kernel: str | Kernel
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """The values of givens that win over the data, the kernel, and how a file is read."""
+
+    given: Mapping[str, Any] = field(default_factory=dict)
+    kernel: str | Kernel = "linear"
+    gamma: Parameter = None
+    degree: Parameter = None
+    coef0: Parameter = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @classmethod
+    def of(cls, keywords: GivenKeywords, kernel: str | Kernel = "linear") -> Self:
+        own: dict[str, Any] = {"kernel": kernel}
+        own |= {name: value for name, value in keywords.items() if name in ("kernel", *DEFAULTS)}
+        return cls(keywords.get("given") or {}, **own, reading=ReadOptions.of(keywords))
+
+    def chosen_kernel(self) -> Kernel:
+        parameters = self.gamma, self.degree, self.coef0
+        if isinstance(self.kernel, str):
+            return chosen_kernel(self.kernel, *parameters)
+        if any(parameter is not None for parameter in parameters):
+            raise InputError("gamma, degree and coef0 go with a kernel's name or formula")
+        return self.kernel
+
+    def split(self, problem: Problem) -> tuple[Kernel, dict[str, Any]]:
+        """The kernel with the values of its formula's other names, and the problem's own givens."""
+        kernel = self.chosen_kernel()
+        own = set(kernel.open_parameters) - {*kernel.parameters, *problem.symbols}
+        return with_settings(kernel, self.given, own)
+
+
+def chosen_kernel(name: str, gamma: Parameter, degree: Parameter, coef0: Parameter) -> Kernel:
+    parameters = {"gamma": gamma, "degree": degree, "coef0": coef0}
+    return make_kernel(name, **{key: _exact(key, value) for key, value in parameters.items()})
+
+
+def with_settings(
+    kernel: Kernel, given: Mapping[str, Any], names: Container[str]
+) -> tuple[Kernel, dict[str, Any]]:
+    """The kernel with the settings of these names, and the settings that remain."""
+    own = {name: parse_number(value, name) for name, value in given.items() if name in names}
+    others = {name: value for name, value in given.items() if name not in own}
+    return kernel.with_values(own) if own else kernel, others
+
+
+def _exact(name: str, value: Parameter) -> Fraction | str | None:
+    if value is None or (name == "gamma" and value in ("scale", "auto")):
+        return None if value is None else str(value)
+    return parse_number(value, name)
