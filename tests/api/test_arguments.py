@@ -18,9 +18,12 @@ POSED = {"problem": "soft-margin", "data": POINTS}
 
 CALLS = {
     **dict.fromkeys(("solve", "path", "trace", "compare", "plot_grid"), POSED),
-    **dict.fromkeys(("derive", "load_problem", "estimator"), {"problem": "soft-margin"}),
-    **dict.fromkeys(("perceptron", "adaline", "sgd", "radius_margin", "train"), {"data": POINTS}),
-    **dict.fromkeys(("exercise", "exercise_set"), {}),
+    **{name: {"problem": "soft-margin"} for name in ("derive", "load_problem", "estimator")},
+    **{
+        name: {"data": POINTS}
+        for name in ("perceptron", "adaline", "sgd", "radius_margin", "train")
+    },
+    **{name: {} for name in ("exercise", "exercise_set")},
     "tune": {"data": POINTS, "folds": 2, "kernel": "linear", "grid": {"C": [1]}},
     "shatter": {"data": {"x": [[0], [1]]}},
     "check_answer": {**POSED, "answer": {"b": 0}},

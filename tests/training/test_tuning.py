@@ -138,7 +138,7 @@ def test_a_dask_cluster_runs_the_jobs_and_gives_the_same_scores(threads, blobs, 
         ({"grid": {"C": [1, "x"]}}, "C must be a finite number"),
         ({"grid": {"C": range(1, 200_000)}}, "from 1 to 100,000 settings"),
         ({"grid": {"C": [1]}, "given": {"C": 1}}, "both set and searched"),
-        ({"test": np.eye(5)}, "the test data have no labels"),
+        ({"test": {"x": np.eye(5)}}, "the test data have no labels"),
     ],
 )
 def test_a_search_that_cannot_be_made_is_refused(options, message, here):
