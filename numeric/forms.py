@@ -92,15 +92,11 @@ class DenseQP:
 
 @dataclass(frozen=True)
 class SmoothProgram:
-    """minimise f₀(x) over a polyhedron with f₁(x), f₂(x), … ≤ 0, all convex and smooth.
+    """minimise a convex function over a polyhedron. It is smooth strictly inside the bounds."""
 
-    The functions are defined strictly inside the polyhedron's inequalities, and may be NaN
-    elsewhere. `hessian(x, m)` is the Hessian of Σ_k m_k·f_k.
-    """
-
-    values: Callable[[Floats], Floats]
-    jacobian: Callable[[Floats], Floats]
-    hessian: Callable[[Floats, Floats], Floats]
+    value: Callable[[Floats], float]
+    gradient: Callable[[Floats], Floats]
+    hessian: Callable[[Floats], Floats]
     region: Polyhedron
 
 
@@ -108,9 +104,9 @@ class SmoothProgram:
 class DenseSolution:
     """The answer to a `DenseQP` or a `SmoothProgram`.
 
-    ∇f₀ + rowsᵀ·row_prices + Σ_k curve_prices[k]·∇f_k + bound_prices = 0, so a bound's price is
-    positive at an upper bound and negative at a lower one. When the status is "unbounded", `x`
-    is a ray; when "infeasible", the prices combine the constraints into a contradiction.
+    ∇f + rowsᵀ·row_prices + bound_prices = 0, so a bound's price is positive at an upper bound
+    and negative at a lower one. When the status is "unbounded", `x` is a ray; when "infeasible",
+    the prices combine the constraints into a contradiction.
     """
 
     status: Status
@@ -119,4 +115,3 @@ class DenseSolution:
     bound_prices: Numbers
     steps: int
     method: str
-    curve_prices: Floats | None = None

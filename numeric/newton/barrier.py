@@ -92,24 +92,21 @@ class Barrier:
     def anchored(self, point: Iterate) -> Iterate:
         """The point with x read again from its smaller slack, lest round-off part the two."""
         s = np.where(self.present, point.s, np.inf)
-        exact = (s <= s[::-1]) & (s <= 2 * np.abs(point.x) + np.abs(self.bounds) / 2)
+        exact = self.present & (s <= s[::-1]) & (s <= 2 * np.abs(point.x) + np.abs(self.bounds) / 2)
         return replace(point, x=np.select(list(exact), list(self.bounds + SIDES * s), point.x))
 
     def weights(self, point: Iterate) -> Floats:
         """The barrier's curvature."""
         return np.where(self.fixed, np.inf, (point.z / point.s).sum(axis=0))
 
-    def newton(self, point: Iterate, tilt: Any = 0.0) -> Callable[[Any], Iterate]:
-        """The map from a target for s·z to the Newton step towards it.
-
-        The objective gains the linear term target·tilt.
-        """
+    def newton(self, point: Iterate) -> Callable[[Any], Iterate]:
+        """The map from a target for s·z to the Newton step towards it."""
         slopes, excess = self.model.residuals(point.x, point.y)
         solve = self.model.factor(point.x, point.y, self.weights(point))
 
         def step(target: Any) -> Iterate:
             pull = self.present * target / point.s
-            dx, dy = solve(pull[0] - pull[1] - slopes - np.mean(target) * tilt, -excess)
+            dx, dy = solve(pull[0] - pull[1] - slopes, -excess)
             ds = self.present * SIDES * dx
             return Iterate(dx, dy, ds, pull - point.z - point.z * ds / point.s)
 

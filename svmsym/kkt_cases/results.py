@@ -14,7 +14,7 @@ from svmsym.kkt_cases.algebraic import Algebraic
 from svmsym.kkt_cases.analysis import Analysis, dual_point
 from svmsym.language import syntax
 from svmsym.language.problem import Problem
-from svmsym.solving.solution import Result, Status
+from svmsym.solving.solution import NO_MULTIPLIERS, Result, Status
 
 AGREEMENT = 1e-6
 
@@ -33,10 +33,11 @@ def with_exact_optimum(result: Result, analysis: Analysis, dual: Problem, tol: f
     if best is None:
         return result
     optimum, checks = float(best.value.value), analysis.checks
-    if result.succeeded and result.primal_objective is not None:
-        error = abs(result.primal_objective - optimum) / max(1, abs(optimum))
-        name = f"{result.method} on the dual finds the same optimum"
-        checks = [*result.checks, Check(name, error <= max(AGREEMENT, 10 * tol)), *checks]
+    if not best.regular and not analysis.gap:
+        # With no gap, a dual optimum would be multipliers for this point, and the cases found none.
+        return _without_multipliers(result, analysis, tol)
+    if result.succeeded and result.primal_objective is not None and result.has_multipliers:
+        checks = [*result.checks, _agreement(result, optimum, tol), *checks]
 
     multipliers = _floats(statement.multipliers, best.multipliers) if best.regular else {}
     symbols, numbers = [*statement.unknowns], [*best.unknowns]
@@ -72,8 +73,32 @@ def with_exact_optimum(result: Result, analysis: Analysis, dual: Problem, tol: f
         multipliers=multipliers,
         exact=_exact(exact | {"objective": best.value.exact}),
         why_inexact="",
+        has_multipliers=True,
     )
     return _judged(solved, checks)
+
+
+def _without_multipliers(result: Result, analysis: Analysis, tol: float) -> Result:
+    statement, best = analysis.system.statement, analysis.best
+    assert best is not None
+    optimum = float(best.value.value)
+    checks = [Check("stationarity", None, "no multipliers exist"), *analysis.checks]
+    if result.succeeded and not result.has_multipliers:
+        checks = [*result.checks, _agreement(result, optimum, tol), *analysis.checks]
+    exact = {s.name: n.exact for s, n in zip(statement.unknowns, best.unknowns, strict=True)}
+    solved = Result(
+        "optimal", result.instance, result.kernel, result.method, result.steps,
+        prose(NO_MULTIPLIERS), optimum, optimum, has_multipliers=False,
+        primal=_floats(statement.unknowns, best.unknowns),
+        exact=_exact(exact | {"objective": best.value.exact}), values=result.values,
+    )  # fmt: skip
+    return _judged(solved, checks)
+
+
+def _agreement(result: Result, optimum: float, tol: float) -> Check:
+    assert result.primal_objective is not None
+    error = abs(result.primal_objective - optimum) / max(1, abs(optimum))
+    return Check(f"{result.method} finds the same optimum", error <= max(AGREEMENT, 10 * tol))
 
 
 def _judged(result: Result, checks: list[Check]) -> Result:

@@ -60,6 +60,8 @@ class Function:
     has_corners: bool = False
     """Whether it is the largest of its `pieces` if it is convex, or the least if concave."""
     derivative: str = ""
+    epigraph: str = ""
+    """Its curve in `numeric.conic.curves`, if a cone holds that. Without one it gets tangents."""
 
     libraries: Libraries | None = None
     code: str = ""
@@ -108,6 +110,7 @@ _RECORDS = (
         is_increasing=True,
         curvature=CONVEX,
         derivative="exp(t)",
+        epigraph="exp",
         libraries=Libraries("exp", "exp", "exp"),
         code="np.exp",
         latex=r"\exp",
@@ -119,6 +122,7 @@ _RECORDS = (
         is_increasing=True,
         curvature=CONCAVE,
         derivative="1/t",
+        epigraph="-log",
         libraries=Libraries("log", "log", "log"),
         code="log",
         latex=r"\log",

@@ -181,6 +181,8 @@ def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
     )
     if np.isfinite(image.bound):
         _bound(axes, image, solution.status == "gap")
+    elif not solution.has_multipliers:
+        caption(axes, "Slater's condition fails, and the dual optimum is not attained")
     else:
         caption(axes, "no line supports the set, so the dual gives no bound")
     figure.explained(axes)

@@ -16,6 +16,7 @@ from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.render.numbers import is_short, number_node
+from svmsym.solving.solution import NO_MULTIPLIERS
 
 LONGEST_RADICAL = 40
 LISTED_CASES = 8
@@ -85,8 +86,8 @@ def optimum_blocks(analysis: Analysis) -> Iterator[Block]:
         lines += [Formula(node, "" if place else label) for place, node in enumerate(nodes)]
     yield Formulas(tuple(lines))
     if not best.regular:
-        text = "The active constraints have dependent gradients here, and no multipliers are given."
-        yield Paragraph(prose(text))
+        text = "No multipliers meet the KKT conditions here." if analysis.gap else NO_MULTIPLIERS
+        yield Paragraph(prose("The active constraints have dependent gradients. {}", text))
 
 
 def case_blocks(analysis: Analysis) -> Iterator[Block]:

@@ -85,8 +85,9 @@ def _best(result: Result, name: str, floats: Mapping[str, Numbers]) -> Numbers:
 
 def _objectives(result: Result) -> Iterator[Formula]:
     if result.exact is None:
+        dual = "dual objective" if result.has_multipliers else "dual supremum"
         yield Formula(number_node(result.primal_objective, 10), "primal objective")
-        yield Formula(number_node(result.dual_objective, 10), "dual objective")
+        yield Formula(number_node(result.dual_objective, 10), dual)
         return
     optimum = result.exact["objective"].item()
     shown = number_node(optimum, 10)
@@ -165,7 +166,8 @@ def _points(result: Result) -> Iterator[Block]:
         support = int(
             np.count_nonzero(multipliers.max(axis=0, initial=0) > 1e-9 * multipliers.max(initial=0))
         )
-        counts = [("points", count), ("support vectors", support), *Counter(roles).most_common()]
+        supports = [("support vectors", support)] * result.has_multipliers
+        counts = [("points", count), *supports, *Counter(roles).most_common()]
         yield Table(("", ""), tuple((name, f"{number:,}") for name, number in counts))
         text = "With {}, every multiplier and decision value is listed."
         yield Hint(prose(text, option("format", "json")))
@@ -203,6 +205,7 @@ def solution_json(result: Result) -> dict[str, Any]:
             "primal": lists(result.primal),
             "dual": lists(result.dual),
             "multipliers": lists(result.multipliers),
+            **({} if result.has_multipliers else {"dual_optimum_attained": False}),
         }
     if result.decision is not None:
         report["decision"] = float_json(result.decision)

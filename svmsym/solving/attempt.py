@@ -22,6 +22,7 @@ from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import lambdified
 from svmsym.solving.options import SolverOptions
+from svmsym.verify.kkt import KKTCheck, certify
 
 SPECTRUM_POINTS = 2000
 """Past this, a kernel that is not semidefinite by its formula is taken to be indefinite."""
@@ -110,9 +111,9 @@ class Attempt:
         """The values, with every unknown and multiplier of the primal."""
         return functions.recover(self.values)
 
-    def doubts(self, tolerance: float) -> Iterator[Check]:
-        """Failed checks on something that the certificate would take from the solver on trust."""
-        yield from ()
+    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
+        """The verdict on the recovered `values`."""
+        return certify(functions, values, 0 if self.arithmetic == "exact" else tolerance)
 
     def own_checks(self) -> Iterator[Check]:
         """Those that only make sense for this solver."""

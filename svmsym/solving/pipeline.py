@@ -28,13 +28,13 @@ from svmsym.solving.geometry import geometry_of
 from svmsym.solving.optimal_set import multiplier_set
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.prices import with_intervals
-from svmsym.solving.relaxing import relaxed
 from svmsym.solving.routes import attempts
 from svmsym.solving.second_opinions import smo_against_polyak
-from svmsym.solving.solution import Contradiction, Interval, Result, Status
+from svmsym.solving.solution import NO_MULTIPLIERS, Contradiction, Interval, Result, Status
+from svmsym.solving.solvers.conic import ConicAttempt
 from svmsym.solving.solvers.exact import why_inexact
 from svmsym.verify.conditions import Residuals, kkt_conditions
-from svmsym.verify.kkt import KKTCheck, certify
+from svmsym.verify.kkt import KKTCheck
 from svmsym.verify.outside import against_outside_solver
 from svmsym.verify.symbolic import symbolic_against_compiled
 
@@ -48,17 +48,9 @@ def require_kernel_form(functions: Functions) -> None:
 
 
 def usable_kernel(functions: Functions, instance: Instance, kernel: Kernel) -> Kernel:
-    """The kernel with its parameters settled, if the dual allows one and is defined."""
-    duality = functions.duality
+    """The kernel with its parameters settled, if the dual allows one."""
     if not kernel.is_linear:
         require_kernel_form(functions)
-    divisors = (move.divisor for move in duality.moves)
-    for symbol in sorted({s for divisor in divisors if len(divisor) == 1 for s in divisor.symbols}):
-        if symbol.role == "given" and not np.all(instance.floats[symbol.name]):
-            raise UnsupportedError(
-                f"the dual divides by {symbol.name}, which is 0 here. Without that term the "
-                "problem has another dual: leave the term out of the primal."
-            )
     return fitted_kernel(kernel, instance)
 
 
@@ -78,11 +70,7 @@ def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recover
     if values[SPACE].gram is None:
         # The solver's own weights are what is to be checked, so sums are taken afresh.
         values[SPACE].forget()
-    certificate = certify(functions, values, 0 if found.arithmetic == "exact" else tolerance)
-    if doubts := tuple(found.doubts(tolerance)):
-        checks = (*certificate.checks, *doubts)
-        certificate = replace(certificate, checks=checks, holds_without_roundoff=False)
-    return Recovered(found, values, intervals, certificate)
+    return Recovered(found, values, intervals, found.certify(functions, values, tolerance))
 
 
 def solve_instance(
@@ -100,39 +88,19 @@ def solve_instance(
                     return doubted
                 continue
             latest = recovered(functions, found, job.options.tol)
-            if best is None or latest.certificate.holds or not best.certificate.holds:
-                best = latest
+            best = min(best or latest, latest, key=_shortcomings)
             if latest.certificate.holds_without_roundoff:
                 break
         if best is None:
             return doubted
-        if not best.certificate.holds and not functions.dense.is_quadratic:
-            best = _by_relaxing(functions, instance, kernel, best, job.options.tol) or best
         return _with_optimum(job, best)
 
 
-def _by_relaxing(
-    functions: Functions, instance: Instance, kernel: Kernel, rough: Recovered, tolerance: float
-) -> Recovered | None:
-    """The same point of the dual with a relaxed problem's unknowns, if they prove each other."""
-    looser = relaxed(functions, kernel, rough.values)
-    if looser is None:
-        return None
-    posed = replace(instance, problem=looser.duality.primal)
-    try:
-        result = solve_instance(
-            looser, posed, kernel, SolverOptions(tol=tolerance, witnesses=False)
-        )
-    except UnsupportedError:
-        return None
-    if not result.succeeded:
-        return None
-    names = (declaration.symbol.name for declaration in posed.problem.unknowns)
-    unknowns = {name: np.asarray(result.values[name], dtype=np.float64) for name in names}
-    rest = [d for d in (*functions.way_back, *functions.slacks) if d.symbol.name not in unknowns]
-    values = functions.define(rest, rough.found.values | unknowns)
-    certificate = certify(functions, values, tolerance)
-    return Recovered(rough.found, values, (), certificate) if certificate.holds else None
+def _shortcomings(point: Recovered) -> tuple[int, bool, bool]:
+    """Failed checks come first, then a need for round-off, then floats."""
+    certificate = point.certificate
+    failures = sum(check.passed is False for check in certificate.checks)
+    return failures, not certificate.holds_without_roundoff, point.found.arithmetic == "float"
 
 
 @contextmanager
@@ -159,6 +127,9 @@ def _without_optimum(job: Job, found: Attempt, proof: NoOptimumProof) -> Result:
     elif not isinstance(proof.witness, Contradiction):
         status = "unbounded"
         text = "No multipliers meet the dual's constraints, and the primal improves without end."
+    elif isinstance(found, ConicAttempt):
+        status = "infeasible"
+        text = "No point meets the primal's constraints. The dual is unbounded, if it is feasible."
     elif found.status == "infeasible":
         status = "infeasible"
         text = "No point meets the primal's constraints, and no multipliers meet the dual's."
@@ -183,6 +154,13 @@ def _with_optimum(job: Job, best: Recovered) -> Result:
         checks += _witnesses(job.functions, result, found, best.certificate.dual, job.options.tol)
     status, message = _judged(found, checks, job.options.tol)
     result = replace(result, status=status, message=message, checks=tuple(checks))
+    if not best.certificate.has_multipliers:
+        # Behind a kernel, the model is written in terms of the multipliers.
+        formula = result.decision_formula if job.kernel.is_linear else None
+        result = replace(
+            result, has_multipliers=False, dual={}, multipliers={}, decision_formula=formula
+        )
+        result = replace(result, message=message or prose(NO_MULTIPLIERS))
     if status != "optimal":
         return replace(result, exact=None)
     return replace(

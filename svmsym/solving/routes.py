@@ -9,7 +9,7 @@ from svmsym.compile.forms.form import UnsuitedError
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.source import suggestion
 from svmsym.solving.attempt import Attempt, Job
-from svmsym.solving.solvers import dense, exact, kernel, refining
+from svmsym.solving.solvers import conic, dense, exact, kernel, refining
 from svmsym.wording import option
 
 Earlier = Sequence[Attempt]
@@ -35,12 +35,19 @@ def after_floats(job: Job, earlier: Earlier) -> bool:
     return job.functions.is_rational and bool(earlier) and earlier[0].arithmetic == "float"
 
 
+def unless_specialised(job: Job, earlier: Earlier) -> bool:
+    """Where rationals or the kernel solvers fell short, a general solver in floats would too."""
+    return all(isinstance(a, dense.DenseAttempt) and a.arithmetic == "float" for a in earlier)
+
+
 ROUTES = (
     Route(exact.in_rationals, ("auto", "exact"), first),
     Route(kernel.by_decomposition, ("auto", "smo", "polyak", "mprgp"), first),
     Route(dense.by_interior_point, ("auto", "general"), first),
+    Route(dense.by_newton_steps, ("auto", "general"), first),
     Route(refining.by_exact_working_sets, ("auto",), after_floats),
     Route(exact.from_floats, ("auto",), after_floats),
+    Route(conic.by_clarabel, ("auto", "general"), unless_specialised),
 )
 SOLVERS = tuple(dict.fromkeys(name for route in ROUTES for name in route.names))
 

@@ -18,6 +18,11 @@ from svmsym.verify.certificate import Certificate
 Status = Literal[
     "optimal", "stationary", "gap", "infeasible", "unbounded", "unconverged", "check-failed"
 ]
+NO_MULTIPLIERS = (
+    "No multipliers exist. Slater's condition fails, as no feasible point meets the nonlinear "
+    "constraints strictly or lies inside every function's domain, and the dual optimum is not "
+    "attained: it is only approached as multipliers grow without bound."
+)
 Named = Mapping[str, Numbers]
 """Arrays by name: of fractions where they are exact, and else of floats."""
 
@@ -105,6 +110,8 @@ class Result:
     `why_inexact` says why not. `intervals` has the primal unknowns that are prices and are not
     unique. `multiplier_set` is None if it was not worked out. A problem with no optimum has a
     `witness`. `violation` is the largest residual of the KKT conditions.
+    Unless the optimum `has_multipliers`, the dual only approaches its objective, and `dual` and
+    `multipliers` are empty.
     """
 
     status: Status
@@ -116,6 +123,7 @@ class Result:
     primal_objective: float | None = None
     dual_objective: float | None = None
     violation: float = 0.0
+    has_multipliers: bool = True
     primal: Mapping[str, Floats] = field(default_factory=dict)
     dual: Mapping[str, Floats] = field(default_factory=dict)
     multipliers: Mapping[str, Floats] = field(default_factory=dict)

@@ -6,13 +6,17 @@ an offset in the data, so the gap, and what a violation is worth at its price, a
 against the objective, which does not.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
+from svmsym.compile.poles import poles_of
+from svmsym.duality.dual import Dual
+from svmsym.duality.program import is_unknown
 from svmsym.duality.steps import Check
 from svmsym.verify.conditions import TINY, Conditions, Residuals, kkt_conditions
 
@@ -25,6 +29,8 @@ VANISHING = 1e-4
 """At an optimum of 0, this share of the terms stands in for the objective."""
 LARGEST_UNIT = 1e3
 """A condition may be larger for a huge bound or an offset, which makes no objective negligible."""
+APPROACH = 1e-3
+"""How near a dual without an optimum must come. Its gap only falls as 1/λ, or slower."""
 
 
 @dataclass(frozen=True)
@@ -40,26 +46,34 @@ class KKTCheck:
     violation: float
     checks: tuple[Check, ...]
     holds_without_roundoff: bool
+    has_multipliers: bool = True
 
     @property
     def holds(self) -> bool:
-        return all(check.passed for check in self.checks)
+        return all(check.passed is not False for check in self.checks)
 
 
-def certify(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
-    """A tolerance of 0 asks for proof, in rationals."""
-    conditions, meter = kkt_conditions(functions.duality), Residuals(functions, values)
+def certify(
+    functions: Functions, values: Values, tolerance: float, dual: Dual | None = None
+) -> KKTCheck:
+    """A tolerance of 0 asks for proof, in rationals. `dual` may be an earlier form of the dual."""
+    poles = poles_of(dual or functions.duality.dual)
+    dual, values = poles.dual, poles.beside(values)
+    conditions = replace(kkt_conditions(functions.duality), dual=list(dual.constraints))
+    meter = Residuals(functions, values)
     low, high = (
         functions.evaluate(side.objective, values).item()
-        for side in (functions.duality.squared, functions.duality.dual)
+        for side in (functions.duality.squared, dual)
     )
     errors = {name: meter.worst(residuals) for name, residuals in conditions.named().items()}
     violation = max(error for name, error in errors.items() if name != "complementarity")
     errors[GAP] = float(abs(low - high)) + TINY * bool(low != high)
     if tolerance:
-        worth = max(abs(float(low)), abs(float(high)))
         return KKTCheck(
-            low, high, violation, *_measured(meter, conditions, errors, worth, tolerance)
+            low,
+            high,
+            violation,
+            *_measured(meter, conditions, errors, float(low), float(high), tolerance),
         )
     checks = tuple(
         Check(name, bool(error == 0), "exact" if error == 0 else f"off by {error:.1e}")
@@ -68,14 +82,32 @@ def certify(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
     return KKTCheck(low, high, violation, checks, all(check.passed for check in checks))
 
 
+def certify_without_multipliers(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
+    """For an optimum that has none. Those in `values` are large, and only approach the bound."""
+    found = certify(functions, values, tolerance)
+    meter, primal = Residuals(functions, values), functions.duality.squared
+    breach = meter.worst(primal.constraints) / (meter.size(primal.constraints) or 1)
+    shortfall = abs(found.primal - found.dual) / max(meter.terms(primal.objective), 1)
+    is_near = bool(shortfall <= APPROACH)
+    checks = (
+        Check("primal feasibility", breach <= tolerance, f"{breach:.1e} relative"),
+        Check("stationarity", None, "no multipliers exist"),
+        Check("the dual's values approach the optimum", is_near or None, f"to {shortfall:.0e}"),
+    )
+    bound = found.primal if is_near else found.dual
+    return KKTCheck(found.primal, bound, 0.0, checks, bool(checks[0].passed), has_multipliers=False)
+
+
 def _measured(
     meter: Residuals,
     conditions: Conditions,
     errors: dict[str, float],
-    worth: float,
+    low: float,
+    high: float,
     tolerance: float,
 ) -> tuple[tuple[Check, ...], bool]:
-    """The checks, and whether they are sharp. `worth` is the size of the objective."""
+    """The checks, and whether they hold without round-off, given the two objectives."""
+    worth = max(abs(low), abs(high))
     # Near an optimum the objective is flat, so a gap of ε leaves slopes of √ε.
     limit, slope_limit = 10 * max(tolerance, 100 * ROUND_OFF), 10 * tolerance**0.5
     sizes = [meter.size(group) for group in (conditions.primal, conditions.dual)]
@@ -103,10 +135,22 @@ def _measured(
     priced = (_priced_violation(meter, conditions), size, limit, noise)
     measures["primal feasibility"] = max(measures["primal feasibility"], priced, key=_strain)
 
+    lagrangian = meter.functions.duality.program.lagrangian
+    if degree(lagrangian, is_unknown) == np.inf and _strain(measures["stationarity"]) > 1:
+        # Where a domain ends, as that of √u does, a minimum of the Lagrangian need have no slope
+        # of 0. It is a minimum all the same if the Lagrangian there has the dual function's value.
+        least = (
+            abs(float(meter.functions.evaluate(lagrangian, meter.values)) - high),
+            size,
+            limit,
+            noise,
+        )
+        measures["stationarity"] = min(measures["stationarity"], least, key=_strain)
+
     checks, holds_without_roundoff = [], size == worth or not worth
     for name, (error, scale, allowed, excused) in measures.items():
-        is_within = error <= allowed * scale
-        passed = error <= allowed * scale + excused
+        is_within = bool(error <= allowed * scale < np.inf)
+        passed = bool(error <= allowed * scale + excused < np.inf)
         detail = f"{error / (scale or 1):.1e} relative"
         checks.append(Check(name, passed, detail + ", which is round-off" * (passed > is_within)))
         holds_without_roundoff &= is_within
@@ -127,7 +171,7 @@ def _size_of_optimum(
 
 def _strain(measure: tuple[float, float, float, float]) -> float:
     error, scale, allowed, _ = measure
-    return error / (allowed * scale or 1) if error == error else np.inf
+    return error / (allowed * scale or 1) if np.isfinite(error + scale) else np.inf
 
 
 def _priced_violation(meter: Residuals, conditions: Conditions) -> float:

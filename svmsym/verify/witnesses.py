@@ -13,22 +13,24 @@ from svmsym.algebra.rewriting import degree, expand
 from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.program import is_unknown
+from svmsym.duality.program import Program, is_unknown
 from svmsym.duality.steps import Check
 from svmsym.verify.conditions import Residuals, slopes
 
 FAR = 2**30
 """How many steps out a direction is followed."""
+STEADY = 10**4
+"""From one doubling to the next, the fall may shrink by one part in this many."""
 
 
 def contradiction_holds(
-    functions: Functions, values: Values, tolerance: float
+    functions: Functions, values: Values, tolerance: float, program: Program | None = None
 ) -> tuple[Any, list[Check]]:
     """The least value of Σ multiplier·residual, which no feasible point can make positive.
 
     The sum is convex, so it is least where it is stationary: `values` must hold such a point.
     """
-    program, meter = functions.duality.program, Residuals(functions, values)
+    program, meter = program or functions.duality.program, Residuals(functions, values)
     combined = program.lagrangian - expand(program.objective)
     signed = [r.multiplier.name for r in program.inequalities]
     is_signed = all(np.all(values[name] >= 0) for name in signed)
@@ -37,6 +39,11 @@ def contradiction_holds(
     is_curved = degree(combined, is_unknown) > 1
     flat = _holds(meter, level, tolerance**0.5 if is_curved else tolerance)
     least = functions.evaluate(combined, values).item()
+    if tolerance and is_curved and not flat[0]:
+        # Where the least value is only approached, as by exp(x), a slope is all that its terms are.
+        reach = 1 + max(np.abs(values[unknown.name]).max() for unknown in program.unknowns)
+        share = meter.worst(level) * reach / abs(least)
+        flat = bool(share <= tolerance**0.5), f"{share:.1e} relative"
     margin = tolerance and 10 * tolerance * meter.terms(combined)
     return least, [
         Check("the weights of the inequalities are nonnegative", is_signed),
@@ -52,19 +59,20 @@ def is_feasible(functions: Functions, values: Values, tolerance: float) -> bool:
 def descent_holds(
     functions: Functions, start: Values, direction: Values, tolerance: float
 ) -> Iterator[Check]:
-    """That start + t·direction stays feasible, and that the objective falls at a steady rate.
+    """That start + t·direction stays feasible, and that the objective falls without end.
 
-    The problem is convex, so what holds at both ends of a stretch holds all along it.
+    The problem is convex, so what holds at both ends of a stretch holds all along it. The objective
+    must lose no less each time that the distance is doubled, as −log t does and 1/t does not.
     """
-    points = [along(start, direction, t) for t in (0, FAR, 2 * FAR)]
+    points = [along(start, direction, t) for t in (0, FAR // 2, FAR, 2 * FAR)]
     constraints = functions.duality.stated.constraints
-    ends = [_holds(Residuals(functions, points[end]), constraints, tolerance) for end in (0, 2)]
+    ends = [_holds(Residuals(functions, points[end]), constraints, tolerance) for end in (0, -1)]
     yield Check("the starting point is feasible", *ends[0])
     yield Check(f"the line is still feasible {2 * FAR:.0e} steps out", *ends[1])
     objective = functions.duality.squared.objective
-    first, second, third = (functions.evaluate(objective, point).item() for point in points)
-    noise = tolerance and tolerance * Residuals(functions, points[2]).terms(objective)
-    falls = third < second - noise and 2 * (third - second) < second - first
+    first, second, third = (functions.evaluate(objective, point).item() for point in points[1:])
+    noise = tolerance and tolerance * Residuals(functions, points[-1]).terms(objective)
+    falls = third < second - noise and (second - third) * STEADY >= (first - second) * (STEADY - 1)
     yield Check("the objective falls steadily along it", bool(falls))
 
 

@@ -1,8 +1,7 @@
-"""Any dual as dense arrays: a quadratic program if it is one, and otherwise a smooth one."""
+"""A dual with linear constraints as dense arrays: a quadratic program, or else a smooth one."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -16,6 +15,7 @@ from svmsym.algebra.terms import Expr, Index, fresh
 from svmsym.compile.codegen import UNIT, Compiled, Values
 from svmsym.compile.forms.coordinates import by_coordinates
 from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.poles import poles_of
 from svmsym.compile.spaces import Points
 from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
@@ -30,11 +30,12 @@ class DensePlan:
         return cls(duality.dual)
 
     def __init__(self, dual: Dual) -> None:
+        self._poles = poles_of(dual)
         self.dual = dual = by_coordinates(dual)
         self.bounds, others = split_bounds(dual)
         self.rows = [c for c in others if degree(c.expr, is_multiplier) <= 1]
-        self.curves = [c for c in others if c not in self.rows]
-        self.is_quadratic = degree(dual.objective, is_multiplier) <= 2 and not self.curves
+        self.is_polyhedral = self.rows == others
+        self.is_quadratic = self.is_polyhedral and degree(dual.objective, is_multiplier) <= 2
 
     def slopes(self, expr: Expr, indices: tuple[Index, ...]) -> list[Compiled]:
         """The derivative by each unknown, whose axes follow those of the expression."""
@@ -48,24 +49,20 @@ class DensePlan:
 
     @cached_property
     def functions(self) -> list[tuple[Compiled, list[Compiled]]]:
-        """What is minimised, then each row and each curve as something ≤ 0, with derivatives."""
-        parts = [
-            (self.dual.objective, ()),
-            *((c.expr, c.indices) for c in (*self.rows, *self.curves)),
-        ]
+        """What is minimised, then each row as something ≤ 0, with derivatives."""
+        parts = [(self.dual.objective, ()), *((c.expr, c.indices) for c in self.rows)]
         return [(Compiled(-expr, indices), self.slopes(-expr, indices)) for expr, indices in parts]
 
     @cached_property
     def hessian(self) -> list[list[Compiled]]:
-        """Of what is minimised plus each curve times its price."""
-        priced = replace(self.dual, constraints=tuple(self.curves))
-        first = self._slopes(-priced.lagrangian, ())
+        first = self._slopes(-self.dual.objective, ())
         return [self.slopes(_in_sums(slope), axes) for slope, axes in first]
 
     def size(self, values: Values) -> int:
         return Layout(self.dual.unknowns, values).size
 
     def bind(self, values: Values) -> DenseProblem:
+        self._poles.require_none(values)
         plain = {
             name: value.vectors()
             for name, value in values.items()
@@ -94,10 +91,8 @@ class DenseProblem:
         self.layout = Layout(plan.dual.unknowns, values)
         self._box = Box(plan.bounds, self.layout, values)
         self.row_prices = Layout(tuple(c.multiplier for c in plan.rows), values)
-        self._curve_prices = Layout(tuple(c.multiplier for c in plan.curves), values)
         self._origin = np.full(self.layout.size, 0 * values[UNIT])
-        rows = plan.functions[1 : 1 + len(plan.rows)]
-        self._smooth = [plan.functions[0], *plan.functions[1 + len(plan.rows) :]]
+        self._objective, rows = plan.functions[:1], plan.functions[1:]
         counts = [prod(shape) for shape in self.row_prices.shapes.values()]
         self.region = Polyhedron(
             self._box.lower,
@@ -128,42 +123,30 @@ class DenseProblem:
         heights = [prod(function.shape(values)) for function, _ in functions]
         return self._matrix([slopes for _, slopes in functions], values, heights)
 
-    def _hessian(self, x: Numbers, weights: Numbers) -> Numbers:
-        """The weight of the objective, which comes first, must not be 0."""
-        values = {**self._at(x), **self._curve_prices.split(weights[1:] / weights[0])}
+    def hessian(self, x: Numbers) -> Numbers:
         heights = [prod(shape) for shape in self.layout.shapes.values()]
-        matrix = self._matrix(self._plan.hessian, values, heights)
-        return matrix if weights[0] == 1 else matrix * weights[0]
+        return self._matrix(self._plan.hessian, self._at(x), heights)
 
     def gradient(self, x: Numbers) -> Numbers:
         """Of what is minimised."""
-        return np.asarray(self._jacobian(self._smooth[:1], x)[0])
+        return np.asarray(self._jacobian(self._objective, x)[0])
 
     def quadratic(self) -> DenseQP:
-        gradient = self.gradient(self._origin)
-        weights = np.full(1, self._values[UNIT])
-        return DenseQP(self._hessian(self._origin, weights), gradient, self.region)
+        return DenseQP(self.hessian(self._origin), self.gradient(self._origin), self.region)
 
     def constant(self) -> Any:
         """What is minimised, at the origin. A `DenseQP` leaves it out."""
-        return self._stacked(self._smooth, self._origin)[0]
+        return self._stacked(self._objective, self._origin)[0]
 
     def smooth(self) -> SmoothProgram:
         return SmoothProgram(
-            lambda x: self._stacked(self._smooth, x),
-            lambda x: self._jacobian(self._smooth, x),
-            self._hessian,
-            self.region,
+            lambda x: self._stacked(self._objective, x)[0], self.gradient, self.hessian, self.region
         )
 
     def answer(self, solution: DenseSolution) -> dict[str, Numbers]:
         """The dual's unknowns and the prices of its conditions, by name."""
-        curves = solution.curve_prices
         return {
             **self.layout.split(solution.x),
             **self._box.prices(solution.bound_prices),
             **self.row_prices.split(solution.row_prices),
-            **self._curve_prices.split(
-                np.zeros(self._curve_prices.size) if curves is None else curves
-            ),
         }

@@ -7,9 +7,10 @@ from typing import Any, Protocol, Self
 from numeric.arrays import Numbers
 from svmsym.compile.codegen import Values
 from svmsym.duality.pipeline import Duality
+from svmsym.errors import UnsupportedError
 
 
-class UnsuitedError(Exception):
+class UnsuitedError(UnsupportedError):
     """A form or a solver does not suit this dual, or these data. The message says why."""
 
 

@@ -24,6 +24,7 @@ from svmsym.algebra.terms import Expr, Index, fresh, ref
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.poles import poles_of
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
@@ -62,7 +63,7 @@ class KernelPlan:
             or len(set(sets)) < len(sets)
         ):
             raise UnsuitedError("its multipliers do not each belong to one data point")
-        entry = tuple(map(fresh, sets))
+        entry, self._poles = tuple(map(fresh, sets)), poles_of(dual)
         self._read_objective(objective, entry)
         self.bounds, others = split_bounds(dual)
         self.rows = [self._row(condition, entry) for condition in others]
@@ -128,6 +129,7 @@ class KernelPlan:
 
         `gram` stands in for the kernel matrix of the values' own space.
         """
+        self._poles.require_none(values)
         if gram is None:
             gram = values[SPACE].gram or Gram(values[self.points.name].rows, Kernel())
         return KernelProblem(self, values, gram, tight)

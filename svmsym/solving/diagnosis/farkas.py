@@ -22,7 +22,6 @@ from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelProblem
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import as_fractions
-from svmsym.compile.layout import Layout
 from svmsym.language.problem import Symbol
 from svmsym.solving.solution import Limit
 from svmsym.solving.solvers.exact import EXACT_UNKNOWNS
@@ -60,8 +59,7 @@ def farkas_prices(functions: Functions, values: Values) -> Prices | None:
     dense = functions.dense.bind(values)
     region = dense.region
     x, rows = np.full(len(region.lower), 0 * values[UNIT]), 0 * region.limits
-    curves = np.zeros(Layout(tuple(c.multiplier for c in functions.dense.curves), values).size)
-    blank = DenseSolution("infeasible", x, rows, x, 0, "", curves)
+    blank = DenseSolution("infeasible", x, rows, x, 0, "")
     box = Box.between(region.lower, region.upper)
     if box.is_empty:
         first = np.argmax(box.has_lower & box.has_upper & (box.lower > box.upper))
@@ -86,7 +84,7 @@ def _feasibility(region: Polyhedron) -> DenseSolution:
 
     from numeric.conic.quadratic import solve_sparse
 
-    return solve_sparse(sparse.csr_array((size, size)), np.zeros(size), region, 1e-10)
+    return solve_sparse(sparse.csr_array((size, size)), np.zeros(size), region)
 
 
 def _of_groups(problem: KernelProblem) -> Prices | None:

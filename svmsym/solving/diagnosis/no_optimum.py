@@ -7,7 +7,8 @@ unbounded only if it has a feasible point to start from.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,12 +19,14 @@ from numeric.gram import Gram
 from numeric.gram import Kernel as NumericKernel
 from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import SPACE, UNIT, Values
+from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions, dense
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import dualise
-from svmsym.duality.program import is_unknown
+from svmsym.duality.program import Program, is_unknown, standard_form
 from svmsym.duality.steps import Check
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import Kernel
@@ -32,9 +35,12 @@ from svmsym.language.problem import Problem, Symbol
 from svmsym.language.syntax import Name
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.solving.diagnosis.farkas import FARTHEST, asymptote, farkas_prices, limits_of
+from svmsym.solving.diagnosis.feasibility import constraints_of, deepest_point
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.routes import attempts
-from svmsym.solving.solution import Contradiction, Descent, Hulls, Named
+from svmsym.solving.solution import Contradiction, Descent, Hulls, Limit, Named
+from svmsym.solving.solvers.conic import ConicAttempt
+from svmsym.solving.solvers.dense import require_room
 from svmsym.solving.solvers.exact import solved_in_rationals
 from svmsym.solving.solvers.kernel import FEW_FEATURES, KernelAttempt
 from svmsym.verify.witnesses import contradiction_holds, descent_holds, is_feasible
@@ -59,14 +65,43 @@ class NoOptimumProof:
 
 def no_optimum_proof(job: Job, found: Attempt) -> NoOptimumProof:
     """For an attempt that found the dual unbounded or infeasible."""
-    if found.status == "infeasible":
-        return _without_dual(job, found)
-    proof = _along_ray(job, found)
-    if proof.holds or job.functions.is_rational:
-        return proof
-    # A curved dual only approaches its ray. Without the objective it may well be quadratic.
-    nearest = _nearest_point(job.instance, job.kernel)
-    return nearest if isinstance(nearest, NoOptimumProof) and nearest.holds else proof
+    if isinstance(found, ConicAttempt):
+        return _from_primal(job, found)
+    return _without_dual(job, found) if found.status == "infeasible" else _along_ray(job, found)
+
+
+def _from_primal(job: Job, found: ConicAttempt) -> NoOptimumProof:
+    """The constraints alone say which it is, whatever the solver took the problem for."""
+    constraints = constraints_of(job)
+    depth, program, values = deepest_point(job, constraints)
+    if not depth < -FINE:
+        names = (s.name for s in job.functions.duality.stated.unknowns)
+        direction = _normalised({name: found.values[name] for name in names})
+        return _descent(job, values, direction, COARSE, _limits(job, values))
+    # Linear constraints that contradict each other have a shorter witness, and an exact one.
+    stated = standard_form(constraints).constraints
+    linear = [c for c in stated if degree(c.expr, is_unknown) <= 1]
+    if linear:
+        nearest = _nearest_point(
+            job, replace(constraints, constraints=tuple(c.written for c in linear))
+        )
+        if isinstance(nearest, NoOptimumProof) and nearest.holds:
+            return nearest
+    if len(linear) == len(stated):
+        return NoOptimumProof(None, ())
+    weights = _normalised(
+        {c.multiplier.name: values[c.multiplier.name] for c in program.constraints}
+    )
+    return _weighted(job, program, stated, values | weights, COARSE)
+
+
+def _limits(job: Job, values: Values) -> tuple[Limit, ...]:
+    """Only a dual that is small enough to be written out is examined."""
+    with suppress(UnsuitedError):
+        require_room(job)
+        if job.functions.is_rational and (prices := farkas_prices(job.functions, values)):
+            return limits_of(job.functions, values, prices)
+    return ()
 
 
 def _along_ray(job: Job, found: Attempt) -> NoOptimumProof:
@@ -126,14 +161,22 @@ def _contradiction(job: Job, found: Attempt, ray: Named) -> NoOptimumProof:
     point = {u.name: np.asarray(far[u.name] * is_curved) for u in program.unknowns}
     is_plain = isinstance(found, KernelAttempt) and kernel.is_linear
     tolerance = 0 if is_exact else FINE if is_plain else COARSE
-    least, checks = contradiction_holds(functions, {**values, **point, **weights}, tolerance)
-    used = [r for r in duality.stated.constraints if weights[r.multiplier.name].any()]
-    shown = {r.multiplier.name: weights[r.multiplier.name] for r in used}
+    stated = duality.stated.constraints
+    return _weighted(job, program, stated, {**values, **point, **weights}, tolerance)
+
+
+def _weighted(
+    job: Job, program: Program, stated: Sequence[Constraint], values: Values, tolerance: float
+) -> NoOptimumProof:
+    """`values` has weights for the program's constraints, and a point where the sum is least."""
+    least, checks = contradiction_holds(job.functions, values, tolerance, program)
+    used = [c for c in stated if values[c.multiplier.name].any()]
+    shown = {c.multiplier.name: values[c.multiplier.name] for c in used}
     witness = Contradiction(
         {name: _plain(value) for name, value in shown.items()},
         tuple(r.written for r in used),
         _plain(least).item(),
-        _hulls(instance, values, shown, tolerance),
+        _hulls(job.instance, values, shown, tolerance),
     )
     return NoOptimumProof(witness, tuple(checks))
 
@@ -191,7 +234,7 @@ def _hulls(instance: Instance, values: Values, weights: Named, tolerance: float)
 
 
 def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
-    functions, instance, kernel = job.functions, job.instance, job.kernel
+    functions = job.functions
     is_exact = found.arithmetic == "exact"
     values, program = found.values, functions.duality.program
     own = {c.multiplier.name: values[c.multiplier.name] for c in functions.dense.dual.constraints}
@@ -208,7 +251,7 @@ def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
     start = functions.define(functions.slacks, values | origin)
     tolerance = 0 if found.arithmetic != "float" else COARSE
     if not is_feasible(functions, start, tolerance):
-        nearest = _nearest_point(instance, kernel)
+        nearest = _nearest_point(job, job.instance.problem)
         if isinstance(nearest, NoOptimumProof):
             return nearest
         if isinstance(nearest[UNIT], float):
@@ -217,11 +260,17 @@ def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
         elif found.arithmetic == "float":
             nearest = values | {n: np.asarray(nearest[n], float) for n in origin if n in nearest}
         start, tolerance = nearest, 0 if is_exact else COARSE
-    visible = [s.name for s in visible_unknowns(instance.problem, kernel)]
     direction = {name: step for name, step in direction.items() if name in start}
-    checks = tuple(descent_holds(functions, start, direction, tolerance))
+    return _descent(job, start, direction, tolerance, limits_of(functions, values, prices))
+
+
+def _descent(
+    job: Job, start: Values, direction: Named, tolerance: float, limits: tuple[Limit, ...]
+) -> NoOptimumProof:
+    visible = [s.name for s in visible_unknowns(job.instance.problem, job.kernel)]
+    checks = tuple(descent_holds(job.functions, start, direction, tolerance))
     start_shown, steps = ({n: _plain(part[n]) for n in visible} for part in (start, direction))
-    return NoOptimumProof(Descent(start_shown, steps, limits_of(functions, values, prices)), checks)
+    return NoOptimumProof(Descent(start_shown, steps, limits), checks)
 
 
 def visible_unknowns(problem: Problem, kernel: Kernel) -> list[Symbol]:
@@ -230,21 +279,20 @@ def visible_unknowns(problem: Problem, kernel: Kernel) -> list[Symbol]:
     return [s for s in symbols if kernel.is_linear or s.space or not s.is_vector]
 
 
-def _nearest_point(instance: Instance, kernel: Kernel) -> dict[str, Any] | NoOptimumProof:
+def _nearest_point(job: Job, problem: Problem) -> dict[str, Any] | NoOptimumProof:
     """The feasible point nearest to 0, or why there is none. That problem's dual is feasible."""
-    problem = instance.problem
     names = [(d, Name(d.symbol.name, d.indices)) for d in problem.unknowns]
     squares = (
         syntax.summed(d.indices, syntax.apply("dot" if d.symbol.is_vector else "*", name, name))
         for d, name in names
     )
     nearest = replace(problem, sense="minimize", objective=syntax.add(squares))
-    instance = replace(instance, problem=nearest)
+    instance, options = replace(job.instance, problem=nearest), SolverOptions(tol=COARSE / 100)
     try:
-        job = Job(Functions(dualise(nearest)), instance, kernel, SolverOptions(tol=COARSE / 100))
+        job = Job(Functions(dualise(nearest)), instance, job.kernel, options)
         found = next(attempts(job))
     except UnsupportedError:
         return NoOptimumProof(None, ())
-    if found.status == "unbounded":
+    if found.status == "unbounded" and not isinstance(found, ConicAttempt):
         return _along_ray(job, found)
     return found.recover(job.functions) if found.has_point else NoOptimumProof(None, ())

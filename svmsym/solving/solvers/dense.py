@@ -16,7 +16,7 @@ from numeric.exact.solver import loose_rows, price_interval
 from numeric.forms import DenseQP, DenseSolution
 from numeric.standard import Box, Standard
 from svmsym.compile.forms.dense import DenseProblem
-from svmsym.errors import UnsupportedError
+from svmsym.compile.forms.form import UnsuitedError
 from svmsym.solving.attempt import (
     MOST_RANGES,
     NARROW,
@@ -28,35 +28,58 @@ from svmsym.solving.attempt import (
     is_infinite,
     step_towards,
 )
+from svmsym.solving.options import DEFAULT_TOLERANCE
 
 DENSE_UNKNOWNS = 6000
 """The dense solvers hold and factorise a square matrix of this order."""
+SMALL_UNKNOWNS = 1500
+"""Without a kernel, a larger dual is quicker in the sparse conic form."""
+FULL = 0.25
+"""A matrix with a larger share of entries is factored more quickly by LAPACK than by Clarabel."""
+SLOPE_PER_GAP = 0.01
+"""A multiplier's sign may be wrong by this share of the tolerance."""
 
 
 def require_room(job: Job) -> None:
     if job.layout.size > DENSE_UNKNOWNS:
-        raise UnsupportedError(
-            f"this dual has {job.layout.size:,} unknowns, and the solvers that can take it hold a "
-            f"square matrix, so they stop at {DENSE_UNKNOWNS:,}. Try a part of the data."
+        raise UnsuitedError(
+            f"it has {job.layout.size:,} unknowns, and a square matrix is held for no more than "
+            f"{DENSE_UNKNOWNS:,}"
         )
 
 
 def by_interior_point(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
-    values, tolerance = job.in_floats(), job.options.tol
-    require_room(job)
-    problem = job.functions.dense.bind(values)
+    from numeric.conic.quadratic import solve_sparse
+    from numeric.newton.dense import solve_dense
+
     if not job.functions.dense.is_quadratic:
-        from numeric.newton.interior import solve_smooth
-
-        # Only this solver's last digits make the recovered primal feasible, and they cost little.
-        found = solve_smooth(problem.smooth(), min(tolerance / 1e4, 1e-12))
-        yield DenseAttempt.of(values, "float", problem, None, found)
-        return
-    from numeric.conic.quadratic import solve_dense
-
-    qp = problem.quadratic()
-    found = _downhill(qp) if job.is_indefinite else solve_dense(qp, tolerance / 10)
+        raise UnsuitedError("its dual is not linear or quadratic")
+    if job.kernel.is_linear and job.layout.size > SMALL_UNKNOWNS:
+        raise UnsuitedError("its sparse form is smaller")
+    require_room(job)
+    values = job.in_floats()
+    problem = job.functions.dense.bind(values)
+    qp, found = problem.quadratic(), None
+    if job.is_indefinite:
+        found = _downhill(qp)
+    elif np.count_nonzero(qp.Q) > FULL * qp.Q.size:
+        found = solve_dense(qp, min(job.options.tol, DEFAULT_TOLERANCE) * SLOPE_PER_GAP)
+    found = found or solve_sparse(qp.Q, qp.c, qp.region)
     yield DenseAttempt.of(values, "float", problem, qp, found)
+
+
+def by_newton_steps(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
+    """Behind a kernel every matrix is full, and the dual's is the smallest."""
+    from numeric.newton.dense import solve_smooth
+
+    plan = job.functions.dense
+    if job.kernel.is_linear or not plan.is_polyhedral:
+        raise UnsuitedError("its sparse form is smaller")
+    require_room(job)
+    values = job.in_floats()
+    problem = plan.bind(values)
+    if (found := solve_smooth(problem.smooth())) is not None:
+        yield DenseAttempt.of(values, "float", problem, None, found)
 
 
 def _downhill(qp: DenseQP) -> DenseSolution:
@@ -93,8 +116,6 @@ class DenseAttempt(Attempt):
         places = self.problem.row_prices.places
         watched = {r for n in places if n in names for r in range(len(region.limits))[places[n]]}
         on_bound = (solution.x == region.lower) | (solution.x == region.upper)
-        if solution.curve_prices is not None and len(solution.curve_prices):
-            return {}
         if not watched or (self.arithmetic == "float" and not on_bound.any()):
             return {}
         linear = Standard.linear(0 * solution.x, region).within(Rationals())

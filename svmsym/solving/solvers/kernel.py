@@ -24,7 +24,7 @@ from svmsym.kernels.matrices import rational_matrix
 from svmsym.solving.attempt import MOST_RANGES, NARROW, Attempt, Face, Job, Ranges, step_towards
 from svmsym.solving.options import Progress
 from svmsym.solving.solvers.exact import EXACT_CELLS
-from svmsym.verify.kkt import COARSEST
+from svmsym.verify.kkt import COARSEST, KKTCheck
 from svmsym.verify.symbolic import kernel_sums
 
 READABLE_UNKNOWNS = 200
@@ -111,12 +111,15 @@ class KernelAttempt(Attempt):
     def has_separate_ranges(self) -> bool:
         return True
 
-    def doubts(self, tolerance: float) -> Iterator[Check]:
+    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
         """The certificate reuses the solver's sums, so it cannot overrule a doubt about those."""
-        if self.status == "unconverged" and self.values[SPACE].gram is not None:
-            asked = Tolerance(gap=max(tolerance, COARSEST))
-            if not optimality.is_resolved(self.problem.qp, self.solution, asked):
-                yield Check("kernel sums stand clear of round-off", False, "their terms cancel")
+        found, asked = super().certify(functions, values, tolerance), max(tolerance, COARSEST)
+        if self.status != "unconverged" or values[SPACE].gram is None:
+            return found
+        if optimality.is_resolved(self.problem.qp, self.solution, Tolerance(gap=asked)):
+            return found
+        lost = Check("kernel sums stand clear of round-off", False, "their terms cancel")
+        return replace(found, checks=(*found.checks, lost), holds_without_roundoff=False)
 
     def own_checks(self) -> Iterator[Check]:
         yield kernel_sums(self.problem.qp, self.solution)

@@ -1,0 +1,107 @@
+"""The last digits of a conic program's solution, by semismooth Newton steps.
+
+With Π the projection on the sets, an optimum has Px + q = Aᵀz and s = Π(s − z), for s = Ax + b.
+The Jacobian of Π says which constraints are active, so each step also corrects the active set.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from numeric.arrays import Floats
+from numeric.conic.program import (
+    ConicProgram,
+    ConicSolution,
+    Matrix,
+    Nonnegative,
+    diagonal_blocks,
+)
+
+MOST_STEPS, PATIENCE = 40, 4
+"""The steps end after so many in all, or after so many that have not halved the residual."""
+SHIFT = 1e-8
+"""Added to the scaled diagonal, so that a step stays short where the optimum is not unique."""
+REFINEMENTS = 5
+"""Each takes back more of the shift, wherever the system has one solution."""
+EQUILIBRATIONS = 5
+MOST_ENTRIES = 3e7
+"""The Jacobian of a second-order cone is full, and past this size it is not formed."""
+
+
+def polished(program: ConicProgram, rough: ConicSolution) -> ConicSolution:
+    """The best point of the steps from a rough optimum, with its `error`."""
+    if sum(block.count * block.width**2 for block in program.blocks) > MOST_ENTRIES:
+        return rough
+    A, x, best, waited = program.A, rough.x, rough, 0
+    # The objective is scaled so that multipliers and slacks compare.
+    lengths = np.abs(A @ x).max(initial=0) + np.abs(program.b).max(initial=0) or 1.0
+    slopes = np.abs(program.P @ x).max(initial=0) + np.abs(program.q).max(initial=0) or 1.0
+    scale = np.abs(rough.z).max(initial=slopes) / lengths
+    P, q, z = program.P / scale, program.q / scale, rough.z / scale
+    for steps in range(MOST_STEPS):
+        s = A @ x + program.b
+        parts = [block.project(points) for block, points in program.split(s - z)]
+        nearest = np.concatenate([s[:0], *(points.ravel() for points, _ in parts)])
+        J = sparse.block_diag([(0 * A[:0, :0]), *(diagonal_blocks(part) for _, part in parts)])
+        residual = np.append(P @ x + q - A.T @ z, s - nearest)
+        error = float(np.abs(residual).max(initial=0) / lengths)
+        waited = 0 if error < best.error / 2 else waited + 1
+        if error < best.error:
+            is_active = J.diagonal() != 1
+            is_active |= nearest != s - z
+            at = _on_bounds(program, x, nearest, is_active)
+            best = ConicSolution(
+                rough.status, at, scale * z * is_active, rough.steps + steps, error
+            )
+        if not error > 0 or waited == (1 if best.is_polished else PATIENCE):
+            break
+        matrix = sparse.block_array([[P, -A.T], [A - J @ A, J]], format="csr")
+        step = _solver(matrix)(-residual)
+        x, z = x + step[: len(x)], z + step[len(x) :]
+    for block, multipliers in program.split(z := best.z.copy()):
+        if isinstance(block, Nonnegative):
+            np.maximum(multipliers, 0, out=multipliers)
+    return replace(best, z=z + 0.0)
+
+
+def _on_bounds(program: ConicProgram, x: Floats, s: Floats, is_active: Floats) -> Floats:
+    """An active row on one variable fixes it, to the last digit of a value such as 1e-30."""
+    A, x = program.A, x.copy()
+    rows = np.flatnonzero((np.diff(A.indptr) == 1) & is_active & ((s == 0) | (program.b == 0)))
+    rows = rows[np.argsort(s[rows] == 0, kind="stable")]
+    x[A.indices[A.indptr[rows]]] = (s[rows] - program.b[rows]) / A.data[A.indptr[rows]]
+    return x + 0.0
+
+
+def _solver(matrix: Matrix) -> Callable[[Floats], Floats]:
+    """Scaled and shifted, the matrix can be factored with its pivots on the diagonal."""
+    matrix.eliminate_zeros()
+    sizes, scale = abs(matrix).maximum(abs(matrix.T)), np.ones(matrix.shape[0])
+    for _ in range(EQUILIBRATIONS):
+        largest = (sizes * scale).max(axis=1).toarray().ravel() * scale
+        scale /= np.sqrt(np.where(largest > 0, largest, 1))
+    shifted = matrix * scale * scale[:, None] + SHIFT * sparse.eye_array(len(scale))
+    # Taking the shortest rows first leaves the few full ones, such as those of w, to the end.
+    order = np.argsort(np.diff(sizes.indptr), kind="stable")
+    try:
+        factors = splu(
+            shifted.tocsr()[order][:, order].tocsc(),
+            "NATURAL",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+    except RuntimeError:
+        return lambda right: right * np.nan
+
+    def solve(right: Floats) -> Floats:
+        answer = np.zeros(len(right))
+        for _ in range(REFINEMENTS):
+            answer[order] += scale[order] * factors.solve(
+                (scale * (right - matrix @ answer))[order]
+            )
+        return answer
+
+    return solve

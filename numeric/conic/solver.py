@@ -1,0 +1,107 @@
+"""Clarabel on a conic program, with Newton steps to finish what it leaves."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import clarabel
+import numpy as np
+from scipy import sparse
+
+from numeric.arrays import Floats
+from numeric.conic.polishing import polished
+from numeric.conic.program import Block, ConicProgram, ConicSolution, Epigraph
+from numeric.forms import Status
+
+ACCURACY = 1e-11
+"""What Clarabel is asked for. It stops sooner where it can get no further."""
+MOST_ROUNDS = 25
+"""Of new tangents. Each round quarters the distance between a curve and its tangents."""
+RAY_STRIDE = 10.0
+"""Each round that ends on a ray puts the new tangents this many times farther along it."""
+REWARD = 1e-3
+"""The least multiplier that is asked for, as a share of the largest."""
+
+STATUSES: dict[str, Status] = {
+    "Solved": "optimal",
+    "AlmostSolved": "optimal",
+    "PrimalInfeasible": "infeasible",
+    "AlmostPrimalInfeasible": "infeasible",
+    "DualInfeasible": "unbounded",
+    "AlmostDualInfeasible": "unbounded",
+}
+
+
+class Solutions(NamedTuple):
+    """The polished one lies on its active constraints, and Clarabel's own strictly inside."""
+
+    best: ConicSolution
+    interior: ConicSolution
+
+
+def solve_conic(program: ConicProgram) -> Solutions:
+    """Curves without a cone get tangents where Clarabel's answer falls, as in Kelley's method."""
+    steps = 0
+    with np.errstate(all="ignore"):
+        for turn in range(MOST_ROUNDS):
+            rough = by_clarabel(program)
+            best = rough = replace(rough, steps=(steps := steps + rough.steps))
+            if rough.status in ("optimal", "unconverged"):
+                best = polished(program, rough)
+            if best.is_polished:
+                return Solutions(replace(best, status="optimal"), rough)
+            if rough.status == "infeasible" or not any(map(_lacks_cone, program.blocks)):
+                break
+            program = _with_tangents(program, rough, RAY_STRIDE ** (turn + 1))
+    return Solutions(best, rough)
+
+
+def by_clarabel(program: ConicProgram, accuracy: float = ACCURACY) -> ConicSolution:
+    parts = [block.in_cones() for block in program.blocks]
+    to_cones = sparse.block_diag([program.A[:0, :0], *(part.matrix for part in parts)], "csr")
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.tol_gap_rel = settings.tol_gap_abs = settings.tol_feas = accuracy
+    # Clarabel's tolerances are partly absolute, so the objective is brought to a size of 1.
+    unit = np.abs(np.append(program.q, program.P.diagonal())).max(initial=0) or 1.0
+    found = clarabel.DefaultSolver(
+        sparse.csc_matrix(sparse.triu(program.P) / unit),
+        program.q / unit,
+        sparse.csc_matrix(-to_cones @ program.A),
+        to_cones @ program.b + np.concatenate([[], *(part.offset for part in parts)]),
+        [cone for part in parts for cone in part.cones],
+        settings,
+    ).solve()
+    status = STATUSES.get(str(found.status), "unconverged")
+    return ConicSolution(
+        status, np.array(found.x), unit * (np.array(found.z) @ to_cones), found.iterations
+    )
+
+
+def with_positive_multipliers(
+    program: ConicProgram, found: ConicSolution, rows: Floats
+) -> ConicSolution:
+    """A point of the dual at which the marked inequalities' multipliers are well above 0.
+
+    It solves the program with a reward for those rows' slacks, or failing that is `found`.
+    """
+    reward = REWARD * rows * (np.abs(found.z).max(initial=0) or 1)
+    other = solve_conic(replace(program, q=program.q - reward @ program.A)).best
+    return replace(other, z=other.z + reward) if other.is_polished else found
+
+
+def _lacks_cone(block: Block) -> bool:
+    return isinstance(block, Epigraph) and block.curve.cone is None
+
+
+def _with_tangents(program: ConicProgram, found: ConicSolution, reach: float) -> ConicProgram:
+    """One cuts the point off, and one has nearly the slope that the multipliers ask for."""
+    x, z = found.x, found.z
+    if found.status == "unbounded":
+        x, z = x * reach / np.abs(x).max(), 0 * z
+    blocks = []
+    for block, s, own in program.split(program.A @ x + program.b, z):
+        if _lacks_cone(block):
+            knots = (block.project(points)[0][:, 0] for points in (s, s - own))
+            block = replace(block, knots=(*block.knots, *knots))
+        blocks.append(block)
+    return replace(program, blocks=tuple(blocks))

@@ -1,0 +1,121 @@
+"""Any convex problem as a sparse conic program, whose multipliers are a point of the derived dual.
+
+It is the reformulated primal that is lowered. A primal-dual solver then gives its unknowns and its
+multipliers together, so no formula has to recover one from the other, and none divides 0 by 0.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from numeric.arrays import Floats
+from numeric.conic.program import ConicSolution
+from svmsym.algebra.rewriting import degree
+from svmsym.compile.codegen import SPACE, Compiled, Values
+from svmsym.compile.forms.form import UnsuitedError
+from svmsym.compile.forms.lowering import Lowering
+from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.spaces import Points, Space
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.program import Program, is_unknown
+from svmsym.language.problem import Symbol, dimension_of
+
+KERNEL_POINTS = 6000
+"""Behind a kernel, the form holds a factor of the kernel matrix of up to so many points."""
+
+
+class ConicPlan:
+    @classmethod
+    def accepts(cls, duality: Duality) -> ConicPlan:
+        return cls(duality)
+
+    def __init__(self, duality: Duality) -> None:
+        self.duality = duality
+        self.bounds = split_bounds(duality.dual)[0]
+        changes = ((r.shown, r.before) for r in duality.rewrites if r.shown)
+        self.new_multipliers = [
+            (new.symbol.name, Compiled(new.value, new.indices))
+            for new, before in changes
+            if new.symbol not in before.unknowns
+        ]
+
+    def bind(self, values: Values) -> ConicProblem:
+        return ConicProblem(self, values)
+
+
+class LoweredProgram:
+    """`conic` is the program with data. Behind a kernel K = LLᵀ, its points are the rows of L."""
+
+    def __init__(self, program: Program, values: Values) -> None:
+        self._unknowns, self._gram = program.unknowns, values[SPACE].gram
+        self._values = values if self._gram is None else self._with_features(values)
+        self._lowering = Lowering(program, self._values)
+        self.conic = self._lowering.conic
+
+    def _with_features(self, values: Values) -> Values:
+        if (count := len(self._gram)) > KERNEL_POINTS:
+            raise UnsuitedError(
+                f"behind a kernel, the solvers that can take this dual hold a square matrix, so "
+                f"they stop at {KERNEL_POINTS:,} points, and there are {count:,}. Try a part of "
+                "the data."
+            )
+        everyone = np.arange(count)
+        factor, order, rank, _ = lapack.dpstrf(self._gram.block(everyone, everyone), lower=True)
+        factor = np.tril(factor)[:, : max(rank, 1)]
+        self._pivots, self._triangle = order[:rank] - 1, factor[:rank, :rank]
+        features, plain = factor[np.argsort(order)], Space()
+        points = {
+            name: replace(p, rows=features[p.start :][: p.rows.shape[0]], space=plain)
+            for name, p in values.items()
+            if isinstance(p, Points) and p.space is values[SPACE]
+        }
+        return {**values, **points, SPACE: plain, dimension_of(""): features.shape[1]}
+
+    def marked(self, constraints: Iterable[Constraint]) -> Floats:
+        """1 in the rows of these constraints, and 0 in the others."""
+        marks = np.zeros(len(self.conic.b))
+        for constraint in constraints:
+            marks[self._lowering.rows[constraint.multiplier]] = 1
+        return marks
+
+    def unknowns(self, x: Floats) -> dict[str, Floats]:
+        return self._as_values(self._unknowns, self._lowering.layout.split(x))
+
+    def multipliers(self, z: Floats) -> dict[str, Floats]:
+        rows = self._lowering.rows
+        flat = np.concatenate([[], *(z[place] for place in rows.values())])
+        return self._as_values(rows, Layout(tuple(rows), self._values).split(flat))
+
+    def _as_values(self, symbols: Iterable[Symbol], named: dict[str, Floats]) -> dict[str, Floats]:
+        """Behind a kernel, generated code takes a vector as coefficients over the points."""
+        for name in (s.name for s in symbols if self._gram and s.is_vector and not s.space):
+            *shape, width = named[name].shape
+            coordinates = named[name].reshape(-1, width).T[: len(self._pivots)]
+            spread = np.zeros((len(self._gram), coordinates.shape[1]))
+            spread[self._pivots] = solve_triangular(
+                self._triangle, coordinates, trans="T", lower=True, check_finite=False
+            )
+            named[name] = spread.T.reshape(*shape, -1)
+        return named
+
+
+class ConicProblem(LoweredProgram):
+    def __init__(self, plan: ConicPlan, values: Values) -> None:
+        super().__init__(plan.duality.program, values)
+        self._plan, self._givens = plan, values
+        curved = (c for c in plan.duality.program.constraints if degree(c.expr, is_unknown) > 1)
+        self.nonlinear_rows = self.marked(curved)
+
+    def answer(self, solution: ConicSolution) -> dict[str, Floats]:
+        """The primal's unknowns and multipliers, and the dual's unknowns within their bounds."""
+        answer = self.unknowns(solution.x) | self.multipliers(solution.z)
+        for name, formula in self._plan.new_multipliers:
+            answer[name] = formula({**self._givens, **answer})
+        layout = Layout(self._plan.duality.dual.unknowns, self._givens)
+        box = Box(self._plan.bounds, layout, self._givens)
+        return answer | layout.split(np.clip(layout.join(answer), box.lower, box.upper) + 0.0)

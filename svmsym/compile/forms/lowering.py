@@ -1,0 +1,317 @@
+"""A convex program with data, lowered to cones with sparse matrices.
+
+Each curved term gives way to a new variable that bounds it: from above if it is convex, and from
+below if it is concave. The `side` of a function is 1 for the first and −1 for the second.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import prod
+
+import numpy as np
+from scipy import sparse
+
+from numeric.arrays import Floats
+from numeric.conic import curves
+from numeric.conic.curves import Curve
+from numeric.conic.program import Block, ConicProgram, Epigraph, Nonnegative, SecondOrder, Zero
+from svmsym.algebra import rewriting
+from svmsym.algebra.building import call, divide, power
+from svmsym.algebra.rewriting import degree, derivative, expand, flatten, gather, squared_in
+from svmsym.algebra.signs import is_nonnegative
+from svmsym.algebra.terms import Expr, Factor, Index, Term, fresh, ref, total
+from svmsym.compile.codegen import Compiled, Values
+from svmsym.compile.forms.affine import Affine, Axes, side_by_side
+from svmsym.compile.instance import dense
+from svmsym.compile.layout import Layout
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.curves import curve_over
+from svmsym.duality.program import Program, has_unknown, is_unknown
+from svmsym.duality.reformulation import is_square
+from svmsym.duality.squares import complete_squares
+from svmsym.language import cones
+from svmsym.language.functions import FUNCTIONS
+from svmsym.language.problem import Symbol, dimension_of
+
+HALF = Fraction(1, 2)
+BLOCKS: dict[cones.Cone, type[Block]] = {cones.ZERO: Zero, cones.NONNEGATIVE: Nonnegative}
+
+
+class NoConeError(Exception):
+    """No rule here composes the term from cones."""
+
+
+class Lowering:
+    """`conic` is the program, whose variables begin with those of `layout`.
+
+    `rows` has the place of each constraint, by its multiplier. Vectors must have coordinates.
+    """
+
+    def __init__(self, program: Program, values: Values) -> None:
+        self._program, self._values = program, values
+        self.layout = Layout(program.unknowns, values)
+        self._starts = {name: place.start + 1 for name, place in self.layout.places.items()}
+        self._width = self.layout.size + 1
+        self._coordinates: dict[str, Index] = {}
+        self._blocks: list[tuple[Block, Affine]] = []
+        self.rows: dict[Symbol, slice] = {}
+        for constraint in program.constraints:
+            self._constrain(constraint)
+        self.conic = self._assembled(program.objective)
+
+    def _constrain(self, constraint: Constraint) -> None:
+        axes = self._axes(constraint.indices)
+        if constraint.multiplier.is_vector:
+            axes = {**axes, **self._coordinate(constraint.multiplier.space)}
+        value = (self._convex(-constraint.expr) * -1).over(axes)
+        start = sum(part.matrix.shape[0] for _, part in self._blocks)
+        self.rows[constraint.multiplier] = slice(start, start + prod(axes.values()))
+        self._blocks.append((BLOCKS[constraint.cone](prod(axes.values())), value))
+
+    def _assembled(self, objective: Expr) -> ConicProgram:
+        """The objective's own squares need no cone."""
+        summands = _summands(objective)
+        roots = [self._root(next(s.opened())) for s in summands if is_square(s)]
+        rest = self._convex(total(s for s in summands if not is_square(s)))
+        nothing = sparse.csr_array((0, self._width))
+        R, A = (
+            sparse.vstack([nothing, *(part.widened(self._width) for part in parts)], format="csr")
+            for parts in (roots, (part for _, part in self._blocks))
+        )
+        A.eliminate_zeros()
+        Q = sparse.csr_array(2 * R.T @ R)
+        q = (rest.widened(self._width) + Q[[0]]).toarray()[0, 1:]
+        blocks = tuple(block for block, _ in self._blocks)
+        return ConicProgram(Q[1:, 1:], q, A[:, 1:], A[:, [0]].toarray().ravel(), blocks)
+
+    def _axes(self, indices: Iterable[Index]) -> Axes:
+        return {index: int(self._values[index.set]) for index in indices}
+
+    def _coordinate(self, space: str) -> Axes:
+        return self._axes([self._coordinates.setdefault(space, fresh(dimension_of(space)))])
+
+    def _data(self, expr: Expr) -> tuple[Axes, Floats]:
+        """The values of an expression without unknowns, and their axes."""
+        indices = sorted(expr.free)
+        if not expr.is_vector:
+            return self._axes(indices), Compiled(expr, indices)(self._values)
+        given, coordinate = next(expr.factors()), self._coordinate(expr.space)
+        if expr == given.expr() and len(given.indices) == len(indices) and not given.args:
+            return {**self._axes(given.indices), **coordinate}, self._values[given.symbol.name].rows
+        return {**self._axes(indices), **coordinate}, Compiled(expr, indices)(self._values)
+
+    def _scaled(self, part: Affine, weight: Expr, bound: Iterable[Index] = ()) -> Affine:
+        own, weights = self._data(weight)
+        axes = {axis: n for axis, n in {**own, **part.axes}.items() if axis not in set(bound)}
+        return part.times(own, weights, axes)
+
+    def _new(self, axes: Axes) -> Affine:
+        columns = self._width + np.arange(prod(axes.values()))
+        self._width += len(columns)
+        return Affine.variables(axes, columns)
+
+    def _bound(self, expr: Expr, side: int) -> Affine:
+        """Something affine that lies on this side of the expression, and can reach it."""
+        result = Affine.constant({}, np.zeros(()))
+        for term in flatten(expr, has_unknown).opened():
+            core, rest = term.split(has_unknown)
+            weight = rest.closed()
+            if not core.factors:
+                axes, values = self._data(weight)
+                result += Affine.constant(axes, dense(values))
+                continue
+            if degree(core.body(), is_unknown) == 1:
+                part = self._affine(next(iter(core.factors)))
+            elif is_nonnegative(weight) or is_nonnegative(-weight):
+                part = self._composed(core, side if is_nonnegative(weight) else -side)
+            else:
+                raise NoConeError
+            result += self._scaled(part, weight, core.bound)
+        return result
+
+    def _convex(self, expr: Expr) -> Affine:
+        """By cones where it can be, and otherwise as the curves that the derivation found in it."""
+        groups: dict[frozenset[Symbol], Expr] = {}
+        for summand in _summands(expr):
+            is_curved = degree(summand, is_unknown) > 1
+            unknowns = frozenset(s for s in summand.symbols if is_curved and is_unknown(s))
+            groups[unknowns] = groups.get(unknowns, Expr()) + summand
+        result = Affine.constant({}, np.zeros(()))
+        for group in groups.values():
+            count, width = len(self._blocks), self._width
+            try:
+                result += self._bound(group, 1)
+            except NoConeError:
+                self._blocks, self._width = self._blocks[:count], width
+                result = sum(self._traced_curves(group), result)
+        return result
+
+    def _traced_curves(self, expr: Expr) -> Iterator[Affine]:
+        """The terms in one entry of an unknown make one curve, which is convex as a whole."""
+        bodies: dict[tuple[tuple[Index, ...], Factor], Expr] = {}
+        for bound, key, cofactor in gather(expr, has_unknown):
+            place = bound, next(_entries(key))
+            bodies[place] = bodies.get(place, Expr()) + key * cofactor
+        for (bound, entry), body in bodies.items():
+            t = self._epigraph(self._traced(body, entry), entry.expr(), body)
+            yield t.over(self._axes(sorted(body.free - set(bound))))
+
+    def _affine(self, factor: Factor) -> Affine:
+        """An unknown, or an inner product with data."""
+        if factor.head == "dot":
+            data, vector = sorted(factor.args, key=lambda side: side.has("unknown"))
+            return self._scaled(self._bound(vector, 1), data, self._coordinate(data.space))
+        symbol = factor.symbol
+        indices = (*factor.indices, *(self._coordinate(symbol.space) if symbol.is_vector else ()))
+        axes = self._axes(indices)
+        shape = [axes[index] for index in indices]
+        columns = self._starts[symbol.name] + np.arange(prod(shape)).reshape(shape)
+        numbers = [list(axes).index(index) for index in indices]
+        return Affine.variables(axes, np.einsum(columns, numbers, list(range(len(axes)))))
+
+    def _composed(self, core: Term, side: int) -> Affine:
+        """The rules of composition: a monotone curve passes its side on to its argument."""
+        if len(core.factors) > 1 and not all(factor.head == "exp" for factor in core.factors):
+            return self._product(core, side)
+        whole, (factor, exponent) = core.body(), next(iter(core.factors.items()))
+        if factor.head == "exp":
+            factor = factor._replace(args=(total(f.args[0] * p for f, p in core.factors.items()),))
+            exponent = 1
+        base = factor.args[0] if factor.head in ("group", "abs") else factor.expr()
+        function = FUNCTIONS.get(factor.head)
+        if function and function.epigraph and (exponent, side) == (1, function.curvature):
+            curve = curves.BY_NAME[function.epigraph]
+            return self._epigraph(curve, factor.args[0], whole, side) * side
+        if (factor.head, exponent, side) == ("log", 1, 1):
+            return self._log_sum_exp(factor.args[0])
+        if side > 0 and is_square(whole):
+            squared = squared_in(factor, exponent)
+            assert squared is not None
+            return self._epigraph(curves.power(2), squared, whole).over(
+                self._axes(sorted(base.free))
+            )
+        if (exponent, side) == (HALF, 1):
+            return self._norm(base)
+        # An odd power is |u|^p only where something else keeps u from falling below 0.
+        is_floored = exponent % 2 != 1 or not self._program.floored.isdisjoint(base.symbols)
+        is_plain = degree(base, is_unknown) == 1 and (is_floored or factor.head == "abs")
+        if side > 0 and exponent > 1 and (is_plain or is_nonnegative(base)):
+            return self._epigraph(curves.power(float(exponent)), base, whole)
+        # An even negative power is also convex to the left of its pole.
+        is_falling = exponent < 0 and exponent % 2 != 0
+        if is_falling if side > 0 else 0 < exponent < 1:
+            return self._epigraph(curves.power(float(exponent)), base, whole, -1) * side
+        raise NoConeError
+
+    def _product(self, core: Term, side: int) -> Affine:
+        """A square over something affine, or the entropy u·log(c·u)."""
+        if side < 0 or len(core.factors) != 2:
+            raise NoConeError
+        above, below = core.split(lambda factor: core.factors[factor] > 0)
+        divisor = flatten(power(below.body(), -1), has_unknown)
+        if is_square(above.body()) and degree(divisor, is_unknown) == 1:
+            # ‖u‖² ≤ a·t is ‖(a − t, 2u)‖ ≤ a + t.
+            axes = self._axes(sorted(core.body().free))
+            a, t = self._bound(divisor, 1), self._new(axes)
+            self._second_order(axes, [a + t, a + t * -1, self._root(replace(above, bound=())) * 2])
+            return t
+        linear, rest = (p.body() for p in core.split(lambda f: degree(f.expr(), is_unknown) == 1))
+        (factor, exponent), u = next(rest.powers()), flatten(linear, has_unknown)
+        if exponent != 1 or degree(linear, is_unknown) != 1:
+            raise NoConeError
+        if factor.head == "group":
+            return self._bound(linear * factor.args[0], side)
+        scale = expand(divide(factor.args[0], u)) if factor.args[0] != u else None
+        if factor.head != "log" or (scale and (scale.has("unknown") or not is_nonnegative(scale))):
+            raise NoConeError
+        entropy = self._epigraph(curves.ENTROPY, u, core.body())
+        return entropy + self._bound(u * call("log", scale), 1) if scale else entropy
+
+    def _epigraph(self, curve: Curve, argument: Expr, whole: Expr, side: int = 1) -> Affine:
+        """A new t ≥ φ(u), where u lies on this side of the argument."""
+        u = self._bound(argument, side)
+        axes = {**self._axes(sorted(whole.free)), **u.axes}
+        t = self._new(axes)
+        block = Epigraph(prod(axes.values()), curve=curve)
+        self._blocks.append((block, side_by_side(axes, [u, t])[0]))
+        return t
+
+    def _second_order(self, axes: Axes, parts: list[Affine]) -> None:
+        rows, width = side_by_side(axes, parts)
+        self._blocks.append((SecondOrder(prod(axes.values()), width), rows))
+
+    def _root(self, square: Term) -> Affine:
+        """The entries whose squares a weighted square adds up."""
+        core, weight = square.split(has_unknown)
+        base = squared_in(*next(iter(core.factors.items())))
+        assert base is not None
+        own, weights = self._data(weight.closed())
+        part = self._bound(base, 1)
+        return part.times(own, np.sqrt(weights), {**own, **part.axes})
+
+    def _norm(self, radicand: Expr) -> Affine:
+        summands = flatten(radicand, has_unknown).summands()
+        offset = total(s for s in summands if not s.has("unknown"))
+        squares = [s for s in summands if s.has("unknown")]
+        if not (all(map(is_square, squares)) and is_nonnegative(offset)):
+            raise NoConeError
+        axes, (own, values) = self._axes(sorted(radicand.free)), self._data(offset)
+        t, roots = self._new(axes), [self._root(next(square.opened())) for square in squares]
+        self._second_order(axes, [t, Affine.constant(own, np.sqrt(values)), *roots])
+        return t
+
+    def _log_sum_exp(self, terms: Expr) -> Affine:
+        """log Σ c·exp(a) ≤ t is Σ c·exp(a − t) ≤ 1."""
+        indices = sorted(terms.free)
+        symbol = Symbol(f"·{self._width}", "unknown", tuple(index.set for index in indices))
+        self._starts[symbol.name] = self._width
+        t = self._new(axes := self._axes(indices))
+        shares = flatten(terms, has_unknown) * call("exp", -ref(symbol, indices))
+        room = self._bound(-shares + 1, -1).over(axes)
+        self._blocks.append((Nonnegative(prod(axes.values())), room))
+        return t
+
+    def _traced(self, function: Expr, entry: Factor) -> Curve:
+        """A convex function of one entry of an unknown, by its own formula and derivatives."""
+        curve, indices = curve_over(function, entry.expr()), sorted(function.free)
+        curve = curve.from_zero() if entry.symbol in self._program.floored else curve
+        u = Symbol("·u", "unknown")
+        spread = ref(u._replace(sets=tuple(index.set for index in indices)), indices)
+        formulas = [rewriting.replace(function, lambda f: ref(u) if f == entry else None)]
+        for _ in range(2):
+            formulas.append(derivative(formulas[-1], u, ()))
+        shape = list(self._axes(indices).values())
+
+        def compiled(formula: Expr) -> curves.Function:
+            code = Compiled(rewriting.substitute(formula, u, (), spread), indices)
+            return lambda at: code({**self._values, u.name: at.reshape(shape)}).ravel()
+
+        low, high = (
+            compiled(curve.scalars.take_back(end))(np.zeros(shape)) if end.is_finite else float(end)
+            for end in (curve.low, curve.high)
+        )
+        value, slope, bend = map(compiled, formulas)
+        return Curve(value, slope, bend, low, high)
+
+
+def _summands(expr: Expr) -> list[Expr]:
+    """With the quadratic ones as squares."""
+    expr = flatten(expr, has_unknown)
+    form = total(s for s in expr.summands() if degree(s, is_unknown) == 2)
+    loose = total(s for s in form.summands() if not is_square(s))
+    related = total(s for s in form.summands() if {u for u in s.symbols if u.axes} <= loose.symbols)
+    for part in (loose, related, form) if loose else ():
+        if (squares := complete_squares(part)) is not None:
+            return (expr - part + squares).summands()
+    return expr.summands()
+
+
+def _entries(expr: Expr) -> Iterator[Factor]:
+    for factor in expr.factors():
+        if is_unknown(factor.symbol):
+            yield factor
+        for argument in factor.args:
+            yield from _entries(argument)

@@ -1,0 +1,76 @@
+"""A problem's constraints on their own: a point that meets them, or weights that refute them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from svmsym.algebra.signs import is_nonnegative
+from svmsym.algebra.terms import Expr
+from svmsym.duality.program import Program, has_unknown, standard_form
+from svmsym.duality.reformulation import Splitting, reformulate
+from svmsym.errors import UnsupportedError
+from svmsym.language import syntax
+from svmsym.language.functions import FUNCTIONS
+from svmsym.language.problem import Problem, WrittenConstraint
+from svmsym.solving.attempt import Job
+
+
+class Deepest(NamedTuple):
+    """`values` has the point of `program` that meets every inequality with the most room, `depth`.
+
+    If that is negative, the multipliers among them weight the constraints into a contradiction.
+    """
+
+    depth: float
+    program: Program
+    values: dict[str, Any]
+
+
+def constraints_of(job: Job) -> Problem:
+    """Without the objective, and with what logarithms and roots ask of their arguments."""
+    stated = standard_form(job.instance.problem)
+    links = [replace(c.written, chained=False) for c in stated.constraints]
+    bare = replace(job.instance.problem, objective=syntax.ZERO, sense="minimize")
+    exprs = (stated.objective, *(c.expr for c in stated.constraints))
+    notation = stated.notation
+    for argument in (argument for expr in exprs for argument in _restricted(expr)):
+        naming = notation.name_for(sorted(argument.free))
+        indices = notation.ordered(naming.values())
+        written = notation.write(argument.renamed(naming), indices)
+        link = WrittenConstraint(written, ">=", syntax.ZERO, notation.names(indices))
+        bare = replace(bare, indices=dict(notation.index_sets))
+        # An argument such as x² + x + 1 is not concave, and is positive of itself.
+        with suppress(UnsupportedError):
+            _convex(replace(bare, constraints=(link,)))
+            links += [link] * (link not in links)
+    return replace(bare, constraints=tuple(links))
+
+
+def _restricted(expr: Expr) -> Iterator[Expr]:
+    for term in expr.opened():
+        for factor in filter(has_unknown, term.factors):
+            found = [factor.expr()] * (term.factors[factor].denominator > 1)
+            if factor.head in FUNCTIONS and FUNCTIONS[factor.head].needs_positive:
+                found.append(factor.args[0])
+            yield from (argument for argument in found if not is_nonnegative(argument))
+            for argument in factor.args:
+                yield from _restricted(argument)
+
+
+def _convex(problem: Problem) -> Program:
+    return reformulate(standard_form(problem), Splitting.WHERE_PLAINLY_NEEDED)[0]
+
+
+def deepest_point(job: Job, constraints: Problem) -> Deepest:
+    from numeric.conic.slater import deepest
+    from svmsym.compile.forms.conic import LoweredProgram
+
+    program, values = _convex(constraints), job.in_floats()
+    lowered = LoweredProgram(program, values)
+    depth, found = deepest(lowered.conic, lowered.marked(program.inequalities))
+    return Deepest(
+        depth, program, values | lowered.unknowns(found.x) | lowered.multipliers(found.z)
+    )
