@@ -61,6 +61,7 @@ def by_clarabel(program: ConicProgram, accuracy: float = ACCURACY) -> ConicSolut
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.tol_gap_rel = settings.tol_gap_abs = settings.tol_feas = accuracy
+    settings.tol_infeas_rel = accuracy
     # Clarabel's tolerances are partly absolute, so the objective is brought to a size of 1.
     unit = np.abs(np.append(program.q, program.P.diagonal())).max(initial=0) or 1.0
     found = clarabel.DefaultSolver(

@@ -27,6 +27,8 @@ ZERO_OPTIMUM = 1e-12
 RUNAWAY = 1e12
 """A gap that grows this many times over belongs to a program without an optimum."""
 MOST_STEPS, MOST_FACES = 60, 5
+RESOLVED = 1e-4
+"""Where round-off passes this share of the slopes, a point far out on a ray would seem optimal."""
 ROW_ROUND_OFF = 1e-13
 """The share of its terms by which an equality may be missed."""
 SETTLED = 1e-14
@@ -71,7 +73,7 @@ def _on_face(
     slope = max(np.abs(qp.c).max(initial=0), np.abs(qp.Q @ point.x[:size]).max(initial=0))
     noise = np.finfo(float).eps * np.max(np.abs(qp.Q) @ np.abs(point.x[:size]), initial=0)
     polished = barrier.polish(point, active, max(tolerance * slope, noise))
-    if polished is None:
+    if polished is None or noise > RESOLVED * slope:
         return None
     x, y = polished
     slopes, excess = barrier.model.residuals(x, y)
@@ -107,7 +109,7 @@ def solve_smooth(program: SmoothProgram) -> DenseSolution | None:
     barrier = _within(_Smooth(program, problem, size), problem)
     x = np.where(np.isinf(barrier.bounds).all(axis=0), OFF_ZERO, barrier.inside(1.0))
     with np.errstate(all="ignore"), one_thread(size):
-        point = barrier.start(x, np.zeros(len(problem.b)))
+        point, is_settled = barrier.start(x, np.zeros(len(problem.b))), False
         for steps in range(MOST_STEPS):
             newton = barrier.newton(point)
             aim = newton(0.0)
@@ -123,9 +125,11 @@ def solve_smooth(program: SmoothProgram) -> DenseSolution | None:
             if (length := next(fitting, None)) is None:
                 return None
             point = barrier.anchored(point.plus(step, length, room(point.z, step.z)))
-            if max(gain, point.gap) <= SETTLED * worth:
+            if is_settled:
                 x, pressure = point.x[:size], (point.z[1] - point.z[0])[:size]
                 return DenseSolution("optimal", x, point.y, pressure, steps + 1, "interior point")
+            # The gain is of second order in the error, so one more step follows.
+            is_settled = max(gain, point.gap) <= SETTLED * worth
     return None
 
 
