@@ -24,7 +24,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 
 import svmsym
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.training.tuning import COSTS, GAMMAS
 
 FOLDS, JOBS, SEED = 5, 2, 0
@@ -84,7 +84,7 @@ def main(files: tuple[Path, ...], sample: int | None, rows: int) -> None:
         print(race("generated", X, y, sample))
     for path in files:
         table = svmsym.read_data(path)
-        assert isinstance(table, Table)
+        assert isinstance(table, DataTable)
         print(race(path.name.removesuffix(".xz"), table.features, table.labels, sample), flush=True)
 
 

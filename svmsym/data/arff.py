@@ -15,7 +15,7 @@ from svmsym.data.matrices import assemble
 from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_roles
 from svmsym.data.spelling import DECIMAL, TypedNumber, exact, quoted
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 
 # A quotation mark opens a string only at the start of a word.
@@ -62,7 +62,7 @@ def is_arff(text: str) -> bool:
     return re.match(r"(?:\s|%.*+)*+@(relation|attribute)\s", text, re.I) is not None
 
 
-def read_arff(text: str, options: ReadOptions, notes: list[str]) -> Table:
+def read_arff(text: str, options: ReadOptions, notes: list[str]) -> DataTable:
     """The table of an ARFF file, with the names and categories that it declares."""
     if options.header is False:
         options.refuse("an ARFF file always names its columns", "header")
@@ -74,7 +74,7 @@ def read_arff(text: str, options: ReadOptions, notes: list[str]) -> Table:
     return tabulate(relation.grid(list(relation.rows)), options, notes)
 
 
-def _sparsely(relation: _Relation, options: ReadOptions, notes: list[str]) -> Table | None:
+def _sparsely(relation: _Relation, options: ReadOptions, notes: list[str]) -> DataTable | None:
     """Sparse rows of numeric features, read without spelling out their zeros."""
     lines = list(relation.rows)
     first = relation.grid(lines[:1])
@@ -104,7 +104,7 @@ def _sparsely(relation: _Relation, options: ReadOptions, notes: list[str]) -> Ta
     labels = spelled = None
     if label is not None:
         labels, spelled = read_labels(relation.grid(lines, [label]))
-    return Table(
+    return DataTable(
         matrix,
         labels,
         spelled,

@@ -11,11 +11,11 @@ from svmsym.data.encoding import Encoding
 from svmsym.data.labels import numbers_or_texts
 from svmsym.data.matrices import Matrix
 from svmsym.data.spelling import counted, exact
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 
 
-def table_of(features: Any, labels: Any = None, encoding: Encoding | None = None) -> Table:
+def table_of(features: Any, labels: Any = None, encoding: Encoding | None = None) -> DataTable:
     """A row of numbers for each point, and a label or a row of indicators if it has a class.
 
     With the `encoding` of a training file, the rows have its features and get its scaling.
@@ -34,7 +34,7 @@ def table_of(features: Any, labels: Any = None, encoding: Encoding | None = None
         numbers = rows if isinstance(rows, np.ndarray) else rows.toarray()
         return np.asarray(np.frompyfunc(lambda value: exact(repr(value)), 1, 1)(numbers))
 
-    return Table(rows, values, texts, encoding or Encoding(width), (note,), exactly)
+    return DataTable(rows, values, texts, encoding or Encoding(width), (note,), exactly)
 
 
 def _rows(features: Any) -> Matrix:

@@ -19,7 +19,7 @@ from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_column, find_roles
 from svmsym.data.slashes import false_fraction
 from svmsym.data.spelling import exact, is_number, is_numberlike, listed, quoted
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 
 
@@ -35,7 +35,7 @@ class _Nominal:
     categories: tuple[str, ...]
 
 
-def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
+def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> DataTable:
     """Fit an encoding to the grid, or take the one in the options, and apply it."""
     known = options.encoding
     declared = {column: c and _in_order(c) for column, c in grid.declared.items()}
@@ -60,7 +60,7 @@ def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> Table:
         labels, spelled = reader.labels(label)
         notes.append(f"The label is {grid.title(label)}.")
     exactly = partial(_matrix, columns, encoding, exactly=True)
-    return Table(_matrix(columns, encoding), labels, spelled, encoding, tuple(notes), exactly)
+    return DataTable(_matrix(columns, encoding), labels, spelled, encoding, tuple(notes), exactly)
 
 
 def read_labels(grid: Grid) -> tuple[Numbers, tuple[str, ...]]:

@@ -19,11 +19,11 @@ from svmsym.data.marks import decimal_mark, is_written_with
 from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_roles
 from svmsym.data.spelling import quoted
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 
 
-def read_delimited(text: str, options: ReadOptions, notes: list[str]) -> Table:
+def read_delimited(text: str, options: ReadOptions, notes: list[str]) -> DataTable:
     """The table in a text file."""
     lines = text.rstrip("\n").split("\n")
     separator = _separator(lines, options.encoding)
@@ -45,7 +45,7 @@ def _grid(lines: list[str], separator: str, options: ReadOptions, notes: list[st
 
 def _in_bulk(
     lines: list[str], separator: str, options: ReadOptions, notes: list[str]
-) -> Table | None:
+) -> DataTable | None:
     """A long table of plain numbers: a sample shows the layout, and NumPy reads all the rows."""
     grid = _grid(lines[:SAMPLE] + lines[-1:], separator, options, notes)
     sample = tabulate(grid, options, notes)
@@ -78,7 +78,7 @@ def _in_bulk(
     def exactly() -> Numbers:
         return tabulate(_grid(lines, separator, options, []), options, []).read_exactly()
 
-    return Table(values, labels, spelled, sample.encoding, sample.notes, exactly)
+    return DataTable(values, labels, spelled, sample.encoding, sample.notes, exactly)
 
 
 def _separator(lines: list[str], known: Encoding | None) -> str:

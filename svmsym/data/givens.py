@@ -9,7 +9,7 @@ from svmsym.compile.binding import instantiate
 from svmsym.compile.instance import Instance
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike, loaded
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 from svmsym.language.problem import Problem, Symbol
 from svmsym.language.task import is_column, task_of
@@ -26,7 +26,7 @@ def load_instance(
 ) -> Instance:
     labelled = any(map(is_column, _unbound(problem, settings or {})))
     data = loaded(data, replace(reading or ReadOptions(), labelled=labelled))
-    if not isinstance(data, Table):
+    if not isinstance(data, DataTable):
         return _owned(instantiate(problem, data, settings))
     features, label = table_givens(problem, settings or {})
     is_small = prod(data.features.shape) <= EXACT_CELLS

@@ -21,7 +21,7 @@ from svmsym.data.limits import MAX_INDEX
 from svmsym.data.matrices import Matrix, assemble
 from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import DECIMAL, counted, exact, is_missing, quoted
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 
 _OPENING = re.compile(r"^[ \t]*(?:[^\s#:]+[ \t]+)?(?:qid|-?\d+):[^\s:,;]+(?=\s|$)(.*)", re.M)
@@ -71,7 +71,7 @@ def _without_padding(text: str) -> str:
     return text
 
 
-def read_libsvm(text: str, options: ReadOptions, notes: list[str]) -> Table:
+def read_libsvm(text: str, options: ReadOptions, notes: list[str]) -> DataTable:
     """The table of a LIBSVM file, with the index base and width of the training file, if any."""
     reason = "a LIBSVM file has its label first, and no columns to choose or encode"
     options.refuse(
@@ -108,7 +108,7 @@ def read_libsvm(text: str, options: ReadOptions, notes: list[str]) -> Table:
         notes.append("The labels are ignored.")
     features, surplus = _matrix(entries, encoding, notes)
     exactly = partial(_fractions, text, entries, encoding)
-    return Table(features, labels, spelled, encoding, tuple(notes), exactly, surplus)
+    return DataTable(features, labels, spelled, encoding, tuple(notes), exactly, surplus)
 
 
 def _is_precomputed_kernel(entries: _Entries) -> bool:
@@ -250,7 +250,7 @@ def _check_number(word: str, role: str) -> None:
 def _matrix(
     entries: _Entries, encoding: Encoding, notes: list[str]
 ) -> tuple[Matrix, Floats | None]:
-    """The features, and `Table.surplus`."""
+    """The features, and `DataTable.surplus`."""
     rows, columns, values = entries.rows(), entries.indices - encoding.index_base, entries.values
     kept = (columns >= 0) & (columns < encoding.width)
     count, surplus = len(entries.starts) - 1, None

@@ -19,11 +19,11 @@ from svmsym.data.libsvm import is_libsvm, read_libsvm
 from svmsym.data.options import Categories, Column, Nominal, ReadKeywords, ReadOptions, Scale
 from svmsym.data.source import read_bytes
 from svmsym.data.spelling import counted
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 from svmsym.files import decode
 
-Data = Mapping[str, Any] | Table | str | Path
+Data = Mapping[str, Any] | DataTable | str | Path
 DataLike = Data | None
 Loaded = TypeVar("Loaded")
 
@@ -41,7 +41,7 @@ def read_data(
     scale: Scale | None = None,
     encoding: Encoding | None = None,
     text: bool = False,
-) -> Table | dict[str, Any]:
+) -> DataTable | dict[str, Any]:
     """Read a data file, or standard input for "-". A JSON object gives its values by name.
 
     A column is given by its name, or its number from 1.
@@ -66,7 +66,7 @@ def read_data(
     return _read_file(source, replace(ReadOptions.of(keywords), labelled=labelled))
 
 
-def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | Table | dict[str, Any]:
+def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | DataTable | dict[str, Any]:
     """A file's contents, or the data themselves if they are in memory."""
     if isinstance(data, str | os.PathLike):
         return _read_file(os.fspath(data), options)
@@ -74,13 +74,13 @@ def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | Table | 
     return data
 
 
-def _read_file(source: str | Path, options: ReadOptions) -> Table | dict[str, Any]:
+def _read_file(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
     if options.encoding is not None:
         settled = "nominal", "categories", "ignore", "scale", "text"
         options.refuse("the file is read with the encoding of the training data", *settled)
     try:
         data = _read(source, options)
-        if isinstance(data, Table):
+        if isinstance(data, DataTable):
             return _described(data.scaled(options.scale) if options.scale else data)
         options.refuse("JSON that binds givens by name has no columns to choose or scale")
     except InputError as error:
@@ -89,7 +89,7 @@ def _read_file(source: str | Path, options: ReadOptions) -> Table | dict[str, An
     return data
 
 
-def _read(source: str | Path, options: ReadOptions) -> Table | dict[str, Any]:
+def _read(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
     notes: list[str] = []
     content = read_bytes(source)
     if content.startswith(b"PK\x03\x04"):
@@ -110,7 +110,7 @@ def _read(source: str | Path, options: ReadOptions) -> Table | dict[str, Any]:
     return (read_libsvm if is_libsvm(text) else read_delimited)(text, options, notes)
 
 
-def _described(table: Table) -> Table:
+def _described(table: DataTable) -> DataTable:
     """The table, with notes on its scaling and its size."""
     notes = list(table.notes)
     if scaling := table.encoding.scaling:

@@ -13,7 +13,7 @@ from svmsym.data.givens import table_givens
 from svmsym.data.limits import MAX_CELLS
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike, loaded
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Problem
@@ -74,7 +74,7 @@ def _givens(problem: Problem, data: DataLike, reading: ReadOptions) -> dict[str,
     reading.refuse("the spectrum kernel counts the parts of strings", "nominal", "scale")
     labelled = table_givens(problem)[1] is not None if isinstance(data, str | Path) else None
     data = loaded(data, replace(reading, nominal="ordinal", labelled=labelled, text=True))
-    if not isinstance(data, Table):
+    if not isinstance(data, DataTable):
         return dict(data or {})
     if data.encoding.width != 1 or not data.encoding.categories:
         raise InputError("the spectrum kernel takes one column of text. Leave out any others.")

@@ -20,7 +20,7 @@ from svmsym.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     """One row for each point."""
 
     unscaled: Matrix
@@ -104,12 +104,12 @@ class Table:
             )
         return {v: self.spelled_labels[row] for v, row in zip(values.tolist(), rows, strict=True)}
 
-    def scaled(self, method: str, rows: Ints | None = None) -> Table:
+    def scaled(self, method: str, rows: Ints | None = None) -> DataTable:
         """All rows, under a scaling that is fitted on `rows` alone, or by default on all."""
         scaling = Scaling.fit(method, self.unscaled if rows is None else self.unscaled[rows])
         return replace(self, encoding=replace(self.encoding, scaling=scaling))
 
-    def rescaled(self, rows: Ints) -> Table:
+    def rescaled(self, rows: Ints) -> DataTable:
         """All rows, with the scaling, if there is one, refitted on a fold's training rows."""
         scaling = self.encoding.scaling
         return self if scaling is None else self.scaled(scaling.method, rows)

@@ -11,7 +11,7 @@ from svmsym.duality.steps import Formula, prose
 from svmsym.errors import InputError
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import relate
-from svmsym.lessons.lead_up import Figures, typeset
+from svmsym.lessons.lead_up import FigureReport, typeset
 from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
 from svmsym.render.numbers import number_node, number_text
 
@@ -20,7 +20,7 @@ LARGEST = 10**300
 
 
 @dataclass(frozen=True, repr=False)
-class PacBound(Figures):
+class PacBound(FigureReport):
     """Numbers of samples that suffice; each is None if its measure of the class was not given."""
 
     epsilon: Fraction
@@ -71,7 +71,7 @@ def pac_bound(
 
 
 @dataclass(frozen=True, repr=False)
-class RiskBound(Figures):
+class RiskBound(FigureReport):
     """With probability 1 − `delta`, the true risk is at most `bound`; past 1 that says nothing."""
 
     samples: int

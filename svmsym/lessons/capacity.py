@@ -19,7 +19,7 @@ from svmsym.errors import InputError, UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.lessons.bounds import RiskBound, risk_bound
-from svmsym.lessons.lead_up import CLASSIFIER, Figures, optimum, require_small
+from svmsym.lessons.lead_up import CLASSIFIER, FigureReport, optimum, require_small
 from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import number_text
@@ -38,7 +38,7 @@ RATIO_ERROR = 1e-7
 
 
 @dataclass(frozen=True, repr=False)
-class RadiusMargin(Figures):
+class RadiusMargin(FigureReport):
     """The squares and their `ratio` are fractions where both problems were solved exactly.
 
     The margin is the distance from the hyperplane to the nearest point, 1/‖w‖.
@@ -111,7 +111,7 @@ def _objective(result: Result) -> Fraction | float:
 
 
 @dataclass(frozen=True, repr=False)
-class Shattering(Figures):
+class Shattering(FigureReport):
     """`inseparable` has one of each two opposite labellings that no hyperplane gives."""
 
     points: int

@@ -49,7 +49,9 @@ SMALL = ("mprgp", "exact", "platt", "chunking", "osuna")
 """These join the usual ones on a problem of textbook size."""
 OUTSIDE = "clarabel"
 """Its point is taken as it comes, with no polish and no certificate."""
-REHEARSED = 8
+OUTSIDE_MARGIN = 100
+"""Since nothing polishes its point, it is asked for a tolerance this many times finer."""
+WARM_UP_POINTS = 8
 LEGEND = (
     "The gap is the duality gap relative to the objective; for a method that has no primal "
     "point, it is the distance from the best objective. The difference is that of the multipliers "
@@ -59,7 +61,7 @@ LEGEND = (
 
 
 @dataclass(frozen=True)
-class Entrant:
+class SolverRun:
     """One solver's result. `score` is on the test data; `reason` says why it did not run."""
 
     solver: str
@@ -91,10 +93,10 @@ class Spectrum:
 
 
 @dataclass(frozen=True)
-class Contest:
+class KernelComparison:
     kernel: Kernel
     spectrum: Spectrum | None
-    entrants: tuple[Entrant, ...]
+    runs: tuple[SolverRun, ...]
 
 
 @checked
@@ -130,11 +132,13 @@ def compare(
     fitted = [prepared(derivation.functions, instance.written, own)[1] for own in each]
     size = Layout(derivation.functions.duality.dual.unknowns, instance.sizes).size
     chosen = dict.fromkeys(solvers or USUAL + SMALL * (size <= EXACT_UNKNOWNS))
-    contests = (_Race(derivation, instance, kernel, tol, scorer).run(chosen) for kernel in fitted)
-    return Comparison(instance, tuple(contests), scorer)
+    by_kernel = (
+        _Runner(derivation, instance, kernel, tol, scorer).run(chosen) for kernel in fitted
+    )
+    return Comparison(instance, tuple(by_kernel), scorer)
 
 
-class _Race:
+class _Runner:
     def __init__(
         self,
         derivation: Derivation,
@@ -149,24 +153,24 @@ class _Race:
         self.results: list[Result] = []
         self.points: dict[str, Floats] = {}
 
-    def run(self, solvers: Iterable[str]) -> Contest:
+    def run(self, solvers: Iterable[str]) -> KernelComparison:
         """Solvers with a certificate go first, since the others are measured against them."""
-        entrants = [self._entered(s) for s in sorted(solvers, key=lambda s: s not in SOLVERS)]
+        runs = [self._run_of(s) for s in sorted(solvers, key=lambda s: s not in SOLVERS)]
         if self.points:
             best = self.layout.join(self._best().dual)
             size = np.linalg.norm(best) or 1.0
             distances = {s: float(np.linalg.norm(x - best) / size) for s, x in self.points.items()}
-            entrants = [replace(e, difference=distances.get(e.solver)) for e in entrants]
+            runs = [replace(e, difference=distances.get(e.solver)) for e in runs]
         spectrum = spectrum_of(self.functions, self.instance, self.kernel)
-        return Contest(self.kernel, spectrum, tuple(entrants))
+        return KernelComparison(self.kernel, spectrum, tuple(runs))
 
-    def _entered(self, solver: str) -> Entrant:
+    def _run_of(self, solver: str) -> SolverRun:
         try:
             if solver == OUTSIDE:
                 return self._by_clarabel()
             return self._certified(solver) if solver in SOLVERS else self._stepped(solver)
         except UnsupportedError as refusal:
-            return Entrant(solver, "unsupported", reason=str(refusal))
+            return SolverRun(solver, "unsupported", reason=str(refusal))
 
     def _solved(self, instance: Instance, solver: str) -> Result:
         return solve_instance(
@@ -178,42 +182,40 @@ class _Race:
             self.results.append(self._solved(self.instance, "auto"))
         return min(self.results, key=_gap)
 
-    def _certified(self, solver: str) -> Entrant:
-        # A rehearsal on a few points keeps imports and compilation out of the time.
+    def _certified(self, solver: str) -> SolverRun:
+        # A first solve on a few points keeps imports and compilation out of the time.
         with suppress(UnsupportedError):
-            self._solved(self.instance.first(REHEARSED), solver)
+            self._solved(self.instance.first(WARM_UP_POINTS), solver)
         if solver in ("auto", "smo") and self.layout.size > READABLE_UNKNOWNS:
             from numeric.smo.warming import warm_up
 
             warm_up(self.layout.size)
         began = perf_counter()
         result = self._solved(self.instance, solver)
-        entrant = Entrant(solver, result.status, int(result.steps), perf_counter() - began)
+        row = SolverRun(solver, result.status, int(result.steps), perf_counter() - began)
         self.results.append(result)
         if result.dual_objective is None:
-            return entrant
+            return row
         self.points[solver] = self.layout.join(result.dual)
         score = self.scorer.score(self.functions, result) if self.scorer else None
-        return replace(entrant, objective=result.dual_objective, gap=_gap(result), score=score)
+        return replace(row, objective=result.dual_objective, gap=_gap(result), score=score)
 
-    def _stepped(self, solver: str) -> Entrant:
+    def _stepped(self, solver: str) -> SolverRun:
         best = self._best()
         limit = MOST_STEPS if best.succeeded else STEPS
         began = perf_counter()
         run = run_method(
             self.derivation, self.instance, self.kernel, solver, max_steps=limit, exact=False
         )
-        entrant = Entrant(solver, "unconverged", len(run.steps), perf_counter() - began)
+        row = SolverRun(solver, "unconverged", len(run.steps), perf_counter() - began)
         if not best.succeeded:
-            return entrant
+            return row
         if run.problem.is_dual:
             self.points[solver] = run.last.point
         status = best.status if is_close(run, best) else "unconverged"
-        return replace(
-            entrant, status=status, objective=run.last.objective, gap=shortfall(run, best)
-        )
+        return replace(row, status=status, objective=run.last.objective, gap=shortfall(run, best))
 
-    def _by_clarabel(self) -> Entrant:
+    def _by_clarabel(self) -> SolverRun:
         from numeric.conic.quadratic import solve_sparse
 
         if not self.functions.dense.is_quadratic or is_indefinite(self.instance, self.kernel):
@@ -223,12 +225,12 @@ class _Race:
         best = self._best()
         qp = self.functions.dense.bind(bind_values(self.instance, self.kernel)).quadratic()
         began = perf_counter()
-        found = solve_sparse(qp.Q, qp.c, qp.region, self.tol / 100)
-        # Clarabel speaks of the dual, and the table of the primal.
+        found = solve_sparse(qp.Q, qp.c, qp.region, self.tol / OUTSIDE_MARGIN)
+        # Clarabel's status is the dual's. The table has the primal's, which is the opposite one.
         status = {"unbounded": "infeasible", "infeasible": "unbounded"}.get(found.status)
         if found.status == "optimal" and best.succeeded:
             self.points[OUTSIDE] = found.x
-        return Entrant(OUTSIDE, status or found.status, found.steps, perf_counter() - began)
+        return SolverRun(OUTSIDE, status or found.status, found.steps, perf_counter() - began)
 
 
 def spectrum_of(functions: Functions, instance: Instance, kernel: Kernel) -> Spectrum | None:
@@ -251,31 +253,31 @@ def _gap(result: Result) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Report):
-    """One `Contest` for each kernel."""
+    """One `KernelComparison` for each kernel."""
 
     instance: Instance
-    contests: tuple[Contest, ...]
+    by_kernel: tuple[KernelComparison, ...]
     test: HeldOut | None
 
     @property
     def succeeded(self) -> bool:
         """Whether some solver reached an answer under every kernel."""
         reached = ("optimal", "stationary")
-        return all(any(e.status in reached for e in contest.entrants) for contest in self.contests)
+        return all(any(e.status in reached for e in compared.runs) for compared in self.by_kernel)
 
     def document(self) -> Document:
         blocks: list[Block] = [Heading("Solvers compared", level=1)]
         blocks += setting_blocks(self.instance, make_kernel("linear"))
-        for contest in self.contests:
-            blocks += self._contest(contest)
+        for compared in self.by_kernel:
+            blocks += self._kernel_blocks(compared)
         return [*blocks, Paragraph(prose(LEGEND))]
 
-    def _contest(self, contest: Contest) -> Iterator[Block]:
-        yield Heading(f"Kernel: {contest.kernel.name}")
-        spectrum = contest.spectrum or (
+    def _kernel_blocks(self, compared: KernelComparison) -> Iterator[Block]:
+        yield Heading(f"Kernel: {compared.kernel.name}")
+        spectrum = compared.spectrum or (
             f"Only a quadratic dual of up to {SPECTRUM_POINTS:,} unknowns gets a condition number."
         )
-        yield Paragraph(prose("{}. {}", kernel_equation(contest.kernel), str(spectrum)))
+        yield Paragraph(prose("{}. {}", kernel_equation(compared.kernel), str(spectrum)))
         formats = {
             "steps": ",", "seconds": ".3f", "objective": ".7g", "gap": ".0e", "difference": ".0e"
         }  # fmt: skip
@@ -285,23 +287,23 @@ class Comparison(Report):
             header.append(self.test.measure)
         rows = (
             (e.solver, e.status, *(_cell(getattr(e, name), spec) for name, spec in formats.items()))
-            for e in contest.entrants
+            for e in compared.runs
         )
         yield Table(tuple(header), tuple(rows))
         yield from (
-            Paragraph(prose("{}: {}", e.solver, e.reason)) for e in contest.entrants if e.reason
+            Paragraph(prose("{}: {}", e.solver, e.reason)) for e in compared.runs if e.reason
         )
 
     def to_json(self) -> dict[str, Any]:
-        def contest_json(contest: Contest) -> dict[str, Any]:
+        def kernel_json(compared: KernelComparison) -> dict[str, Any]:
             return {
-                "kernel": write(contest.kernel.written()),
-                "matrix": contest.spectrum and asdict(contest.spectrum),
-                "solvers": list(map(asdict, contest.entrants)),
+                "kernel": write(compared.kernel.written()),
+                "matrix": compared.spectrum and asdict(compared.spectrum),
+                "solvers": list(map(asdict, compared.runs)),
             }
 
         measure = self.test and self.test.measure
-        return {"score": measure, "kernels": list(map(contest_json, self.contests))}
+        return {"score": measure, "kernels": list(map(kernel_json, self.by_kernel))}
 
 
 def _cell(value: float | None, spec: str) -> str:

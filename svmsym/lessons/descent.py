@@ -19,7 +19,7 @@ from svmsym.errors import InputError
 from svmsym.language.syntax import Name
 from svmsym.lessons.lead_up import (
     MAX_CELLS,
-    Figures,
+    FigureReport,
     landmarks,
     optimum,
     require_passes,
@@ -36,7 +36,7 @@ OPTIMUM_ERROR = 10 * DEFAULT_TOLERANCE
 
 
 @dataclass(frozen=True, repr=False)
-class Descent(Figures):
+class GradientDescent(FigureReport):
     """`objectives` has the primal's value after each epoch, and `w` and `b` are the last point."""
 
     C: float
@@ -82,7 +82,7 @@ class Descent(Figures):
 @checked
 def sgd(
     data: DataLike, *, epochs: int = 100, seed: int = 0, **options: Unpack[GivenKeywords]
-) -> Descent:
+) -> GradientDescent:
     """`options` are `given`, which may set C, and those of `read_data`."""
     if seed < 0:
         raise InputError(f"the seed is 0 or more, not {seed}")
@@ -98,7 +98,7 @@ def sgd(
     for w, b in islice(hinge_descent(x, y, C, seed), epochs):
         objectives.append(float(w @ w / 2 + C * np.maximum(0, 1 - y * (x @ w + b)).sum()))
     assert best.dual_objective is not None
-    return Descent(
+    return GradientDescent(
         C,
         tuple(objectives),
         tuple(w.tolist()),

@@ -7,7 +7,7 @@ from itertools import product
 from svmsym.arguments import checked
 from svmsym.duality.steps import Check
 from svmsym.errors import InputError
-from svmsym.lessons.lead_up import Figures
+from svmsym.lessons.lead_up import FigureReport
 from svmsym.render.document import Block, Heading, Paragraph, Table
 
 MAX_INPUTS = 6
@@ -28,7 +28,7 @@ class Unit:
 
 
 @dataclass(frozen=True, repr=False)
-class Gate(Figures):
+class Gate(FigureReport):
     """The `output` unit reads the `hidden` units, or the inputs if there are none."""
 
     hidden: tuple[Unit, ...]

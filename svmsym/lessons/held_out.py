@@ -8,7 +8,7 @@ import numpy as np
 from numeric.arrays import Floats
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike, loaded
 from svmsym.errors import InputError
@@ -46,7 +46,7 @@ def held_out(instance: Instance, test: DataLike, header: bool | None) -> HeldOut
         raise InputError("test data need a problem with a label and a `predict` line")
     data = loaded(test, ReadOptions(header=header, encoding=instance.encoding)) or {}
     names = features.name, label.name
-    if isinstance(data, Table):
+    if isinstance(data, DataTable):
         points, labels = data.features, np.asarray(data.labels)
     elif all(name in data for name in names):
         try:

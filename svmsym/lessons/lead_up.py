@@ -40,7 +40,7 @@ def require_small(instance: Instance, most: int) -> None:
         raise InputError(f"this lesson takes data of up to {most:,} values, not {instance.cells:,}")
 
 
-class Figures(Report):
+class FigureReport(Report):
     """A dataclass whose JSON is its fields."""
 
     @abstractmethod

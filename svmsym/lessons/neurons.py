@@ -30,7 +30,7 @@ from svmsym.language.syntax import Name
 from svmsym.lessons.lead_up import (
     CLASSIFIER,
     MAX_CELLS,
-    Figures,
+    FigureReport,
     landmarks,
     require_passes,
     require_small,
@@ -61,7 +61,7 @@ ENDINGS = {
 
 
 @dataclass(frozen=True, repr=False)
-class ThresholdUnit(Figures):
+class ThresholdUnit(FigureReport):
     """Output 1 where net ≥ 0, and else 0. The error is the label, as 0 or 1, minus the output."""
 
     weights: tuple[Fraction, ...]
@@ -128,7 +128,7 @@ def _one_each(weights: Sequence[Fraction], count: int) -> Sequence[Fraction]:
 
 
 @dataclass(frozen=True)
-class Step:
+class WeightUpdate:
     """Epochs and points count from 1. The weights and threshold are those after the step."""
 
     epoch: int
@@ -140,7 +140,7 @@ class Step:
 
 
 @dataclass(frozen=True, repr=False)
-class Training(Figures):
+class NeuronTraining(FigureReport):
     """Numbers are fractions if `is_exact`. In the kernel form, the weights are the multipliers α.
 
     `steps` has the first presentations. `errors` has a figure for each epoch: the perceptron's
@@ -152,7 +152,7 @@ class Training(Figures):
     rate: Fraction
     weights: tuple[Any, ...]
     threshold: Any
-    steps: tuple[Step, ...]
+    steps: tuple[WeightUpdate, ...]
     errors: tuple[Any, ...]
     misclassified: int
     least_squares: float | None
@@ -232,7 +232,7 @@ def perceptron(
     epochs: int = 100,
     kernel: str | None = None,
     **options: Unpack[ParameterKeywords],
-) -> Training:
+) -> NeuronTraining:
     """Rosenblatt's rule on the points in order, until an epoch has no mistake.
 
     Args:
@@ -258,7 +258,7 @@ def adaline(
     fixed_threshold: bool = False,
     epochs: int = 20,
     **reading: Unpack[ReadKeywords],
-) -> Training:
+) -> NeuronTraining:
     """The delta rule, which descends on the squared error of net against labels ±1.
 
     The default rate is the greatest power of 10 at which no step overshoots its own point.
@@ -282,7 +282,7 @@ class _Rule:
 
     def run(
         self, weights: Sequence[Parameter], threshold: Parameter, is_fixed: bool, epochs: int
-    ) -> Training:
+    ) -> NeuronTraining:
         self._require_sound(epochs)
         is_exact = self._is_exact(epochs)
         inputs, moves, y = self._arrays(is_exact, is_fixed)
@@ -297,7 +297,7 @@ class _Rule:
         else:
             passes = corrections(inputs, moves, (y + 1) / 2, start, lambda net: int(net >= 0))
         status: Status = "stopped"
-        steps, errors, seen = list[Step](), list[Any](), {tuple(start)}
+        steps, errors, seen = list[WeightUpdate](), list[Any](), {tuple(start)}
         while status == "stopped" and len(errors) < epochs:
             epoch = next(passes)
             steps += [_step(len(errors) + 1, shown) for shown in epoch[: TRACED - len(steps)]]
@@ -313,7 +313,7 @@ class _Rule:
                 status = "cycles" if tuple(last) in seen else status
                 seen.add(tuple(last))
         fixed = start[-1] if is_fixed else None
-        return Training(
+        return NeuronTraining(
             status=status,
             is_exact=is_exact,
             rate=self.rate,
@@ -359,9 +359,9 @@ def _figure(value: Any) -> Fraction | float:
     return float(value) if isinstance(value, float) else as_fractions(value).item()
 
 
-def _step(epoch: int, shown: Presentation) -> Step:
+def _step(epoch: int, shown: Presentation) -> WeightUpdate:
     net, error, *weights, theta = map(_figure, (shown.net, shown.error, *shown.weights))
-    return Step(epoch, shown.point + 1, net, error, tuple(weights), theta)
+    return WeightUpdate(epoch, shown.point + 1, net, error, tuple(weights), theta)
 
 
 def _float_matrix(kernel: Kernel, rows: Numbers) -> Numbers:

@@ -34,6 +34,8 @@ from svmsym.render.numbers import fraction_text, is_short, number_text
 from svmsym.render.solution import LISTED_POINTS
 
 RIVALS = {"smo": "SMO", "polyak": "Polyak", OUTSIDE: "Clarabel (outside)"}
+ROUND_OFF = 1e-9
+"""A multiplier in floats below this share of the largest is 0, and is not listed."""
 
 
 def dual_blocks(derivation: Derivation, kernel: Kernel) -> list[Block]:
@@ -97,7 +99,7 @@ def _multipliers(solution: Solution) -> Iterator[Block]:
         (entry_node(name, index), value[index])
         for name, value in values.items()
         for index in np.ndindex(value.shape)
-        if abs(value[index]) > (0 if solution.exact else 1e-9 * np.abs(value).max())
+        if abs(value[index]) > (0 if solution.exact else ROUND_OFF * np.abs(value).max())
     ]
     is_listed = solution.decision is None or len(solution.decision) <= LISTED_POINTS
     if is_listed and (solution.exact is None or all(is_short(value) for _, value in entries)):

@@ -29,7 +29,7 @@ from svmsym.models.solved import predictor_of
 from svmsym.playground.panels import dual_blocks
 from svmsym.playground.state import State, defaults_of
 from svmsym.plots.fitting import scene_of
-from svmsym.plots.scene import Field, Scene
+from svmsym.plots.scene import NEGLIGIBLE, Field, Scene
 from svmsym.render.derivation import prose_text
 from svmsym.render.document import Block, Paragraph
 from svmsym.render.html import html_body
@@ -45,6 +45,8 @@ ENDINGS = {
     "limit": "The trace ends here, short of the optimum.",
     "ray": "From here the dual grows without end along one line.",
 }
+STEP_TOLERANCE, MOST_STEPS = 1e-3, 5000
+"""The page steps SMO up to LIBSVM's usual violation, past which the picture does not change."""
 
 
 def picture(state: State) -> dict[str, Any]:
@@ -100,7 +102,7 @@ def _witness(solution: Solution, scene: Scene) -> dict[str, Any]:
     return {
         "message": "No boundary separates these classes: the convex hulls of the marked points "
         f"meet {place}. A soft margin lets points break the margin at a price.",
-        "witness": np.flatnonzero(weights > 1e-9 * weights.max()).tolist(),
+        "witness": np.flatnonzero(weights > NEGLIGIBLE * weights.max()).tolist(),
         "overlap": overlap,
     }
 
@@ -174,21 +176,25 @@ def _traced(encoded: bytes) -> tuple[Instance, Kernel, Run]:
     instance, kernel = prepared(
         state.derivation.functions, state.data, DataOptions.of(state.options)
     )
-    return instance, kernel, run_method(state.derivation, instance, kernel, "smo", 1e-3, 5000)
+    return (
+        instance,
+        kernel,
+        run_method(state.derivation, instance, kernel, "smo", STEP_TOLERANCE, MOST_STEPS),
+    )
 
 
 def _model_at(
     state: State, instance: Instance, kernel: Kernel, x: Floats
 ) -> Callable[[Floats], Floats]:
-    """Short of the optimum no prices, such as b, meet stationarity; these come nearest to it."""
+    """Before the optimum, the equalities' multipliers, such as b, are fitted by least squares."""
     functions, values = state.derivation.functions, bind_values(instance, kernel)
     problem = functions.dense.bind(values)
     qp = problem.quadratic()
     rows, slopes = qp.region.rows, qp.Q @ x + qp.c
     choices = ((x > qp.region.lower) & (x < qp.region.upper), x != 0)
     fitted = next(filter(np.any, choices), np.ones(len(x), dtype=bool))
-    prices = np.linalg.lstsq(rows[:, fitted].T, -slopes[fitted])[0]
-    found = DenseSolution("unconverged", x, prices, -slopes - prices @ rows, 0, "SMO")
+    multipliers = np.linalg.lstsq(rows[:, fitted].T, -slopes[fitted])[0]
+    found = DenseSolution("unconverged", x, multipliers, -slopes - multipliers @ rows, 0, "SMO")
     result = Result("optimal", instance, kernel, found.method, found.steps)
     known = functions.recover(values | problem.answer(found))
     return predictor_of(functions, replace(result, values=known))

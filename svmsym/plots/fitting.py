@@ -13,7 +13,7 @@ from svmsym.api.options import DataOptions
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solution_of
 from svmsym.compile.instance import dense
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.data.arrays import table_of
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike, loaded
@@ -29,6 +29,8 @@ from svmsym.solving.solution import Contradiction
 from svmsym.wording import option
 
 MOST_POINTS = 10_000
+DECISION_ERROR = 1e-5
+"""Margins that differ by less than this share of the largest decision value are one margin."""
 
 
 def drawable(rows: Any) -> Floats:
@@ -89,12 +91,12 @@ def _with_model(scene: Scene, solution: Solution) -> Scene:
     scene = replace(scene, decide=solution.predict, support=_support(scene, solution))
     if geometry is None:
         return scene
-    # A constraint asks y·f ≥ margin, or |y − f| ≤ margin, and has `room` to spare.
+    # A constraint asks y·f ≥ margin, or |y − f| ≤ margin. `room` is the difference of its sides.
     if scene.task == "regression":
         levels = np.abs(scene.targets - decision) + geometry.room
     else:
         levels = (2 * scene.targets - 1) * decision - geometry.room
-    noise = 1e-5 * np.abs(decision).max()
+    noise = DECISION_ERROR * np.abs(decision).max()
     has_margin = scene.task != "novelty" and np.ptp(levels) <= noise < levels.mean()
     margin = float(np.median(levels)) if has_margin else None
     return replace(scene, margin=margin, slacks=np.maximum(-geometry.room, 0))
@@ -171,9 +173,11 @@ def read_once(
 def fitted_scene(derivation: Derivation, data: DataLike, options: DataOptions) -> Scene:
     """A two-class problem serves a table with more classes, one against one."""
     label = task_of(derivation.problem).label
-    if isinstance(data, Table):
+    if isinstance(data, DataTable):
         drawable(data.features)
-    if not (isinstance(data, Table) and label and label.kind == "sign" and len(data.classes()) > 2):
+    if not (
+        isinstance(data, DataTable) and label and label.kind == "sign" and len(data.classes()) > 2
+    ):
         solution = solution_of(derivation, data, options, SolverOptions(witnesses=False))
         return named(scene_of(solution), data)
     from svmsym.models.fitting import FitOptions
@@ -201,7 +205,7 @@ def fitted_scene(derivation: Derivation, data: DataLike, options: DataOptions) -
 
 def named(scene: Scene, data: DataLike) -> Scene:
     """With the names in a table's header."""
-    if not isinstance(data, Table):
+    if not isinstance(data, DataTable):
         return scene
     target = data.encoding.label_name or scene.target
     return replace(scene, axes=data.names or scene.axes, target=target)

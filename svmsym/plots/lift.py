@@ -63,7 +63,7 @@ def _mapped(scene: Scene, features: list[Any]) -> Lift:
     low, high = scene.points.min(axis=0), scene.points.max(axis=0)
     rows = np.random.default_rng(0).uniform(low, high, (50, scene.dimension))
     design = np.column_stack([images(rows), np.ones(len(rows))])
-    sizes = np.abs(design).max(axis=0).clip(1e-300)
+    sizes = np.where(design.any(axis=0), np.abs(design).max(axis=0), 1)
     *weights, offset = np.linalg.lstsq(design / sizes, scene.values(rows))[0] / sizes
     short = {symbols[0]: sympy.Symbol("x")} if scene.dimension == 1 else {}
     tidy = (f.evalf(3) if len(str(f)) > 24 else f for f in features)

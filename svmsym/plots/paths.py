@@ -18,6 +18,8 @@ SAMPLES = 24
 MOST_LABELLED = 14
 LINEAR_RANGE = 25
 """Breakpoints that differ by a greater factor than this are drawn on a logarithmic axis."""
+INSET = 1e-9
+"""A stretch is sampled from this share inside each end, as a solution may jump at a breakpoint."""
 
 
 def sampled(path: Path) -> tuple[Floats, dict[str, Floats]]:
@@ -29,8 +31,7 @@ def sampled(path: Path) -> tuple[Floats, dict[str, Floats]]:
     places: list[Fraction] = []
     for stretch in path.stretches:
         start, end = max(stretch.start, first), min(stretch.end, last)
-        # Just inside each end, as a solution may jump at a breakpoint.
-        shares = np.linspace(1e-9, 1 - 1e-9, SAMPLES) ** 2
+        shares = np.linspace(INSET, 1 - INSET, SAMPLES) ** 2
         places += [start + (end - start) * Fraction(share) for share in shares]
     found = [path.at(place) for place in places]
     values = {name: np.array([at[name] for at in found], dtype=np.float64) for name in found[0]}

@@ -18,6 +18,9 @@ KERNEL_CELLS = 2_000_000
 """A grid is evaluated in batches whose kernel matrix has about this many entries."""
 PADDING = 0.14
 NEGLIGIBLE = 1e-6
+"""A value below this share of the largest of its kind is the solver's error, and is not drawn."""
+ROUND_OFF = 1e-12
+"""Two places that differ by less, relative to their size, are one place computed in two ways."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,8 +147,9 @@ def _foot(point: Floats, lines: list[Floats]) -> Floats | None:
     """The nearest point of these lines; None where that is only the edge of the picture."""
     starts = np.concatenate([line[:-1] for line in lines])
     steps = np.concatenate([np.diff(line, axis=0) for line in lines])
-    along = ((point - starts) * steps).sum(axis=1) / np.maximum((steps**2).sum(axis=1), 1e-300)
+    squares = (steps**2).sum(axis=1)
+    along = ((point - starts) * steps).sum(axis=1) / np.where(squares, squares, 1)
     feet = starts + along.clip(0, 1)[:, None] * steps
     foot: Floats = feet[np.linalg.norm(feet - point, axis=1).argmin()]
     ends = [end for line in lines if (line[0] != line[-1]).any() for end in line[[0, -1]]]
-    return None if any(np.allclose(foot, end, rtol=1e-12, atol=0) for end in ends) else foot
+    return None if any(np.allclose(foot, end, rtol=ROUND_OFF, atol=0) for end in ends) else foot

@@ -13,7 +13,7 @@ import numpy as np
 from numeric.arrays import Floats, Numbers
 from svmsym.api.report import Report
 from svmsym.arguments import checked
-from svmsym.data import Encoding, Table
+from svmsym.data import DataTable, Encoding
 from svmsym.data.arrays import table_of
 from svmsym.data.options import Column, ReadOptions
 from svmsym.data.reading import loaded
@@ -89,7 +89,7 @@ def predict(
     return predictions(model, table_for(model.encoding, model.names, data, reading))
 
 
-def predictions(model: TrainedModel, table: Table) -> Predictions:
+def predictions(model: TrainedModel, table: DataTable) -> Predictions:
     notes, surplus = list(table.notes), None
     if table.surplus is not None and model.encoding.scaling is None and model.kernel.is_named:
         surplus = table.surplus
@@ -123,10 +123,10 @@ def novelty_note(labels: Numbers) -> str:
 
 def table_for(
     encoding: Encoding, names: tuple[str, str | None], data: Any, reading: ReadOptions
-) -> Table:
+) -> DataTable:
     """The data with the features of a training file. `names` are as in `TrainedModel`."""
     data = loaded(data, replace(reading, encoding=encoding, labelled=None))
-    if isinstance(data, Table):
+    if isinstance(data, DataTable):
         if data.encoding != encoding:
             raise InputError("the table was not read as the model's: pass encoding=model.encoding")
         return data
@@ -138,7 +138,7 @@ def table_for(
     return table_of(data[features], data.get(label), encoding)
 
 
-def _can_compare(model: TrainedModel, table: Table) -> bool:
+def _can_compare(model: TrainedModel, table: DataTable) -> bool:
     if table.labels is None:
         return False
     if model.rule == "novelty":

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.data.arrays import table_of
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import Data, loaded
@@ -23,14 +23,14 @@ MOST_CLASSES, MANY_CLASSES = 500, 20
 
 def read_examples(
     problem: Problem, data: Data, given: Mapping[str, Any], multi_class: str, reading: ReadOptions
-) -> tuple[Examples, Table]:
+) -> tuple[Examples, DataTable]:
     """The examples, with their features not yet scaled, and the table that they are of."""
     task = task_of(problem, given)
     task.require_features()
     data = loaded(data, replace(reading, labelled=bool(task.labels or reading.label)))
     classes: tuple[str, ...] = ()
     kind, targets = task.require_kind(), None
-    table, others = (data, {}) if isinstance(data, Table) else _split(data, task)
+    table, others = (data, {}) if isinstance(data, DataTable) else _split(data, task)
     if task.label is not None:
         if table.labels is None:
             name = task.label.name
@@ -43,7 +43,7 @@ def read_examples(
     return examples, replace(table, notes=table.notes + instance.notes)
 
 
-def _split(data: Mapping[str, Any], task: Task) -> tuple[Table, dict[str, Any]]:
+def _split(data: Mapping[str, Any], task: Task) -> tuple[DataTable, dict[str, Any]]:
     """The table in givens by name, and the other givens."""
     others = {name: value for name, value in data.items() if name != task.points}
     features, label = task.require_features(), task.label
@@ -54,7 +54,7 @@ def _split(data: Mapping[str, Any], task: Task) -> tuple[Table, dict[str, Any]]:
     return table_of(rows, others.pop(label.name) if label else None), others
 
 
-def _classes(table: Table) -> tuple[tuple[str, ...], Any]:
+def _classes(table: DataTable) -> tuple[tuple[str, ...], Any]:
     """The classes in rising order, and each row's place among them."""
     assert table.labels is not None
     classes, rows = tuple(table.classes().values()), len(table.labels)

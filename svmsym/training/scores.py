@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints
 from svmsym.data.spelling import exact, is_number, listed
-from svmsym.data.table import Table
+from svmsym.data.table import DataTable
 from svmsym.render import document
 from svmsym.render.document import Block, Paragraph
 
@@ -47,7 +47,7 @@ class Confusion:
             header = "label", "rows", "right", "predicted"
             table = np.column_stack([table.sum(axis=1), table.diagonal(), table.sum(axis=0)])
         rows = zip(self.labels, table.tolist(), strict=True)
-        yield document.Table(header, tuple((label, *map(str, row)) for label, row in rows))
+        yield document.DataTable(header, tuple((label, *map(str, row)) for label, row in rows))
 
     def to_json(self) -> dict[str, Any]:
         matrix = self.counts.tolist()
@@ -84,7 +84,7 @@ def errors_of(estimates: Floats, labels: Floats) -> Errors:
     return Errors(squared, float(np.abs(misses).mean()), r2)
 
 
-def confusion_of(classes: Sequence[str], chosen: Ints, table: Table) -> Confusion:
+def confusion_of(classes: Sequence[str], chosen: Ints, table: DataTable) -> Confusion:
     """Labels are the same if they are the same number, as +1 and 1.0 are, or the same text.
 
     Classes that were declared apart though they are one number, as 01 and 1, are texts.

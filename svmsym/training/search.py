@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 
 from numeric.arrays import Floats, Ints
 from numeric.blas import one_thread
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.models.classes import class_order, winners
 from svmsym.models.examples import Examples
@@ -40,14 +40,14 @@ class Fold(NamedTuple):
     classes: Ints | None
 
 
-class Outcome(NamedTuple):
+class FoldScores(NamedTuple):
     """A score for each setting. It is NaN if there was no model, and `failures` then say why."""
 
     scores: Floats
     failures: dict[int, str]
 
 
-def make_folds(examples: Examples, table: Table, count: int, seed: int) -> list[Fold]:
+def make_folds(examples: Examples, table: DataTable, count: int, seed: int) -> list[Fold]:
     """Shuffled, and stratified if there are classes: the folds of scikit-learn with this seed."""
     from sklearn.model_selection import KFold, StratifiedKFold
 
@@ -86,13 +86,13 @@ def search(
     jobs: int,
     cluster: str | None,
     progress: Progress | None,
-) -> list[list[Outcome]]:
+) -> list[list[FoldScores]]:
     """For each kernel, the outcome on each fold."""
     tasks = [partial(_validate, kernel=k, settings=settings, options=options) for k in kernels]
     work = (
         _on_threads(tasks, folds, jobs) if cluster is None else _on_cluster(tasks, folds, cluster)
     )
-    outcomes: list[Outcome] = []
+    outcomes: list[FoldScores] = []
     with closing(work):
         for outcome in work:
             outcomes.append(outcome)
@@ -102,8 +102,8 @@ def search(
 
 
 def _on_threads(
-    tasks: Sequence[Callable[[Fold], Outcome]], folds: Sequence[Fold], jobs: int
-) -> Generator[Outcome, None, None]:
+    tasks: Sequence[Callable[[Fold], FoldScores]], folds: Sequence[Fold], jobs: int
+) -> Generator[FoldScores, None, None]:
     """The solvers release the GIL, so threads serve, and need no time to start."""
     work = [delayed(task)(fold) for task in tasks for fold in folds]
     with one_thread(len(folds[0].learnt)):
@@ -111,8 +111,8 @@ def _on_threads(
 
 
 def _on_cluster(
-    tasks: Sequence[Callable[[Fold], Outcome]], folds: Sequence[Fold], cluster: str
-) -> Generator[Outcome, None, None]:
+    tasks: Sequence[Callable[[Fold], FoldScores]], folds: Sequence[Fold], cluster: str
+) -> Generator[FoldScores, None, None]:
     """Not through joblib, which runs the jobs here if the cluster has only one thread."""
     try:
         from distributed import Client
@@ -132,7 +132,7 @@ def _on_cluster(
 
 def _validate(
     fold: Fold, kernel: KernelChoice, settings: Sequence[Setting], options: FitOptions
-) -> Outcome:
+) -> FoldScores:
     """Accuracy, or the mean squared error, on the held-out rows."""
     learnt, held_out, classes = fold
     fitter = Fitter(learnt, kernel, replace(options, settings=len(settings)), starts={})
@@ -153,7 +153,7 @@ def _validate(
             listed = classes[class_order(learnt.rule, len(classes))]
             chosen = listed[winners(learnt.rule, values, len(classes))]
             scores[place] = np.mean(chosen == held_out.targets)
-    return Outcome(scores, failures)
+    return FoldScores(scores, failures)
 
 
 def _values(fitter: Fitter, fold: Fold, fits: list[Solved]) -> list[Floats]:

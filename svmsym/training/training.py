@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from svmsym.api.options import DataOptions, ParameterKeywords
 from svmsym.api.report import Report
 from svmsym.arguments import checked
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.data.reading import Data
 from svmsym.data.spelling import counted, listed
 from svmsym.language.library import ProblemLike, load_problem
@@ -46,7 +46,7 @@ class Training(Report):
     model: TrainedModel
     title: str
     givens: Mapping[str, float]
-    table: Table
+    table: DataTable
 
     @property
     def status(self) -> str:
@@ -145,7 +145,7 @@ def train(
     """Train any problem that has a `predict` line. The result's `model` predicts, and is saved.
 
     Args:
-        data: A data file, a `Table`, or givens by name.
+        data: A data file, a `DataTable`, or givens by name.
         kernel: A name or a formula; by default "rbf", or "linear" if the dual has no kernel form.
         multi_class: How a two-class problem serves more: "ovo" trains one class against one, and
             "ovr" each against the rest.
@@ -172,7 +172,9 @@ def training_of(
     return fit(examples, table, KernelChoice.of(kernel), how)
 
 
-def fit(examples: Examples, table: Table, kernel: KernelChoice, options: FitOptions) -> Training:
+def fit(
+    examples: Examples, table: DataTable, kernel: KernelChoice, options: FitOptions
+) -> Training:
     """Train on all of the table, under its own scaling."""
     examples = replace(examples, rows=table.features)
     with Monitor(options.tol, verbose=False) as monitor:

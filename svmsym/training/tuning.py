@@ -25,7 +25,7 @@ from svmsym.models.learner import learner_of
 from svmsym.solving.options import require_tolerance
 from svmsym.training.prediction import predictions, table_for
 from svmsym.training.reading import read_examples
-from svmsym.training.search import Outcome, Progress, make_folds, search
+from svmsym.training.search import FoldScores, Progress, make_folds, search
 from svmsym.training.training import DEFAULT_PROBLEM, Setting, fit
 from svmsym.training.tuning_report import Tuning, ranked_cells
 
@@ -150,7 +150,7 @@ def _kernels(names: list[str], *parameters: Any) -> list[KernelChoice]:
     return list(kernels.values())
 
 
-def _failures(found: list[list[Outcome]]) -> dict[tuple[int, int], str]:
+def _failures(found: list[list[FoldScores]]) -> dict[tuple[int, int], str]:
     return {
         (setting, kernel): reason
         for kernel, outcomes in enumerate(found)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
 
-from svmsym.data import Table
+from svmsym.data import DataTable
 from svmsym.data.libsvm import read_libsvm
 from svmsym.data.options import ReadOptions
 from svmsym.errors import InputError
@@ -65,7 +65,7 @@ def test_any_text_is_refused_or_read_as_python_reads_its_words(tail):
         table = read_libsvm(text, ReadOptions(), [])
     except InputError as error:
         table = error
-    if isinstance(table, Table):
+    if isinstance(table, DataTable):
         rows = [line.split() for line in re.sub(" *: *", ":", text).split("\n") if line.strip()]
         assert table.labels.tolist() == [float(row[0]) for row in rows]
         for r, row in enumerate(rows):

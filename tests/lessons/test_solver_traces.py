@@ -126,9 +126,9 @@ def test_compared_solvers_agree_and_are_scored_on_the_test_data(tmp_path):
         derived("soft-margin"), tmp_path / "train.csv", test=tmp_path / "test.csv",
         kernels=["linear", "rbf"], solvers=["cg", "polyak", "smo", "general", "osuna"],
     )  # fmt: skip
-    assert [contest.spectrum.rank for contest in found.contests] == [1, 4]
-    for contest in found.contests:
-        by_name = {entrant.solver: entrant for entrant in contest.entrants}
+    assert [compared.spectrum.rank for compared in found.by_kernel] == [1, 4]
+    for compared in found.by_kernel:
+        by_name = {row.solver: row for row in compared.runs}
         assert by_name.pop("cg").status == "unsupported"
         assert all(e.status == "optimal" and e.gap < 1e-6 for e in by_name.values())
         assert all(e.difference < 1e-4 for e in by_name.values())
@@ -138,8 +138,8 @@ def test_compared_solvers_agree_and_are_scored_on_the_test_data(tmp_path):
 
 def test_the_condition_number_is_that_of_the_duals_matrix():
     data = {"x": [[1, 0], [0, 3]], "y": [1, -1]}
-    (contest,) = svmsym.compare(derived("no-bias"), data, solvers=["smo"]).contests
-    assert contest.spectrum.condition == pytest.approx(9)
+    (compared,) = svmsym.compare(derived("no-bias"), data, solvers=["smo"]).by_kernel
+    assert compared.spectrum.condition == pytest.approx(9)
 
 
 def test_a_test_label_that_training_never_saw_is_refused():

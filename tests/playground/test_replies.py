@@ -133,5 +133,5 @@ def test_three_solvers_reach_one_point():
     ("problem", "status"), [("hard-margin", "infeasible"), ("logistic", "unsupported")]
 )
 def test_clarabel_reports_on_the_primal(problem, status):
-    race = compare(problem, {"x": [0, 1, 2], "y": [1, -1, 1]}, solvers=["clarabel"])
-    assert race.contests[0].entrants[0].status == status
+    comparison = compare(problem, {"x": [0, 1, 2], "y": [1, -1, 1]}, solvers=["clarabel"])
+    assert comparison.by_kernel[0].runs[0].status == status

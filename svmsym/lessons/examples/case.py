@@ -12,8 +12,7 @@ from msgspec import Meta, Struct
 from svmsym.api.options import Keywords
 from svmsym.api.report import Report
 from svmsym.compile.instance import Instance, dense
-from svmsym.data import Table as DataTable
-from svmsym.data import read_data
+from svmsym.data import DataTable, read_data
 from svmsym.errors import InputError
 from svmsym.language.syntax import Name
 from svmsym.lessons.examples.figures import Figures

@@ -10,7 +10,7 @@ from msgspec import Meta
 from svmsym.api.path import path
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
-from svmsym.data import Table as DataTable
+from svmsym.data import DataTable
 from svmsym.duality.steps import problem_formulas, prose
 from svmsym.errors import InputError
 from svmsym.language.library import load_problem
@@ -32,7 +32,11 @@ class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
     explicit: bool = False
 
     def run(self) -> CaseResult:
-        data = contest(self.read_table(), *self.classes) if self.classes else self.read_data()
+        data = (
+            binary_subproblem(self.read_table(), *self.classes)
+            if self.classes
+            else self.read_data()
+        )
         solution = solve(self.problem, data, **self.options)
         solved = SolvedCase(solution)
         blocks: list[Block] = [Formulas(problem_formulas(solution.instance.problem))]
@@ -81,7 +85,7 @@ def table_blocks(table: DataTable) -> tuple[Block, ...]:
     return numbered({**columns, table.encoding.label_name or "y": list(table.spelled_labels or ())})
 
 
-def contest(table: DataTable, positive: str, negative: str | None = None) -> DataTable:
+def binary_subproblem(table: DataTable, positive: str, negative: str | None = None) -> DataTable:
     """The rows of two classes, or all rows, with +1 for the first class and −1 for the others."""
     labels = np.array(table.spelled_labels)
     for name in (positive, negative or positive):

@@ -10,12 +10,12 @@ from numeric.arrays import Floats
 from svmsym.api.deriving import derive
 from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
-from svmsym.data import Table as DataTable
+from svmsym.data import DataTable
 from svmsym.duality.steps import prose
 from svmsym.errors import InputError
 from svmsym.lessons.examples.case import CaseResult, Posed, numbered
 from svmsym.lessons.examples.figures import figures
-from svmsym.lessons.examples.solving import contest, table_blocks
+from svmsym.lessons.examples.solving import binary_subproblem, table_blocks
 from svmsym.models.classes import winners
 from svmsym.render.document import Block, Paragraph
 
@@ -65,5 +65,7 @@ class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
     def _values(self, table: DataTable, sides: list[tuple[str, ...]]) -> Floats:
         """A row for each point, and a column for each machine."""
         derivation = derive(self.problem)
-        machines = (solve(derivation, contest(table, *side), **self.options) for side in sides)
+        machines = (
+            solve(derivation, binary_subproblem(table, *side), **self.options) for side in sides
+        )
         return np.column_stack([machine.predict(dense(table.features)) for machine in machines])

@@ -94,7 +94,7 @@ class Narrator:
     def _told(self, step: TraceStep) -> tuple[Prose, list[Formula]]:
         d = step.details
         if step.kind == "price":
-            text = "The bounded problem is solved, but misses the equality, so its price moves."
+            text = "The bounded problem is solved, but misses the equality. Its multiplier moves."
             facts = (("excess", "r"), ("penalty", "rho"), ("price", "lambda"))
             return prose(text), [Formula(self._is(name, d[key]), key) for key, name in facts]
         if "direction" in d:

@@ -1,4 +1,4 @@
-"""Each solver as a stream of moves on a `Quadratic`. A stream may be endless."""
+"""Each solver as a stream of moves on a `TracedProblem`. A stream may be endless."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from numeric.textbook import pairs, platt
 from numeric.textbook.polyak import polyak_steps
 from numeric.textbook.steps import Step
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.lessons.traces.quadratic import Quadratic
+from svmsym.lessons.traces.quadratic import TracedProblem
 
 
 @dataclass(frozen=True)
-class Move:
+class Iterate:
     """A move to the point x, with what the method worked out on the way."""
 
     kind: str
@@ -37,15 +37,15 @@ class Settings:
     forced: dict[int, int]
 
 
-def smo(problem: Quadratic, settings: Settings) -> Iterator[Move]:
+def smo(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
     _require_separate(problem)
     steps = pairs.pair_steps(problem.qp, settings.start, settings.tolerance)
     return (_along_line(problem, step) for step in steps)
 
 
 def decomposed(
-    rule: Callable[[int], pairs.Rule], problem: Quadratic, settings: Settings
-) -> Iterator[Move]:
+    rule: Callable[[int], pairs.Rule], problem: TracedProblem, settings: Settings
+) -> Iterator[Iterate]:
     _require_separate(problem)
     chooser = rule(settings.working_set)
     rounds = pairs.decomposition_rounds(problem.qp, chooser, settings.start, settings.tolerance)
@@ -54,19 +54,19 @@ def decomposed(
             yield _along_line(problem, step, round=number, working=found.working.tolist())
 
 
-def _require_separate(problem: Quadratic) -> None:
+def _require_separate(problem: TracedProblem) -> None:
     if ((problem.qp.region.rows != 0).sum(axis=0) > 1).any():
         raise UnsupportedError(
             "this dual's equalities share variables, so no pair can move alone. Try polyak."
         )
 
 
-def _along_line(problem: Quadratic, step: Step, **context: Any) -> Move:
+def _along_line(problem: TracedProblem, step: Step, **context: Any) -> Iterate:
     """A step on one variable or two, told by the last of them as Platt tells it by α₂."""
     moving = np.flatnonzero(step.direction)
     x, d, box = step.x[moving], step.direction[moving], problem.box[moving]
     if step.kind == "ray":
-        return Move("ray", step.x, {**context, "moving": moving.tolist()})
+        return Iterate("ray", step.x, {**context, "moving": moving.tolist()})
     old, d = x - step.length * d, d / d[-1]
     down, up = box.reach(x, -d), box.reach(x, d)
     eta = d @ problem.qp.Q[np.ix_(moving, moving)] @ d
@@ -79,10 +79,10 @@ def _along_line(problem: Quadratic, step: Step, **context: Any) -> Move:
         "unclipped": x[-1] - step.gradient[moving] @ d / eta if eta > 0 else None,
         "clipped": bool(step.blocked),
     }
-    return Move(step.kind, step.x, context | details)
+    return Iterate(step.kind, step.x, context | details)
 
 
-def platts(problem: Quadratic, settings: Settings) -> Iterator[Move]:
+def platts(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
     """An example that is examined in vain makes an "idle" move."""
     y, C = _as_classifier(problem)
     if settings.start.any():
@@ -92,7 +92,7 @@ def platts(problem: Quadratic, settings: Settings) -> Iterator[Move]:
         for look in platt.platt_steps(K, y, C, settings.tolerance, settings.forced):
             place = {"sweep": look.sweep, "among": look.kind, "i2": look.example}
             if (update := look.update) is None:
-                yield Move("idle", x, place)
+                yield Iterate("idle", x, place)
                 continue
             x, i1, i2 = update.alpha, update.i1, update.i2
             details = {
@@ -104,12 +104,12 @@ def platts(problem: Quadratic, settings: Settings) -> Iterator[Move]:
             if update.non_bound > 1:
                 details["partner_error"] = update.E1
             own = {name: value for name, value in vars(update).items() if name != "alpha"}
-            yield Move("pair", x, place | own | details)
+            yield Iterate("pair", x, place | own | details)
     except platt.EndlessStepError:
-        yield Move("ray", x)
+        yield Iterate("ray", x)
 
 
-def _as_classifier(problem: Quadratic) -> tuple[Numbers, Any]:
+def _as_classifier(problem: TracedProblem) -> tuple[Numbers, Any]:
     """The labels and C, if the dual has the one shape that Platt's formulas assume."""
     y, region = problem.labels, problem.qp.region
     if not (
@@ -128,19 +128,19 @@ def _as_classifier(problem: Quadratic) -> tuple[Numbers, Any]:
     return y, region.upper[0]
 
 
-def polyak(problem: Quadratic, settings: Settings) -> Iterator[Move]:
-    def described(step: Step) -> Move:
+def polyak(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
+    def described(step: Step) -> Iterate:
         is_free = problem.box.can_fall(step.x) & problem.box.can_rise(step.x)
         details = {
             "direction": step.direction, "length": step.length, "curvature": step.curvature,
             "gradient": step.gradient, "active": np.flatnonzero(~is_free).tolist(),
         }  # fmt: skip
-        return Move(step.kind, step.x, details)
+        return Iterate(step.kind, step.x, details)
 
-    return _priced(problem, settings, lambda *run: map(described, polyak_steps(*run)))
+    return _by_multipliers(problem, settings, lambda *run: map(described, polyak_steps(*run)))
 
 
-def conjugate_gradients(problem: Quadratic, settings: Settings) -> Iterator[Move]:
+def conjugate_gradients(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
     if (problem.box.has_lower | problem.box.has_upper).any():
         raise UnsupportedError(
             "conjugate gradients keep no bounds, and this dual has some. Try polyak, which adds "
@@ -149,21 +149,21 @@ def conjugate_gradients(problem: Quadratic, settings: Settings) -> Iterator[Move
     return polyak(problem, settings)
 
 
-def coordinates(problem: Quadratic, settings: Settings) -> Iterator[Move]:
-    def moves(qp: DenseQP, start: Numbers, tolerance: Any) -> Iterator[Move]:
+def coordinates(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
+    def moves(qp: DenseQP, start: Numbers, tolerance: Any) -> Iterator[Iterate]:
         inner = replace(problem, qp=qp)
         return (_along_line(inner, step) for step in pairs.coordinate_steps(qp, start, tolerance))
 
-    return _priced(problem, settings, moves)
+    return _by_multipliers(problem, settings, moves)
 
 
-def _priced(
-    problem: Quadratic, settings: Settings, within_bounds: Callable[..., Iterator[Move]]
-) -> Iterator[Move]:
+def _by_multipliers(
+    problem: TracedProblem, settings: Settings, within_bounds: Callable[..., Iterator[Iterate]]
+) -> Iterator[Iterate]:
     """Keep the equalities Ex = t by the method of multipliers (Hestenes; Powell, 1969).
 
-    Each round minimises f + priceᵀ(Ex − t) + ρ‖Ex − t‖²/2 within the bounds, and then a "price"
-    move adds ρ(Ex − t) to the price. ρ grows when the excess is slow to fall.
+    Each round minimises f + λᵀ(Ex − t) + ρ‖Ex − t‖²/2 within the bounds, and then a "price"
+    step adds ρ(Ex − t) to the multiplier λ. ρ is quadrupled if the excess has not halved.
     """
     qp, x = problem.qp, settings.start
     E, t, equal = qp.region.rows, qp.region.limits, qp.region.equal
@@ -172,9 +172,9 @@ def _priced(
         return
     bounds = replace(qp.region, rows=E[:0], limits=t[:0], equal=equal[:0])
     rho = (abs(qp.Q.diagonal().sum()) or problem.number(1)) / (E * E).sum()
-    price, last = 0 * t, None
+    multiplier, last = 0 * t, None
     while True:
-        inner = DenseQP(qp.Q + rho * (E.T @ E), qp.c + (price - rho * t) @ E, bounds)
+        inner = DenseQP(qp.Q + rho * (E.T @ E), qp.c + (multiplier - rho * t) @ E, bounds)
         for move in within_bounds(inner, x, settings.tolerance):
             yield move
             if move.kind == "ray":
@@ -184,15 +184,15 @@ def _priced(
         size = np.abs(excess).max()
         if rho * size <= settings.tolerance:
             return
-        price = price + rho * excess
-        yield Move("price", x, {"excess": excess, "penalty": rho, "price": price})
+        multiplier = multiplier + rho * excess
+        yield Iterate("price", x, {"excess": excess, "penalty": rho, "price": multiplier})
         rho, last = rho * (4 if last is not None and 2 * size > last else 1), size
 
 
 @dataclass(frozen=True)
 class Method:
     title: str
-    moves: Callable[[Quadratic, Settings], Iterator[Move]]
+    moves: Callable[[TracedProblem, Settings], Iterator[Iterate]]
     summary: str
     tolerance: float = 1e-6
     options: tuple[str, ...] = ()

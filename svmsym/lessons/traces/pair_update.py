@@ -20,6 +20,8 @@ from svmsym.language.syntax import Name, Node, relate
 from svmsym.lessons.traces.running import Run
 
 COMPARED_STEPS = 20
+STEP_ERROR = 1e-6
+"""The relative round-off allowed in η, which is a difference of kernel values that may cancel."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def pair_update(
     count, worst = min(len(taken), COMPARED_STEPS), max(errors)
     detail = "exactly" if exact and not worst else f"to {worst:.0e} relative"
     name = f"these formulas give η and the unclipped value of {count} of the {len(taken):,} steps"
-    return PairUpdate(formulas, Check(name, worst <= (0 if exact else 1e-6), detail))
+    return PairUpdate(formulas, Check(name, worst <= (0 if exact else STEP_ERROR), detail))
 
 
 def _error(derived: Any, ran: Any, size: Any) -> float:

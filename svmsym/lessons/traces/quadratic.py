@@ -25,10 +25,12 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.language.numbers import parse_number
 
 MOST_UNKNOWNS = 500
+START_ERROR = 1e-12
+"""A start in floats may miss an equality by the round-off of its sum."""
 
 
 @dataclass(frozen=True, eq=False)
-class Quadratic:
+class TracedProblem:
     """`qp` is minimised, and the objective that the user sees is sign·(its value + constant).
 
     Its rows are all equalities. `labels` has the points' signs, if the problem has such a label.
@@ -72,7 +74,7 @@ class Quadratic:
             if len(x) != self.layout.size:
                 raise InputError(f"the start needs {self.layout.size} numbers, not {len(x)}")
             missed = np.abs(np.asarray(region.rows @ x - region.limits, dtype=np.float64))
-            if (self.box.clip(x) != x).any() or (missed > 1e-12).any():
+            if (self.box.clip(x) != x).any() or (missed > START_ERROR).any():
                 raise InputError("the start does not meet the constraints")
             return x
         x = np.asarray(origin(self.qp, None) + 0 * self.qp.c)
@@ -85,7 +87,7 @@ class Quadratic:
 
 def quadratic_of(
     derivation: Derivation, instance: Instance, kernel: Kernel, exact: bool
-) -> Quadratic:
+) -> TracedProblem:
     """The dual. A plain problem without constraints has no multipliers, and is taken itself."""
     if not derivation.problem.indices and not derivation.problem.constraints:
         return _unconstrained(derivation, instance, exact)
@@ -102,7 +104,7 @@ def quadratic_of(
     problem = functions.dense.bind(values)
     region, note = _as_equalities(problem.region)
     label = instance.task.label
-    return Quadratic(
+    return TracedProblem(
         replace(problem.quadratic(), region=region),
         problem.constant(),
         -functions.duality.program.sign,
@@ -128,7 +130,7 @@ def _as_equalities(region: Polyhedron) -> tuple[Polyhedron, str]:
     return replace(region, rows=table[:, :-1], limits=table[:, -1], equal=equal), note
 
 
-def _unconstrained(derivation: Derivation, instance: Instance, exact: bool) -> Quadratic:
+def _unconstrained(derivation: Derivation, instance: Instance, exact: bool) -> TracedProblem:
     unknowns = tuple(declaration.symbol for declaration in derivation.problem.unknowns)
     symbols = [sympy.Symbol(symbol.name) for symbol in unknowns]
     givens = {sympy.Symbol(n): to_rational(v.item()) for n, v in instance.rationals.items()}
@@ -145,4 +147,4 @@ def _unconstrained(derivation: Derivation, instance: Instance, exact: bool) -> Q
     endless = np.full(size, np.inf, dtype=kind)
     region = Polyhedron(-endless, endless, Q[:0], Q[0, :0], np.ones(0, dtype=bool))
     qp = DenseQP(Q, at_origin(*map(f.diff, symbols)), region)
-    return Quadratic(qp, at_origin(f)[0], sign, Layout(unknowns, {}), is_dual=False)
+    return TracedProblem(qp, at_origin(f)[0], sign, Layout(unknowns, {}), is_dual=False)

@@ -17,8 +17,8 @@ from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language.source import suggestion
-from svmsym.lessons.traces.methods import METHODS, Method, Move, Settings
-from svmsym.lessons.traces.quadratic import Quadratic, quadratic_of
+from svmsym.lessons.traces.methods import METHODS, Iterate, Method, Settings
+from svmsym.lessons.traces.quadratic import TracedProblem, quadratic_of
 from svmsym.wording import option
 
 WORKING_SET = 4
@@ -46,7 +46,7 @@ class Run:
     """`passes` has, for each of Platt's passes, whether each examined point led to a step."""
 
     solver: str
-    problem: Quadratic
+    problem: TracedProblem
     start: TraceStep
     steps: tuple[TraceStep, ...]
     passes: Mapping[int, Mapping[int, bool]]
@@ -107,7 +107,7 @@ def run_method(
         slope = problem.number(float(f"{tolerance * scale:.3g}"))
         moves = method.moves(problem, Settings(x, slope, size, dict(forced or {})))
         steps, passes, ending = _taken(problem, moves, max_steps)
-        first = _recorded(problem, Move("start", x))
+        first = _recorded(problem, Iterate("start", x))
         return Run(
             solver, problem, first, steps, passes, ending, float(slope), max_steps, why_inexact
         )
@@ -132,7 +132,7 @@ def _why_floats(derivation: Derivation, instance: Instance, kernel: Kernel) -> s
 
 @np.errstate(all="ignore")
 def _taken(
-    problem: Quadratic, moves: Iterator[Move], most: int
+    problem: TracedProblem, moves: Iterator[Iterate], most: int
 ) -> tuple[tuple[TraceStep, ...], dict[int, dict[int, bool]], Literal["finished", "limit", "ray"]]:
     steps: list[TraceStep] = []
     passes: dict[int, dict[int, bool]] = {}
@@ -148,7 +148,7 @@ def _taken(
     return tuple(steps), passes, "finished"
 
 
-def _recorded(problem: Quadratic, move: Move) -> TraceStep:
+def _recorded(problem: TracedProblem, move: Iterate) -> TraceStep:
     x = move.x + 0 * problem.qp.c
     if problem.is_exact and max(v.height_bits() for v in x) * np.log10(2) > EXACT_DIGITS:
         raise _LongFractionsError

@@ -32,9 +32,14 @@ from svmsym.render.solution import setting_blocks
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
 
-PRICED = (
-    "This method keeps bounds alone, so each equality gets a price and a penalty, and the price is "
-    "corrected after each solve. Until the last, the points miss the equality."
+ZERO_SHARE = 1e-6
+"""An optimum below this share of its distance from the start counts as 0."""
+TOLERANCES_OFF, LEAST_SHORTFALL = 10, 1e-4
+"""A method stops on its slopes, which bound the objective's error only roughly. So a run counts as
+arrived within this many of its tolerances, and always within this relative shortfall."""
+BY_MULTIPLIERS = (
+    "This method keeps bounds alone, so each equality gets a multiplier and a penalty, and the "
+    "multiplier is corrected after each solve. Until the last, the points miss the equality."
 )
 
 
@@ -92,12 +97,14 @@ def shortfall(run: Run, optimum: Result) -> float:
     An optimum of 0 is measured against the start.
     """
     aim = optimal_objective(run, optimum)
-    size = max(abs(aim), 1e-6 * abs(float(run.start.objective) - aim))
+    size = max(abs(aim), ZERO_SHARE * abs(float(run.start.objective) - aim))
     return abs(float(run.last.objective) - aim) / (size or 1)
 
 
 def is_close(run: Run, optimum: Result) -> bool:
-    return run.ending == "finished" and shortfall(run, optimum) <= max(10 * run.tolerance, 1e-4)
+    return run.ending == "finished" and shortfall(run, optimum) <= max(
+        TOLERANCES_OFF * run.tolerance, LEAST_SHORTFALL
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,8 +178,8 @@ class Trace(Report):
         else:
             yield Paragraph(prose("With no constraints, the steps are taken on the objective f."))
             yield Formulas(problem_formulas(derivation.problem))
-        priced = [PRICED] if any(step.kind == "price" for step in run.steps) else []
-        yield Paragraph(prose(" ".join([METHODS[run.solver].summary, *priced])))
+        corrected = [BY_MULTIPLIERS] if any(step.kind == "price" for step in run.steps) else []
+        yield Paragraph(prose(" ".join([METHODS[run.solver].summary, *corrected])))
         numbers = f"decimals, as {run.why_inexact}" if run.why_inexact else "exact"
         yield Paragraph(
             prose(
