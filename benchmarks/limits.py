@@ -53,7 +53,8 @@ def grow(size: int) -> tuple[object, ...]:
 
 def tile_rates(width: int, single: bool) -> tuple[float, float]:
     """Gaussian kernel values a second, and the flop rate of their inner products alone."""
-    from numeric.gram import Gram, Kernel
+    from numeric.gram import Gram
+    from numeric.kernel import Kernel
     from numeric.smo.products import products_of
 
     rows = np.random.default_rng(0).normal(size=(16384, width))

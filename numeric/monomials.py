@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.arrays import Floats, Numbers
-from numeric.gram import Gram, Kernel, dense
+from numeric.gram import Gram
+from numeric.kernel import Kernel, dense
 
 
 def monomial_count(gram: Gram) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from numeric.blas import one_thread
 from numeric.forms import KernelQP, KernelSolution, Status, Tolerance
-from numeric.gram import Kernel
+from numeric.kernel import Kernel
 
 ROUND_OFF = 16 * float(np.finfo(np.float64).eps)
 """The relative error that we allow a short sum of doubles."""

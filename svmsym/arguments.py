@@ -3,7 +3,7 @@
 import inspect
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from fractions import Fraction
@@ -29,6 +29,7 @@ from svmsym.wording import option
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
+LISTS = (Sequence, Iterable)
 NAMES: dict[Any, str] = {
     NoneType: "None",
     bool: "True or False",
@@ -119,7 +120,7 @@ def _converted(value: Any, kind: Any) -> Any:
         return Path(os.fsdecode(value))
     elif origin is Mapping and isinstance(value, Mapping):
         return {_converted(key, parts[0]): _converted(own, parts[1]) for key, own in value.items()}
-    elif _is_list(kind):
+    elif origin in LISTS:
         if not isinstance(value, str | bytes | Mapping):
             with suppress(TypeError):
                 return tuple(_converted(item, parts[0]) for item in value)
@@ -139,17 +140,12 @@ def _number(value: Any, kind: type) -> Any:
     raise _MismatchError
 
 
-def _is_list(kind: Any) -> bool:
-    origin = get_origin(kind)
-    return inspect.isclass(origin) and issubclass(origin, Iterable) and origin is not Mapping
-
-
 def _described(kind: Any) -> str:
     origin, parts = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType, Literal):
         *others, last = dict.fromkeys(map(repr if origin is Literal else _described, parts))
         return f"{', '.join(others)} or {last}" if others else last
-    if origin is Mapping or _is_list(kind):
+    if origin is Mapping or origin in LISTS:
         whole = f"a mapping{' by name' * (parts[0] is str)}" if parts[1:] else "a list"
         return whole if parts[-1] is Any else f"{whole} (each value {_described(parts[-1])})"
     name = origin.__name__

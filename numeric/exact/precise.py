@@ -10,7 +10,8 @@ from numeric.arithmetic import from_flint, is_finite, rational, rationals, to_fl
 from numeric.arrays import Floats, Numbers
 from numeric.exact.solver import solve_precise
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Polyhedron, Tolerance
-from numeric.gram import Gram, Kernel, dense
+from numeric.gram import Gram
+from numeric.kernel import Kernel, dense
 from numeric.monomials import monomial_count, monomials
 
 DIGITS = 60

@@ -9,7 +9,7 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats
 from numeric.forms import KernelQP, KernelSolution, Tolerance
-from numeric.gram import Kernel
+from numeric.kernel import Kernel
 from numeric.monomials import monomials
 from numeric.newton.barrier import Barrier, Model, Quadratic
 from numeric.newton.features import LowRank

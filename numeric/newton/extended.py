@@ -9,7 +9,7 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Ints, Numbers
 from numeric.forms import KernelQP, KernelSolution, Tolerance
-from numeric.gram import Kernel, dense
+from numeric.kernel import Kernel, dense
 from numeric.newton.barrier import saddle_solver
 
 METHOD = "interior point, refined"

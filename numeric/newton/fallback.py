@@ -14,7 +14,8 @@ from numeric.blas import one_thread
 from numeric.exact.active_set import minimise
 from numeric.exact.precise import solve_small
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Polyhedron, Status, Tolerance
-from numeric.gram import Gram, Kernel, dense
+from numeric.gram import Gram
+from numeric.kernel import Kernel, dense
 from numeric.newton.central_path import is_definite, through_features, through_matrix
 from numeric.newton.extended import sharpened
 from numeric.newton.features import cholesky_features, explicit_features

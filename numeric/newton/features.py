@@ -8,7 +8,8 @@ from scipy.linalg import qr
 from numeric import optimality
 from numeric.arrays import Floats
 from numeric.forms import KernelQP
-from numeric.gram import Gram, Kernel, dense
+from numeric.gram import Gram
+from numeric.kernel import Kernel, dense
 from numeric.monomials import monomial_count, monomials
 from numeric.newton.barrier import Solve, symmetric_solver
 

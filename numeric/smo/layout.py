@@ -16,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from numeric.arrays import Floats, Ints, Numbers
-from numeric.gram import Kernel, dense
+from numeric.kernel import Kernel, dense
 from numeric.smo.compiling import compiled, compiled_sum
 
 GAUSSIAN, TANH = -1, -2

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
-from numeric.gram import FAR_FLUNG, TILE, Gram, Kernel, dense
+from numeric.kernel import FAR_FLUNG, TILE, Kernel, PairFunction, dense
 from numeric.smo.layout import Layout, Rows, without_empty_columns
 from numeric.smo.simd import STRIP, padded, square
 from numeric.smo.threads import in_pieces
@@ -23,6 +23,19 @@ WORTH_STORING = 14.0
 """Cycles a kernel value must cost for it to be stored and not computed again."""
 
 _LANES = STRIP // 4
+
+
+class Matrix(Protocol):
+    """A `Gram`. That class calls on this module for its large products, and so lies above it."""
+
+    rows: Any
+    kernel: Kernel | PairFunction | None
+
+    def __len__(self) -> int: ...
+    def among(self, points: Ints) -> "Matrix": ...
+    def block(self, left: Ints, right: Ints) -> Floats: ...
+    def diagonal(self) -> Floats: ...
+    def times_uncompiled(self, coefficients: Floats, at: Any) -> Floats: ...
 
 
 class Products(Protocol):
@@ -116,7 +129,7 @@ class Stored:
 class Cached(Stored):
     """For a kernel that tiles cannot compute: rows on demand, the least recently used leaving."""
 
-    def __init__(self, gram: Gram, cache_mb: float) -> None:
+    def __init__(self, gram: Matrix, cache_mb: float) -> None:
         self.gram, size = gram, len(gram)
         capacity = min(size, max(32, int(cache_mb * 2**17 / size)))
         super().__init__(np.empty((capacity, size)), float(np.abs(gram.diagonal()).max()))
@@ -214,14 +227,14 @@ def arrange(kernel: Any, *tables: Any) -> tuple[list[Rows], float] | None:
 class Cross:
     """The kernel values between a matrix's points and new rows, in double precision."""
 
-    def __init__(self, gram: Gram, at: Any) -> None:
+    def __init__(self, gram: Matrix, at: Any) -> None:
         self.gram, self.at = gram, at
         self._arranged = arrange(gram.kernel, gram.rows, at) if len(gram) else None
 
     def times(self, sources: slice, coefficients: Floats) -> Floats:
         """coefficients @ K(points[sources], new rows)."""
         if self._arranged is None:
-            part = Gram(self.gram.rows[sources], self.gram.kernel)
+            part = self.gram.among(np.arange(len(self.gram))[sources])
             return part.times_uncompiled(coefficients.T, self.at).T
         old, new = self._arranged[0]
         out = np.zeros((len(coefficients), len(new.h)))
@@ -230,7 +243,7 @@ class Cross:
         return out
 
 
-def products_of(gram: Gram, cache_mb: float) -> Products:
+def products_of(gram: Matrix, cache_mb: float) -> Products:
     """The fastest way to the values of this matrix."""
     if gram.kernel is None:
         matrix = np.ascontiguousarray(dense(gram.rows))

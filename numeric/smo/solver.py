@@ -7,7 +7,8 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Ints
 from numeric.forms import KernelQP, KernelSolution, Status, Tolerance
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.smo.direct import TINY, TINY_SHARE, USUAL_SHARE
 from numeric.smo.pointwise import PointSweeper, is_pointwise
 from numeric.smo.products import DOUBLE_ROUND_OFF, Products, products_of

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from numeric.forms import KernelQP, Tolerance
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.smo.direct import TINY, Problems, measure
 from numeric.smo.products import Cross
 from numeric.smo.repeats import FEWEST_ROWS

@@ -30,7 +30,7 @@ def exercise(
     output: str | None,
     overwrite: bool,
     solution: bool,
-    format: str | None,
+    format: Any,
     ascii: bool,
     **request: Any,
 ) -> None:

@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
@@ -33,7 +33,7 @@ def goes_to_file(output: str | None) -> bool:
     return False
 
 
-def show(report: Report, format: str, output: str | None = None, ascii: bool = False) -> None:
+def show(report: Report, format: Any, output: str | None = None, ascii: bool = False) -> None:
     is_plain = ascii or (output is None and not shows_unicode(sys.stdout))
     options = click.get_current_context().meta.get(RENDERING, {})
     emit(report.render("ascii" if format == "text" and is_plain else format, **options), output)

@@ -11,7 +11,8 @@ from svmsym.wording import option
 Column = str | int
 Nominal = Literal["one-hot", "ordinal"]
 Scale = Literal["minmax", "standard"]
-Categories = Mapping[Column, Sequence[str | int] | None]
+Categories = Mapping[Any, Sequence[str | int] | None]
+"""By column."""
 
 
 class ReadKeywords(TypedDict, total=False):

@@ -30,6 +30,8 @@ class Scaling:
         A shift would fill a sparse matrix, which is only divided: by the greatest magnitude, or by
         the standard deviation.
         """
+        if method not in SCALINGS:
+            raise InputError(f"the scaling is {' or '.join(SCALINGS)}, not {method!r}")
         if not isinstance(features, np.ndarray):
             zero = np.zeros(features.shape[1])
             if method == "minmax":

@@ -106,7 +106,13 @@ class DataTable:
 
     def scaled(self, method: str, rows: Ints | None = None) -> DataTable:
         """All rows, under a scaling that is fitted on `rows` alone, or by default on all."""
-        scaling = Scaling.fit(method, self.unscaled if rows is None else self.unscaled[rows])
+        try:
+            fitted_on = self.unscaled if rows is None else self.unscaled[rows]
+        except (IndexError, TypeError):
+            fitted_on = self.unscaled[:0]
+        if fitted_on.ndim != 2 or not fitted_on.shape[0]:
+            raise InputError("rows must be the places of one or more of the table's rows")
+        scaling = Scaling.fit(method, fitted_on)
         return replace(self, encoding=replace(self.encoding, scaling=scaling))
 
     def rescaled(self, rows: Ints) -> DataTable:

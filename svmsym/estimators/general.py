@@ -24,15 +24,17 @@ from svmsym.solving.solution import Result
 
 
 @checked
-def estimator(problem: ProblemLike, **parameters: Any) -> "ProblemEstimator":
+def estimator(
+    problem: ProblemLike, *, given: Mapping[str, Any] | None = None, **parameters: Any
+) -> "ProblemEstimator":
     """The classifier, regressor or novelty detector that the problem's label calls for."""
-    kind = _kind_for(load_problem(problem), parameters.get("given") or {})
+    kind = _kind_for(load_problem(problem), given or {})
     if unknown := [name for name in parameters if name not in kind._get_param_names()]:
         raise InputError(
             f"{unknown[0]} is not a parameter of {kind.__name__}. "
             f'Set a given with given={{"{unknown[0]}": …}}'
         )
-    return kind(problem, **parameters)
+    return kind(problem, given, **parameters)
 
 
 def _kind_for(problem: Problem, settled: Mapping[str, Any]) -> type["ProblemEstimator"]:

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 import sympy
 
 from svmsym.algebra.scalars import Sympy
+from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.kernels.profile import DD, at_points, by_side, coordinate, expanded, swapped
+from svmsym.language.numbers import parse_number
 
 MAX_COUPLED = 60
 """The functions of x in a kernel whose coefficient matrix is not diagonal."""
@@ -96,9 +99,10 @@ class GaussianSeries:
         weight = sympy.sqrt((2 * self.gamma) ** k / sympy.factorial(k))
         return sympy.exp(-self.gamma * x**2) * weight * x**k
 
-    def partial_sum(self, terms: int, x: Sympy, z: Sympy) -> Sympy:
-        x, z = sympy.Rational(x), sympy.Rational(z)
-        return sympy.Add(*(self.feature(k, x) * self.feature(k, z) for k in range(terms)))
+    @checked
+    def partial_sum(self, terms: int, x: Fraction | str, z: Fraction | str) -> Sympy:
+        u, v = sympy.Rational(parse_number(x, "x")), sympy.Rational(parse_number(z, "z"))
+        return sympy.Add(*(self.feature(k, u) * self.feature(k, v) for k in range(terms)))
 
     def sums_to(self, kernel: Sympy) -> bool:
         """Whether the whole series, summed in closed form, is this kernel in x1 and z1."""

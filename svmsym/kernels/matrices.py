@@ -11,9 +11,10 @@ import numpy as np
 import sympy
 from flint import arb, ctx, fmpq
 
-from numeric import gram
 from numeric.arithmetic import from_flint, to_flint
 from numeric.arrays import Floats, Numbers
+from numeric.kernel import Kernel as NumericKernel
+from numeric.kernel import dense
 from svmsym.algebra.concrete import STRICT_FLOATS, Arithmetic
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import HEADS
@@ -30,7 +31,7 @@ DIGITS = 70
 """How closely rationals stand for the values of a kernel that is not rational itself."""
 
 
-def lambdified(kernel: Kernel) -> gram.Kernel | Formula:
+def lambdified(kernel: Kernel) -> NumericKernel | Formula:
     """The fast form outer(scale·t + offset) where the formula has it, and else NumPy code."""
     kernel.require_values()
     profile = kernel.profile
@@ -51,9 +52,9 @@ def lambdified(kernel: Kernel) -> gram.Kernel | Formula:
         offset = float(argument.xreplace(dict.fromkeys((XZ, XX, ZZ), sympy.S.Zero)))
         # An exponential that may grow is left to `Formula`, which tells of an overflow.
         if not slopes[1] and outer != "exp":
-            return gram.Kernel("dot", float(slopes[0]), offset, outer)
+            return NumericKernel("dot", float(slopes[0]), offset, outer)
         if slopes[0] == -2 * slopes[1] and (outer != "exp" or slopes[1] <= 0):
-            return gram.Kernel("distance", float(slopes[1]), offset, outer)
+            return NumericKernel("distance", float(slopes[1]), offset, outer)
     return Formula(kernel)
 
 
@@ -68,7 +69,7 @@ class Formula:
         return prove(self.kernel.profile) is not None
 
     def __call__(self, left: Any, right: Any) -> Floats:
-        x, z, profile = gram.dense(left), gram.dense(right), self.kernel.profile
+        x, z, profile = dense(left), dense(right), self.kernel.profile
         with np.errstate(all="ignore"):
             values = _matrix(self.kernel, profile, x, z).astype(np.float64)
             _require_defined(self.kernel, x, z, np.isfinite(values))
@@ -79,13 +80,13 @@ class Formula:
         return values
 
 
-def _monomial(profile: Sympy) -> gram.Kernel | None:
+def _monomial(profile: Sympy) -> NumericKernel | None:
     """sympy multiplies (γ⟨x, z⟩)³ out to γ³⟨x, z⟩³."""
     coefficient, rest = profile.as_coeff_Mul()
     base, exponent = rest.as_base_exp()
     if base != XZ or not exponent.is_Integer or exponent < 1 or coefficient < 0:
         return None
-    return gram.Kernel("dot", float(coefficient ** (1 / exponent)), 0.0, int(exponent))
+    return NumericKernel("dot", float(coefficient ** (1 / exponent)), 0.0, int(exponent))
 
 
 def is_rational(kernel: Kernel) -> bool:

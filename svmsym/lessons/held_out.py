@@ -1,6 +1,7 @@
 """Test data, read as the training data were, and a model's score on them."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,8 @@ def held_out(instance: Instance, test: DataLike, header: bool | None) -> HeldOut
         raise InputError("the test data need {} and {}".format(*names))
     if labels.shape != np.shape(points)[:1]:
         raise InputError("the test data need one label for each point")
+    if not all(isinstance(cell, str | Real) for cell in labels.tolist()):
+        raise InputError("a label of the test data is a number or a text")
     if instance.task.kind == "regression":
         if labels.dtype.kind in "US":
             raise InputError("the labels of the test data must be numbers")

@@ -62,7 +62,8 @@ def _plain(value: Any) -> Any:
 
 
 def require_passes(epochs: int, points: int) -> None:
-    if not 1 <= epochs <= (most := MAX_PRESENTATIONS // points):
+    most = MAX_PRESENTATIONS // points
+    if not 1 <= epochs <= most:
         raise InputError(f"for {points:,} points, the epochs run from 1 to {most:,}, not {epochs}")
 
 

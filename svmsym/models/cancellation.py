@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.monomials import Polynomial
 from svmsym.errors import UnsupportedError
 from svmsym.models.machines import Machines

@@ -17,7 +17,8 @@ from flint import fmpq, fmpq_poly
 
 from numeric.arithmetic import rationals
 from numeric.arrays import Ints, Numbers
-from numeric.gram import Gram, Kernel, dense
+from numeric.gram import Gram
+from numeric.kernel import Kernel, dense
 from numeric.monomials import Polynomial
 from svmsym.algebra.building import dot
 from svmsym.algebra.rewriting import degree, derivative, expand, gather, without

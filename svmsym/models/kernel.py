@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numeric import gram
+from numeric.kernel import Kernel as NumericKernel
+from numeric.kernel import PairFunction
 from svmsym.errors import InputError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ class KernelChoice:
 
     name: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    given_function: gram.PairFunction | None = None
+    given_function: PairFunction | None = None
 
     @staticmethod
     def of(kernel: Kernel) -> KernelChoice:
@@ -64,13 +66,13 @@ class KernelChoice:
         return replace(self, parameters={**self.parameters, "gamma": 1 / (spread or 1.0)})
 
     @cached_property
-    def function(self) -> gram.Kernel | gram.PairFunction | None:
+    def function(self) -> NumericKernel | PairFunction | None:
         """As a `Gram` takes it."""
         if self.given_function or self.name == PRECOMPUTED:
             return self.given_function
         if self.is_named:
             gamma, degree, coef0 = (self.parameters.get(p, 0) for p in ("gamma", "degree", "coef0"))
-            return gram.Kernel.named(self.name, gamma, int(degree), coef0)
+            return NumericKernel.named(self.name, gamma, int(degree), coef0)
         from svmsym.kernels.matrices import lambdified
 
         return lambdified(self.formula())

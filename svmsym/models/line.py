@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from numeric.gram import Gram, dense
+from numeric.gram import Gram
+from numeric.kernel import dense
 from svmsym.algebra.budget import time_limit
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.functions import Functions

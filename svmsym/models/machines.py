@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from numeric.gram import Kernel, PairFunction, stacked
+from numeric.gram import stacked
+from numeric.kernel import Kernel, PairFunction
 from numeric.monomials import Polynomial
 from svmsym.models.classes import pair_members
 from svmsym.models.sums import KernelSums

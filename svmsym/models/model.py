@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from numeric.arrays import Floats, Ints
+from svmsym.arguments import checked
+from svmsym.data.arrays import table_of
 from svmsym.data.encoding import Encoding
 from svmsym.errors import InputError
 from svmsym.models.classes import Rule, winners
@@ -81,17 +83,20 @@ class TrainedModel:
 
     def values(self, rows: Any, compiled: bool = False, surplus: Floats | None = None) -> Floats:
         """A column for each machine, for rows that are encoded and scaled already."""
+        rows = rows if hasattr(rows, "shape") else table_of(rows).unscaled
         values = self.decision(rows, compiled, surplus)
         if not np.isfinite(values).all():
             point = np.isfinite(values).all(axis=1).argmin() + 1
             raise InputError(f"the model has no finite value at point {point} of the data")
         return values
 
-    def winners(self, values: Floats) -> Ints:
+    @checked
+    def winners(self, values: np.ndarray) -> Ints:
         """Each row's place among the classes."""
         return winners(self.rule, values, len(self.classes), self.breaks_ties)
 
-    def probabilities(self, values: Floats) -> Floats:
+    @checked
+    def probabilities(self, values: np.ndarray) -> Floats:
         """A column for each of the classes."""
         if self.sigmoids is None:
             raise InputError("the model was fitted without probabilities")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from numeric.gram import dense
+from numeric.kernel import dense
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.functions import Functions
 from svmsym.compile.values import bind_values, kernel_vectors

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Ints
-from numeric.gram import WORTH_COMPILING, Gram, Kernel, PairFunction, dense, squared_norms, stacked
+from numeric.gram import WORTH_COMPILING, Gram, squared_norms, stacked
+from numeric.kernel import Kernel, PairFunction, dense
 from numeric.monomials import Polynomial
 from svmsym.models.classes import pair_numbers
 

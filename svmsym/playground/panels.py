@@ -53,15 +53,15 @@ def derivation(state: State) -> dict[str, Any]:
 
 def solvers(state: State) -> dict[str, Any]:
     options = state.options
-    race = compare(
+    comparison = compare(
         state.derivation,
         state.data,
         solvers=list(RIVALS),
         kernels=[options["kernel"]],
         given=options["given"],
     )
-    (contest,) = race.contests
-    return {"solvers": [asdict(e) | {"solver": RIVALS[e.solver]} for e in contest.entrants]}
+    (compared,) = comparison.by_kernel
+    return {"solvers": [asdict(e) | {"solver": RIVALS[e.solver]} for e in compared.runs]}
 
 
 class Handout(Report):

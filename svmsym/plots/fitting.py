@@ -119,9 +119,13 @@ def _support(scene: Scene, solution: Solution) -> Numbers | None:
 
 def estimator_scene(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) -> Scene:
     """Of a fitted estimator, on the data that it was fitted to."""
+    from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
-    check_is_fitted(estimator)
+    try:
+        check_is_fitted(estimator)
+    except (NotFittedError, TypeError) as error:
+        raise InputError(f"the estimator must be a fitted one. {error}") from None
     points = drawable(table_of(X).unscaled)
     names = tuple(map(str, getattr(X, "columns", axis_names("x", points.shape[1]))))
     support = getattr(estimator, "support_", None)
@@ -138,7 +142,7 @@ def estimator_scene(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) ->
         raise InputError("this estimator is drawn with y, one label for each row")
     call = partial(_called, estimator, X)
     if task == "regressor":
-        targets = np.asarray(y, dtype=np.float64)
+        targets = table_of(points, y).real_labels()
         margin = getattr(estimator, "epsilon", None)
         decide = partial(call, "predict")
         return replace(scene, task="regression", targets=targets, decide=decide, margin=margin)
@@ -188,7 +192,7 @@ def fitted_scene(derivation: Derivation, data: DataLike, options: DataOptions) -
     count = len(model.classes)
 
     def wins(rows: Floats) -> Floats:
-        return np.eye(count, dtype=bool)[model.winners(model.values(rows))]
+        return np.asarray(np.eye(count, dtype=bool)[model.winners(model.values(rows))])
 
     scene = Scene(
         "classes",

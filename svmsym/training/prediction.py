@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def predict(
         data: A data file, which is read as the training file was; givens by name; or rows.
         label, header: As for `read_data`.
     """
-    model = load_model(model) if isinstance(model, str | PathLike) else model_in(model)
+    model = load_model(fspath(model)) if isinstance(model, str | PathLike) else model_in(model)
     reading = ReadOptions.of({"label": label, "header": header})
     return predictions(model, table_for(model.encoding, model.names, data, reading))
 

@@ -47,7 +47,7 @@ class Confusion:
             header = "label", "rows", "right", "predicted"
             table = np.column_stack([table.sum(axis=1), table.diagonal(), table.sum(axis=0)])
         rows = zip(self.labels, table.tolist(), strict=True)
-        yield document.DataTable(header, tuple((label, *map(str, row)) for label, row in rows))
+        yield document.Table(header, tuple((label, *map(str, row)) for label, row in rows))
 
     def to_json(self) -> dict[str, Any]:
         matrix = self.counts.tolist()

@@ -7,7 +7,7 @@ from sklearn import datasets, svm
 from sklearn.multiclass import OneVsRestClassifier
 
 import svmsym
-from numeric.gram import dense
+from numeric.kernel import dense
 from svmsym.models import stacks
 
 TOL = 1e-7

@@ -7,7 +7,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 import svmsym
 from numeric import optimality
 from numeric.forms import KernelQP, Tolerance
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.smo.stack import StackSolver
 from svmsym.models.warm_starts import WarmStarts
 

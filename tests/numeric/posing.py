@@ -10,7 +10,8 @@ from numeric import optimality
 from numeric.arithmetic import is_finite, rationals
 from numeric.exact.precise import dense_form, kernel_matrix
 from numeric.forms import DenseQP, KernelQP, Polyhedron
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 
 INF = np.inf
 LINEAR = Kernel()

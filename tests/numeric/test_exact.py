@@ -8,7 +8,7 @@ from numeric.arithmetic import Rationals, rationals
 from numeric.exact.active_set import minimise
 from numeric.exact.precise import solve_small
 from numeric.exact.solver import solve_exact, solve_precise
-from numeric.gram import Kernel
+from numeric.kernel import Kernel
 from numeric.standard import Face, Standard
 from tests.numeric import posing
 from tests.numeric.posing import assert_certified, program

@@ -9,7 +9,7 @@ from numeric import optimality
 from numeric.exact.precise import dense_form, kernel_matrix, solve_small
 from numeric.exact.solver import solve_exact
 from numeric.forms import Tolerance
-from numeric.gram import Kernel
+from numeric.kernel import Kernel
 from numeric.monomials import Polynomial
 from numeric.newton.extended import sharpened
 from numeric.newton.fallback import second_order_fallback

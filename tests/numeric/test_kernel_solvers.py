@@ -9,7 +9,8 @@ from scipy import sparse
 from numeric import optimality
 from numeric.exact.precise import solve_small
 from numeric.forms import Tolerance
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.newton import fallback
 from numeric.newton.fallback import second_order_fallback
 from numeric.textbook import pairs

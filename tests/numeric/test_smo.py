@@ -8,7 +8,8 @@ from scipy import sparse
 
 from numeric import optimality
 from numeric.forms import KernelQP, Tolerance
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from numeric.smo import products, solve_smo, threads
 from numeric.smo.direct import Problems
 from numeric.smo.stack import StackSolver

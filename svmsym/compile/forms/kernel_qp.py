@@ -16,7 +16,8 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Floats, Ints
 from numeric.forms import KernelQP, KernelSolution
-from numeric.gram import Gram, Kernel
+from numeric.gram import Gram
+from numeric.kernel import Kernel
 from svmsym.algebra.building import ONE, delta, divide, dot
 from svmsym.algebra.rewriting import degree, derivative, expand, gather, without
 from svmsym.algebra.signs import is_nonnegative

@@ -73,7 +73,7 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
             path.write_text(self.table, encoding="utf-8")
             try:
                 table = read_data(
-                    path, nominal=self.nominal, categories={**self.categories}, scale=self.scale
+                    path, nominal=self.nominal, categories=self.categories, scale=self.scale
                 )
             except InputError as error:
                 raise InputError(f"the table: {error.__cause__}") from None

@@ -16,7 +16,7 @@ import numpy as np
 
 from numeric.arrays import Numbers
 from numeric.gram import Gram
-from numeric.gram import Kernel as NumericKernel
+from numeric.kernel import Kernel as NumericKernel
 from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import SPACE, UNIT, Values
 from svmsym.compile.forms.form import UnsuitedError
