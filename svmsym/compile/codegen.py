@@ -19,7 +19,8 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.algebra import building
 from svmsym.algebra.concrete import NEARLY_ZERO
-from svmsym.algebra.rewriting import expand, map_factors
+from svmsym.algebra.rewriting import expand, flatten_lone, map_factors
+from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, fresh
 from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import NEW_POINT
@@ -263,6 +264,9 @@ def _data_vectors(factor: Factor) -> list[Factor | None]:
 
 def _without_loose_data(factor: Factor, power: Rational) -> Expr:
     """⟨xᵢ − a, xᵢ − a⟩ is multiplied out: behind a kernel, all the xᵢ − a would fill N × N."""
+    if power.denominator > 1 and is_nonnegative(factor.expr()) and _has_vectors(factor):
+        # Inner products may add up to just below 0, where a norm would have no value.
+        return Factor("abs", args=(flatten_lone(factor.expr()),)).expr(power)
     is_loose = factor.head == "dot" and any(
         not _data_vector(arg)
         and f.symbol.is_vector
@@ -276,6 +280,10 @@ def _without_loose_data(factor: Factor, power: Rational) -> Expr:
         if is_loose
         else factor.expr(power)
     )
+
+
+def _has_vectors(factor: Factor) -> bool:
+    return factor.head in ("dot", "group") and any(symbol.is_vector for symbol in factor.symbols)
 
 
 def _softplus_argument(expr: Expr) -> Expr | None:

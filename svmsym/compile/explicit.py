@@ -148,5 +148,5 @@ def _with_sizes(dual: Dual, instance: Instance) -> Dual:
             expr = substitute(expr, size_symbol(size), (), constant(instance.sizes[size]))
         return expr
 
-    conditions = tuple(replace(c, expr=numbered(c.expr)) for c in dual.constraints)
+    conditions = tuple(c.mapped(numbered) for c in dual.constraints)
     return replace(dual, objective=numbered(dual.objective), constraints=conditions)

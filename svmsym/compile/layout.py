@@ -15,6 +15,7 @@ from svmsym.compile.codegen import UNIT, Compiled, Values
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.tidying import linear_in
+from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 
 
@@ -51,7 +52,7 @@ def split_bounds(dual: Dual) -> tuple[list[Bound], list[Constraint]]:
     bounds, others = [], []
     for condition in dual.constraints:
         unknowns = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
-        is_lone = len(unknowns) == 1 and not condition.is_equality
+        is_lone = len(unknowns) == 1 and condition.cone == NONNEGATIVE
         scale = (
             linear_in(expand(condition.expr), unknowns[0], condition.indices) if is_lone else None
         )

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
-from svmsym.algebra.building import ZERO, content, divide, power
+from svmsym.algebra.building import content, divide, square
 from svmsym.algebra.collecting import tidy, varies
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import common_factor, degree, expand, expand_around_squares
 from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr, Index, fresh, total
-from svmsym.duality.constraint import Constraint, products
+from svmsym.duality.constraint import Constraint, Part, length, products, squares
 from svmsym.duality.program import is_multiplier
-from svmsym.language import syntax
+from svmsym.language import cones, syntax
 from svmsym.language.cones import Cone
 from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import Name, Node, Sum
@@ -95,9 +93,14 @@ def written_condition(condition: Constraint, notation: Notation) -> tuple[Writte
 
     Also returns the positive factor by which the condition was divided.
     """
-    expr = condition.expr.renamed(notation.name_for(condition.indices))
-    if not condition.is_equality and (cone := _as_cone(expr, notation)):
-        return cone
+    naming = notation.name_for(condition.indices)
+    condition = as_printed(condition).mapped(lambda expr: expr.renamed(naming))
+    expr = condition.expr
+    if condition.cone == cones.SECOND_ORDER:
+        indices = notation.ordered(expr.free)
+        limit = notation.write(tidy(condition.limit), indices)
+        norm = written_length(condition.parts, indices, notation)
+        return WrittenConstraint(norm, "<=", limit, notation.names(indices)), syntax.ONE
     left = total(s for s in expr.summands() if s.has("multiplier")) or expr
     shared = next(common_factor(left).opened())
     _, data = shared.split(lambda f: varies(f) or not is_positive(f.expr()))
@@ -118,23 +121,29 @@ def written_condition(condition: Constraint, notation: Notation) -> tuple[Writte
     return link, trees[2]
 
 
-def _as_cone(expr: Expr, notation: Notation) -> tuple[WrittenConstraint, Node] | None:
-    """m/2 − S/(2m) ≥ 0 as √S ≤ m, which also holds at m = 0."""
-    m = Expr(term for term in expr.terms.items() if term[1] > 0) * 2
-    if len(m) != 1 or not is_nonnegative(m) or degree(expr, is_multiplier) != math.inf:
-        return None
-    quotient = m - expr * 2
-    powers = quotient.powers()
-    divisor = next((f.expr() for f, exponent in powers if exponent == -1 and varies(f)), ZERO)
-    whole = divisor * next(m.opened()).around_sum()[1].split(varies)[1].closed()
-    squares = expand_around_squares(quotient * whole)
-    if expand(whole) != expand(m) or degree(squares, is_multiplier) != 2:
-        return None
-    indices = notation.ordered(expr.free)
-    root = notation.write(tidy(power(squares, Fraction(1, 2))), indices)
-    limit, twice = (notation.write(part, indices) for part in (m, m * 2))
-    scale = syntax.apply("/", syntax.add([root, limit]), twice)
-    return WrittenConstraint(root, "<=", limit, notation.names(indices)), scale
+def as_printed(condition: Constraint) -> Constraint:
+    """√S ≤ c is shown as S ≤ c², unless √S is the norm of one vector or c is not data."""
+    if condition.cone != cones.SECOND_ORDER:
+        return condition
+    plain = replace(condition, cone=cones.NONNEGATIVE, parts=())
+    if degree(condition.expr, is_multiplier) == 1:
+        return plain
+    first, *others = condition.parts
+    is_one_vector = first.expr.is_vector and not (first.bound or others)
+    if is_one_vector or condition.limit.has("multiplier") or not is_nonnegative(condition.limit):
+        return condition
+    return replace(
+        plain, expr=expand_around_squares(square(condition.limit) - squares(condition.parts))
+    )
+
+
+def written_length(parts: Iterable[Part], indices: tuple[Index, ...], notation: Notation) -> Node:
+    """A norm, without a minus sign that it ignores."""
+    facing = (
+        replace(part, expr=-part.expr) if max(part.expr.terms.values(), default=0) < 0 else part
+        for part in parts
+    )
+    return notation.write(tidy(length(facing)), indices)
 
 
 def written_dual(dual: Dual, objective: Node, primal: Problem, notation: Notation) -> Problem:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from svmsym.algebra.building import ONE, ZERO, divide, hold, square
+from svmsym.algebra.building import ONE, ZERO, divide, hold, product, square
 from svmsym.algebra.rewriting import (
     common_factor,
     degree,
@@ -24,20 +24,27 @@ from svmsym.duality.conjugates import conjugate
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.curves import NoCurveError, curve_over
 from svmsym.duality.dual import Dual, condition
+from svmsym.duality.norms import NormTerm, norm_terms
 from svmsym.duality.program import Definition, Program, has_unknown, is_unknown
 from svmsym.errors import UnsupportedError
 from svmsym.language import cones
 from svmsym.language.problem import Symbol
+
+FOR_LENGTHS = ("t", "s", "tau")
 
 
 @dataclass(frozen=True)
 class Move:
     """One unknown minimised out of `before`, which leaves `after`.
 
-    `rule` is "linear", "quadratic" or "conjugate". `value` is the minimiser; for a linear unknown
-    it is instead what the unknown absorbed when its condition simplified the other terms.
+    `rule` is "linear", "quadratic", "norm" or "conjugate". `value` is the minimiser; for a linear
+    unknown it is instead what that absorbed when its condition simplified the other terms.
     `divisor` is what had to be nonzero. `terms` is the part of `before` that held the unknown,
     and `substituted` is that part with the value put in but nothing collected.
+
+    The unknowns under one norm go together: the first one's move has the `norm` and the constraint,
+    and the others find nothing left. Their `gradient` is that of the linear term, and their `value`
+    is a point on the ray along which the sum is least.
     """
 
     rule: str
@@ -51,12 +58,15 @@ class Move:
     constraints: tuple[Constraint, ...] = ()
     divisor: Expr = field(default=ONE)
     substituted: tuple[Expr, ...] = ()
+    norm: NormTerm | None = None
+    multiplier: Expr = ZERO
+    """If a constraint of the dual took the unknown's place, the multiplier that gives it back."""
 
     @property
     def definition(self) -> Definition:
-        """The unknown, from a solution of the dual. A linear one is its condition's price."""
-        price = ref(self.constraints[0].multiplier, self.indices) if self.rule == "linear" else ZERO
-        return Definition(self.unknown, self.indices, self.value + price)
+        """The unknown, from a solution of the dual."""
+        value = self.multiplier if self.rule == "norm" else self.value + self.multiplier
+        return Definition(self.unknown, self.indices, value)
 
 
 def eliminate(program: Program) -> tuple[list[Move], Dual]:
@@ -65,17 +75,16 @@ def eliminate(program: Program) -> tuple[list[Move], Dual]:
     # An unknown with more indices goes first: the other way round would couple its entries.
     remaining = sorted(program.unknowns, key=lambda unknown: -len(unknown.sets))
     while remaining:
-        rules = (_linear, _quadratic, _conjugate)
+        rules = (_linear, _quadratic, _norm, _conjugate)
         options = (rule(program, lagrangian, unknown) for rule in rules for unknown in remaining)
-        move = next(filter(None, options), None)
-        if move is None:
+        if not (found := next(filter(None, options), [])):
             unknown = remaining[-1]
             terms = _terms_with(lagrangian, unknown).summands()
             curved = total(term for term in terms if degree(term, unknown.__eq__) > 1)
             raise refusals.stuck(program, unknown, curved)
-        moves.append(move)
-        remaining.remove(move.unknown)
-        lagrangian = move.after
+        moves += found
+        remaining = [u for u in remaining if all(u != move.unknown for move in found)]
+        lagrangian = found[-1].after
     notation = program.notation
     signs = [
         condition(notation, notation.entry(r.multiplier), r.cone.dual, r.indices, r.multiplier)
@@ -89,16 +98,17 @@ def _terms_with(expr: Expr, unknown: Symbol) -> Expr:
     return total(summand for summand in expr.summands() if unknown in summand.symbols)
 
 
-def _linear(program: Program, before: Expr, unknown: Symbol) -> Move | None:
+def _linear(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     """The infimum of c·u is −∞ unless c = 0, which becomes a constraint of the dual."""
     terms = _terms_with(before, unknown)
     if degree(terms, is_unknown) > 1:
-        return None
+        return []
     indices = program.notation.indices_of(unknown)
     gradient = expand_around_squares(derivative(terms, unknown, indices))
     vanishes = condition(program.notation, gradient, cones.ZERO, indices, unknown)
     after, absorbed = _reduced(before - terms, gradient, indices)
-    return Move("linear", unknown, indices, gradient, -absorbed, before, after, terms, (vanishes,))
+    move = Move("linear", unknown, indices, gradient, -absorbed, before, after, terms, (vanishes,))
+    return [replace(move, multiplier=ref(vanishes.multiplier, indices))]
 
 
 def _reduced(expr: Expr, zero: Expr, indices: tuple[Index, ...]) -> tuple[Expr, Expr]:
@@ -130,42 +140,75 @@ def quotients(term: Term, leading: Term, indices: tuple[Index, ...]) -> Iterator
             yield rest.closed() * (1 / leading.coefficient)
 
 
-def _quadratic(program: Program, before: Expr, unknown: Symbol) -> Move | None:
+def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     """The minimum of ½h·u² + r·u is −r²/(2h), at u = −r/h."""
     terms = _terms_with(before, unknown)
     if degree(terms, unknown.__eq__) != 2:
-        return None
+        return []
     indices = program.notation.indices_of(unknown)
     gradient = expand(derivative(terms, unknown, indices))
     own = gather(_terms_with(gradient, unknown), lambda factor: unknown in factor.symbols)
     if [part.key for part in own] != [ref(unknown, indices)]:
-        return None
+        return []
     curvature = cancel(own[0].cofactor)
     pull = -without(gradient, unknown)
     is_coupled = pull.has("unknown")
     if not is_nonnegative(curvature) or (is_coupled and curvature.has("unknown")):
-        return None
+        return []
     if is_coupled and not is_positive(curvature):
-        return None
+        return []
     gain = divide(square(pull), curvature).summed(indices) if pull else ZERO
     after = before - terms - gain * Fraction(1, 2)
-    return Move(
+    return [Move(
         "quadratic", unknown, indices, gradient, divide(hold(pull), curvature), before,
         cancel(_open_squares(after)) if is_coupled else after, terms,
         divisor=curvature, substituted=(gain * Fraction(1, 2), -gain),
-    )  # fmt: skip
+    )]  # fmt: skip
 
 
 def _open_squares(expr: Expr) -> Expr:
     return total(expand(s) if s.has("unknown") else s for s in expr.summands())
 
 
-def _conjugate(program: Program, before: Expr, unknown: Symbol) -> Move | None:
+def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
+    """The infimum of c‖u‖ + ⟨r, u⟩ is −∞ unless ‖r‖ ≤ c, which becomes a constraint of the dual.
+
+    That constraint's multiplier is the pair (‖u‖, u).
+    """
+    notation = program.notation
+    terms = (t for t in norm_terms(before, notation) if t.entries[0].symbol == unknown)
+    if (term := next(terms, None)) is None or any(slope.has("unknown") for slope in term.slopes):
+        return []
+    name = notation.unused(*FOR_LENGTHS)
+    size = notation.declare(name, "price", term.indices, cones.SECOND_ORDER.dual.kind)
+    after = without(term.rest, *(entry.symbol for entry in term.entries))
+    moves, parts = [], []
+    for entry, part, dual in zip(term.entries, term.parts, term.dual_parts, strict=True):
+        symbol, indices = entry.symbol, notation.indices_of(entry.symbol)
+        own = notation.declare(
+            notation.unused(f"·{symbol.name}"), "price", indices, symbol.kind, symbol.space
+        )
+        parts.append(replace(dual, multiplier=ref(own, entry.indices)))
+        naming = dict(zip(entry.indices, indices, strict=True))
+        scale = product([term.coefficient, part.weight])
+        value = divide(ref(size, term.indices) * hold(-dual.expr), scale).renamed(naming)
+        move = Move("norm", symbol, indices, dual.expr.renamed(naming), value, after, after, ZERO)
+        moves.append(replace(move, divisor=scale.renamed(naming), multiplier=ref(own, indices)))
+    cone = Constraint(
+        term.room, cones.SECOND_ORDER, term.indices, size, unknown, parts=tuple(parts)
+    )
+    moves[0] = replace(
+        moves[0], before=before, terms=before - after, constraints=(cone,), norm=term
+    )
+    return moves
+
+
+def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     """The minimum of c·φ(u) + r·u is −c·φ*(−r/c), where that is finite."""
     terms = _terms_with(before, unknown)
     others = {symbol for symbol in terms.symbols if symbol.role == "unknown"} - {unknown}
     if others or unknown.kind != "real":
-        return None
+        return []
     notation = program.notation
     indices = notation.indices_of(unknown)
     linear = total(s for s in terms.summands() if degree(s, unknown.__eq__) == 1)
@@ -175,23 +218,25 @@ def _conjugate(program: Program, before: Expr, unknown: Symbol) -> Move | None:
         curve = curve_over(divide(function, weight), ref(unknown, indices))
         found = conjugate(curve.from_zero() if unknown in program.floored else curve)
         slope = divide(-derivative(linear, unknown, indices), weight)
+        ends = ((side, end) for side, end in ((1, found.low), (-1, found.high)) if end.is_finite)
+        rooms = [expand((slope - curve.scalars.take_back(e)) * weight * side) for side, e in ends]
+        # Such a slope is only approached, and there the formulas have no value.
+        is_reached = not any(is_nonnegative(-room) for room in rooms)
         curve.scalars.meaning[found.s] = slope
-        value, best = (curve.scalars.take_back(part) for part in (found.argument, found.value))
+        formulas = (found.argument, found.value) if is_reached else ()
+        extremum = list(map(curve.scalars.take_back, formulas))
     except (NoCurveError, UnsupportedError):
-        return None
-    conditions = []
-    for side, limit in ((1, found.low), (-1, found.high)):
-        if limit.is_finite:
-            room = expand((slope - curve.scalars.take_back(limit)) * weight * side)
-            if is_nonnegative(-room):
-                raise refusals.never_stationary(program, unknown)
-            conditions.append(condition(notation, room, cones.NONNEGATIVE, indices, unknown))
+        return []
+    if not is_reached:
+        raise refusals.never_stationary(program, unknown)
+    value, best = extremum
+    conditions = [condition(notation, room, cones.NONNEGATIVE, indices, unknown) for room in rooms]
     after = before - terms - expand_around_squares(weight * best).summed(indices)
     gradient = expand(derivative(terms, unknown, indices))
-    return Move(
+    return [Move(
         "conjugate", unknown, indices, gradient, expand_around_squares(value), before, after,
         terms, tuple(conditions), weight,
-    )  # fmt: skip
+    )]  # fmt: skip
 
 
 def _at_one_entry(terms: Expr, unknown: Symbol, indices: tuple[Index, ...]) -> Expr:

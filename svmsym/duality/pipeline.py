@@ -7,16 +7,16 @@ from functools import cached_property
 
 from svmsym.algebra.collecting import tidy
 from svmsym.algebra.notation import Notation
-from svmsym.algebra.rewriting import substitute
-from svmsym.algebra.terms import Expr
+from svmsym.algebra.rewriting import expand, substitute
+from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Move, eliminate
 from svmsym.duality.logarithms import Split, split_logarithms
-from svmsym.duality.program import Definition, Program, standard_form
+from svmsym.duality.program import Definition, Program, is_unknown, standard_form
 from svmsym.duality.reformulation import Change, Splitting, reformulate
 from svmsym.duality.refusals import StuckError
 from svmsym.duality.squaring import Squaring, square_objective
-from svmsym.duality.tidying import Rewrite, tidy_dual
+from svmsym.duality.tidying import Rewrite, solved_for, tidy_dual
 from svmsym.errors import UnsupportedError
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, WrittenConstraint
@@ -109,12 +109,35 @@ class Duality:
         undone = [d for r in reversed(self.rewrites) for d in (*r.way_back, *r.repairs)]
         return (*undone, *(move.definition for move in reversed(self.moves)))
 
+    @cached_property
+    def formulas(self) -> list[Definition]:
+        """The unknowns that a formula gives. Each may hold those that come after it.
+
+        If a norm's argument r = a·u + d got a name, and u enters linearly, u is (r − d)/a.
+        A norm whose coefficient turns out to be 0 says nothing of its argument.
+        """
+        solved = {
+            move.unknown: Definition(move.unknown, move.indices, move.value)
+            for move in self.moves
+            if move.rule != "linear" and (move.rule != "norm" or self._tidied(move.divisor))
+        }
+        linear = {move.unknown for move in self.moves if move.rule == "linear"}
+        for named in (change.definition for change in self.changes if change.rule == "norm"):
+            equation = expand(named.value - ref(named.symbol, named.indices))
+            match [*filter(is_unknown, named.value.symbols)]:
+                case [unknown] if unknown in linear - solved.keys() and named.symbol in solved:
+                    if formula := solved_for(equation, unknown, named.indices):
+                        solved = {unknown: formula, **solved}
+        return list(solved.values())
+
     def in_dual_terms(self, expr: Expr) -> Expr:
         """With each unknown that has a formula, and each multiplier that is gone, replaced."""
-        formulas = [
-            Definition(m.unknown, m.indices, m.value) for m in self.moves if m.rule != "linear"
-        ]
-        for d in [*formulas, *(d for rewrite in self.rewrites for d in rewrite.substitutions)]:
+        for d in self.formulas:
+            expr = substitute(expr, d.symbol, d.indices, d.value)
+        return self._tidied(expr)
+
+    def _tidied(self, expr: Expr) -> Expr:
+        for d in (d for rewrite in self.rewrites for d in rewrite.substitutions):
             expr = substitute(expr, d.symbol, d.indices, d.value)
         return expr
 

@@ -27,13 +27,10 @@ ARITHMETIC = {
 
 
 class Prover:
-    """Proofs from the givens' types. Of the multipliers, only the `signed` ones have a sign."""
+    """Proofs from the givens' types. Of the multipliers, only the `signed` ones are ≥ 0."""
 
-    def __init__(
-        self, sampler: Sampler, signed: Collection[str] = (), sign: str = "nonnegative"
-    ) -> None:
-        self.notation, self.sizes = sampler.notation, sampler.sizes
-        self.signed, self.sign = signed, sign
+    def __init__(self, sampler: Sampler, signed: Collection[str] = ()) -> None:
+        self.notation, self.sizes, self.signed = sampler.notation, sampler.sizes, signed
 
     def points(self, trees: Sequence[Node], settings: Sequence[Setting] = ()) -> Iterator[Point]:
         """Points of symbols. Labels are numbers: all of one class, all of another, and mixed."""
@@ -60,7 +57,7 @@ class Prover:
             values = 1 - 2 * classes if symbol.kind == "sign" else classes
         else:
             kind = "real" if symbol.role == "multiplier" or symbol.is_vector else symbol.kind
-            fact = self.sign if symbol.name in self.signed else kind
+            fact = "nonnegative" if symbol.name in self.signed else kind
             values = np.array([_entry(symbol, place, fact) for place in range(len(classes))])
         return np.array([sympy.S(value) for value in values.flat]).reshape(shape)
 

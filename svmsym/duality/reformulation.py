@@ -1,26 +1,28 @@
 """Proving a program convex while rewriting it into the few shapes that can be minimised out.
 
 Afterwards every function is affine, apart from squares in which each unknown meets only itself,
-and convex curves of single unknowns. Whatever stood in the way has a new unknown and constraint.
+norms of whole unknowns, and convex curves of single unknowns. Whatever stood in the way has a
+new unknown and constraint.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
 from operator import neg
 
 from svmsym.algebra import rewriting
-from svmsym.algebra.building import ZERO, call, divide, power, square
-from svmsym.algebra.rewriting import degree, expand, flatten, gather, squared_in
+from svmsym.algebra.building import ONE, ZERO, call, power, square
+from svmsym.algebra.rewriting import degree, expand, flatten, flatten_lone, gather, squared_in
 from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Factor, Index, ref, total
 from svmsym.duality import refusals
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.curves import PLACEHOLDER, Curve, NoCurveError, curve_of, curve_over, is_curve
 from svmsym.duality.facts import follows
+from svmsym.duality.norms import is_whole, radicand
 from svmsym.duality.program import (
     FOR_INEQUALITIES,
     Definition,
@@ -139,10 +141,10 @@ class _Reformulation:
         squares = next((form - part + done for part, done in found if done is not None), None)
         if squares is None:
             raise refusals.indefinite(self.place, loose)
-        result = total(self._square(summand, False) for summand in squares.summands())
+        result = total(self._square(summand) for summand in squares.summands())
         return form if result == squares else result
 
-    def _square(self, summand: Expr, always: bool) -> Expr:
+    def _square(self, summand: Expr) -> Expr:
         """weight·base², with the base split off unless each unknown in it meets only itself."""
         if degree(summand, is_unknown) < 2:
             return summand
@@ -159,12 +161,12 @@ class _Reformulation:
             if part.key.has("unknown")
         )
         plain = all(e.head == "ref" and len(set(e.indices)) == len(e.indices) for e in entries)
-        if is_diagonal and plain and not coupled and not always:
+        if is_diagonal and plain and not coupled:
             return summand
-        return (weight.closed() * square(self._named(base))).summed(core.bound)
+        return (weight.closed() * square(self._named("square", base))).summed(core.bound)
 
-    def _named(self, base: Expr) -> Expr:
-        new = self._new_unknown("square", base, FOR_ARGUMENTS)
+    def _named(self, rule: str, base: Expr, indices: Iterable[Index] = ()) -> Expr:
+        new = self._new_unknown(rule, base, FOR_ARGUMENTS, indices)
         self._require(new, "==", base, *FOR_LINKS)
         return new
 
@@ -186,8 +188,7 @@ class _Reformulation:
         (term,) = core.opened()
         factor, exponent = next(iter(term.factors.items()))
         if len(term.factors) == 1 and term.coefficient > 0:
-            radicand = factor.args[0] if factor.head == "group" else factor.expr()
-            squares = flatten(radicand, has_unknown)
+            squares = radicand(factor)
             offset = total(s for s in squares.summands() if not s.has("unknown"))
             is_norm = all(map(is_square, (squares - offset).summands())) and is_nonnegative(offset)
             if exponent == HALF and is_norm and not (offset and is_curve(core)):
@@ -196,7 +197,7 @@ class _Reformulation:
             if is_logarithm and _is_sum_of_exponentials(factor.args[0]) and not is_curve(core):
                 return self._log_sum_exp(factor.args[0])
             if exponent > 2 and exponent % 2 == 0 and degree(factor.expr(), is_unknown) == 1:
-                core = Factor("abs", args=(radicand,)).expr(exponent)
+                core = Factor("abs", args=(flatten_lone(factor.expr()),)).expr(exponent)
         return self._composite(core)
 
     def _composite(self, core: Expr) -> Expr:
@@ -275,14 +276,29 @@ class _Reformulation:
         return new
 
     def _norm(self, squares: Expr, offset: Expr) -> Expr:
-        """√S is the least value of S/(2t) + t/2 over t > 0."""
-        always = self.splitting >= Splitting.ALL_NORMS_AND_CURVES
-        split = total(self._square(summand, always) for summand in squares.summands())
+        """The root of a sum of squares, each of them of a whole unknown of its own."""
+        if len(squares) == 1 and not offset:
+            inside, outside = next(squares.opened()).around_sum()
+            varying, weight = outside.split(has_unknown)
+            if weight.closed() != ONE:
+                return power(weight.closed(), HALF) * self._norm((inside * varying).closed(), ZERO)
+        outer = squares.free | offset.free
+        bases: list[Expr] = []
+        parts = []
+        for term in squares.opened():
+            core, weight = term.split(has_unknown)
+            base = squared_in(*next(iter(core.factors.items())))
+            assert base is not None
+            stays = is_whole(base, {*outer, *core.bound}) and all(
+                base.symbols != other.symbols for other in bases
+            )
+            if not stays or self.splitting >= Splitting.ALL_NORMS_AND_CURVES:
+                base = self._named("norm", base, outer)
+            bases.append(base)
+            parts.append((weight.closed() * square(base)).summed(core.bound))
         if offset:
-            split += square(self._named(power(offset, HALF)))
-        t = self._new_unknown("norm", power(squares + offset, HALF), ("t", "s", "tau"), "positive")
-        self._require(t, ">=", ZERO)
-        return (divide(split, t) + t) * HALF
+            parts.append(square(self._named("norm", power(offset, HALF), outer)))
+        return power(total(parts), HALF)
 
     def _log_sum_exp(self, terms: Expr) -> Expr:
         """log S is the least value of t + S·exp(−t) − 1."""
@@ -295,11 +311,12 @@ class _Reformulation:
         return self.convex(t + total(shifted) - 1)
 
     def _new_unknown(
-        self, rule: str, value: Expr, names: tuple[str, ...], kind: str = "real"
+        self, rule: str, value: Expr, names: tuple[str, ...], further: Iterable[Index] = ()
     ) -> Expr:
-        naming = self.notation.name_for(sorted(value.free))
+        """One with the value's indices, and any `further` ones."""
+        naming = self.notation.name_for(sorted(value.free.union(further)))
         indices = self.notation.ordered(naming.values())
-        kind, space = ("vector", value.space) if value.is_vector else (kind, "")
+        kind, space = ("vector", value.space) if value.is_vector else ("real", "")
         symbol = self.notation.declare(
             self.notation.unused(*names), "unknown", indices, kind, space
         )

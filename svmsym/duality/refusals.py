@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from svmsym.algebra.rewriting import squared_in
-from svmsym.algebra.signs import is_nonnegative
+from svmsym.algebra.notation import Notation
+from svmsym.algebra.rewriting import expand, squared_in
+from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
+from svmsym.duality.dual import Dual
 from svmsym.duality.program import Program, has_unknown
 from svmsym.errors import UnsupportedError
 from svmsym.language.problem import Symbol
@@ -102,6 +104,20 @@ def never_stationary(program: Program, unknown: Symbol) -> UnsupportedError:
         f"the objective goes on {'falling' if program.sign > 0 else 'rising'} as {unknown.name} "
         f"moves one way. Is a constraint on {unknown.name} missing, or the wrong way round?"
     )
+
+
+def empty_dual(dual: Dual, notation: Notation) -> UnsupportedError | None:
+    """If a constraint of the dual plainly cannot hold, its formulas may have no value anywhere."""
+    for constraint in dual.constraints:
+        expr = expand(constraint.expr)
+        if not expr.is_vector and any(is_positive(-expr * s) for s in constraint.cone.sides):
+            origin = constraint.origin.name
+            return UnsupportedError(
+                f"no multipliers meet the condition `{notation.quote(expr)} "
+                f"{constraint.cone.relation} 0`, which comes from {origin}. So the problem has no "
+                "optimum. Is a constraint missing, or the wrong way round?"
+            )
+    return None
 
 
 def stuck(program: Program, unknown: Symbol, terms: Expr) -> StuckError:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from svmsym.algebra.rewriting import flatten
 from svmsym.algebra.signs import is_positive
-from svmsym.algebra.terms import Expr
+from svmsym.duality.norms import radicand
 from svmsym.duality.program import Program, has_unknown
 from svmsym.duality.reformulation import is_square
 from svmsym.language import syntax
@@ -34,9 +33,7 @@ def square_objective(program: Program) -> tuple[Program, Squaring | None]:
     if core.bound or len(core.factors) != 1:
         return program, None
     ((factor, exponent),) = core.factors.items()
-    squares: Expr = flatten(
-        factor.args[0] if factor.head == "group" else factor.expr(), has_unknown
-    )
+    squares = radicand(factor)
     scale = weight.closed() * program.sign
     is_norm = exponent == Fraction(program.sign, 2) and all(map(is_square, squares.summands()))
     if not is_norm or not is_positive(scale):

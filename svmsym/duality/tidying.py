@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
+from math import inf
 
 from svmsym.algebra.building import ZERO, call, divide
 from svmsym.algebra.collecting import factored
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import (
+    degree,
     derivative,
     expand,
     expand_around_squares,
@@ -23,6 +25,7 @@ from svmsym.algebra.terms import Expr, Index, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual, condition
 from svmsym.duality.program import Definition
+from svmsym.errors import InputError
 from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 
@@ -76,6 +79,15 @@ def linear_in(expr: Expr, symbol: Symbol, indices: tuple[Index, ...]) -> Definit
     return Definition(symbol, order, scale) if is_entry and not scale.is_vector else None
 
 
+def solved_for(expr: Expr, symbol: Symbol, indices: tuple[Index, ...]) -> Definition | None:
+    """The symbol's value where expr = 0, if that gives it entry by entry."""
+    scale = linear_in(expr, symbol, indices)
+    if scale is None or not is_nonzero(scale.value):
+        return None
+    others = expr - scale.value * ref(symbol, scale.indices)
+    return replace(scale, value=divide(-others, scale.value))
+
+
 def _substituted(dual: Dual, definition: Definition, *new: Symbol) -> Dual:
     def change(expr: Expr) -> Expr:
         if definition.symbol not in expr.symbols:
@@ -116,7 +128,8 @@ def _drop_implied(dual: Dual, notation: Notation) -> list[Rewrite]:
         follows = not c.expr if c.is_equality else not is_sign and is_nonnegative(expand(c.expr))
         others = [o for o in dual.constraints[:place] if o.cone == c.cone]
         if follows or (not is_sign and any(o.expr == c.expr for o in others)):
-            return [Rewrite("implied", dual, _without(dual, c), (_price(c, c.indices, ZERO),))]
+            zeros = (Definition(m, notation.indices_of(m), ZERO) for m in c.multipliers)
+            return [Rewrite("implied", dual, _without(dual, c), tuple(zeros))]
     return []
 
 
@@ -154,6 +167,11 @@ def _eliminate(dual: Dual, notation: Notation, named: frozenset[str]) -> list[Re
 
 def _stays_inside(dual: Dual, value: Definition) -> bool:
     """A value that rests on a bound, or breaks it, may be one at which a logarithm is undefined."""
+    if degree(dual.objective, value.symbol.__eq__) == inf:
+        try:
+            _substituted(dual, value)
+        except InputError:
+            return False
     if value.value.has("multiplier"):
         return True
     bounds = (c.expr for c in dual.constraints if value.symbol in c.expr.symbols)

@@ -12,15 +12,16 @@ from svmsym.algebra import rewriting
 from svmsym.algebra.building import ONE, call, divide, power
 from svmsym.algebra.collecting import varies
 from svmsym.algebra.rewriting import derivative, expand, map_factors
-from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
+from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr, Factor, Rational, Term, constant, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.tidying import solved_for
 from svmsym.errors import InputError
 from svmsym.grading.proofs import reduced
 from svmsym.grading.reading import constraint_on
+from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 
 MAX_FORMS, MAX_SPLITS = 24, 3
@@ -95,7 +96,7 @@ def leading_scale(expr: Expr) -> Expr:
 
 def normalised(dual: Dual) -> Dual:
     constraints = (
-        constraint_on(piece, c.cone, c.origin)
+        constraint_on(piece, c.cone if c.is_equality else NONNEGATIVE, c.origin)
         for c in dual.constraints
         for piece in ([normal(c.expr)] if c.is_equality else _pieces(normal(c.expr)))
         if piece
@@ -206,14 +207,5 @@ def without_idle(dual: Dual) -> Dual:
 def _solutions(dual: Dual) -> Iterator[tuple[Constraint, Definition]]:
     for equality in dual.equalities:
         for unknown in reversed(dual.unknowns):
-            if (solution := solved_for(equality, unknown)) is not None:
+            if (solution := solved_for(equality.expr, unknown, equality.indices)) is not None:
                 yield equality, solution
-
-
-def solved_for(constraint: Constraint, unknown: Symbol) -> Definition | None:
-    """The unknown's value where the constraint is active, if it gives that entry by entry."""
-    scale = linear_in(constraint.expr, unknown, constraint.indices)
-    if scale is None or not is_nonzero(scale.value):
-        return None
-    others = constraint.expr - scale.value * ref(unknown, scale.indices)
-    return replace(scale, value=divide(-others, scale.value))

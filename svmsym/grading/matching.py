@@ -19,7 +19,8 @@ from svmsym.algebra.terms import Expr, Index, Term, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.grading.forms import changed, changed_dual, leading_scale, solved_for
+from svmsym.duality.tidying import solved_for
+from svmsym.grading.forms import changed, changed_dual, leading_scale
 from svmsym.grading.proofs import follows, reduced
 from svmsym.language.problem import Symbol
 
@@ -228,5 +229,5 @@ def _weights(dual: Dual, unknown: Symbol, at: tuple[Index, ...]) -> list[tuple[s
 
 
 def _bounds(dual: Dual, unknown: Symbol, at: tuple[Index, ...]) -> list[Expr]:
-    solutions = (solved_for(c, unknown) for c in _about(dual, unknown).constraints)
+    solutions = (solved_for(c.expr, unknown, c.indices) for c in _about(dual, unknown).constraints)
     return [changed(ref(unknown, at), [found]) for found in solutions if found is not None]

@@ -35,5 +35,7 @@ class Cone:
 ZERO = Cone("zero", "==", (1, -1))
 FREE = Cone("free", "", ())
 NONNEGATIVE = Cone("nonnegative", ">=", (1,), "nonnegative")
+SECOND_ORDER = Cone("second-order", ">=", (1,), "nonnegative")
+"""The pairs (t, u) with ‖u‖ ≤ t. The value of such a constraint is t − ‖u‖."""
 
 OF_RELATION = {"==": ZERO, ">=": NONNEGATIVE, "<=": NONNEGATIVE}

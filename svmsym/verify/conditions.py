@@ -15,6 +15,7 @@ from svmsym.algebra.terms import Expr, Index, Term
 from svmsym.compile.codegen import SPACE, UNIT, Values
 from svmsym.compile.functions import Functions
 from svmsym.duality.constraint import Constraint
+from svmsym.duality.norms import norm_terms
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Program
 from svmsym.language import cones
@@ -43,26 +44,32 @@ class Conditions:
 def kkt_conditions(duality: Duality) -> Conditions:
     program = duality.program
     products = [replace(c, expr=c.product, cone=cones.ZERO) for c in program.inequalities]
+    within, balanced = subgradients(program, program.lagrangian)
     return Conditions(
         list(duality.squared.constraints),
-        list(duality.dual.constraints),
-        list(filter(_is_smooth, slopes(program, program.lagrangian))),
-        list(filter(_is_smooth, products)),
+        [*duality.dual.constraints, *within],
+        slopes(program, program.lagrangian),
+        [*products, *balanced],
     )
 
 
-def _is_smooth(constraint: Constraint) -> bool:
-    """A norm has no derivative at 0, where its positive unknown vanishes. The gap covers it."""
-    return not any(s.role == "unknown" and s.kind == "positive" for s in constraint.expr.symbols)
-
-
 def slopes(program: Program, function: Expr) -> list[Constraint]:
-    """That the function is stationary in each unknown."""
-    entries = ((unknown, program.notation.indices_of(unknown)) for unknown in program.unknowns)
+    """That the function is stationary in each unknown that stands under no norm."""
+    kinked = {e.symbol for term in norm_terms(function, program.notation) for e in term.entries}
+    entries = ((u, program.notation.indices_of(u)) for u in program.unknowns if u not in kinked)
     return [
         Constraint(expand(derivative(function, u, at)), cones.ZERO, at, origin=u)
         for u, at in entries
     ]
+
+
+def subgradients(program: Program, function: Expr) -> tuple[list[Constraint], list[Constraint]]:
+    """That each c‖u‖ + ⟨r, u⟩ in the function is at its least: ‖r‖ ≤ c, and the sum is 0."""
+    terms = list(norm_terms(function, program.notation))
+    return (
+        [Constraint(t.room, cones.SECOND_ORDER, t.indices, parts=t.dual_parts) for t in terms],
+        [Constraint(t.value, cones.ZERO, t.indices) for t in terms],
+    )
 
 
 @dataclass(frozen=True)

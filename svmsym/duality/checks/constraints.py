@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.program import Program, is_multiplier
+from svmsym.duality.dual import as_printed
+from svmsym.duality.program import Program
 from svmsym.duality.proving import Prover, evidently
 from svmsym.duality.sampling import Sampler, entries, in_standard_form
 from svmsym.duality.steps import Formula
@@ -58,14 +59,18 @@ def is_printed_truly(
     sampler: Sampler, condition: Constraint, link: WrittenConstraint, scale: Node
 ) -> bool:
     """Whether the printed constraint is the condition divided by the scale, which is positive."""
-    expr = condition.expr.renamed(sampler.notation.name_for(condition.indices))
-    stated = in_standard_form(sampler.notation.write(-expr), condition.is_equality)
+    naming, write = sampler.notation.name_for(condition.indices), sampler.notation.write
+    room = write(condition.expr.renamed(naming))
+    if as_printed(condition).expr != condition.expr:
+        # c² − S is c − √S times c + √S, which is positive unless both are 0.
+        limit = write(condition.limit.renamed(naming))
+        factor = syntax.subtract(syntax.add([limit, limit]), room)
+        if not all(map(Prover(sampler).follows, (limit, factor))):
+            return False
+        room = syntax.multiply([room, factor])
+    stated = in_standard_form(syntax.negate(room), condition.is_equality)
     scaled = in_standard_form(syntax.multiply([scale, link.residual]), link.is_equality)
-    # Only a cone's scale holds a multiplier, by which the condition itself divides.
-    divisors = [
-        s.name for s in condition.expr.symbols if s.kind == "nonnegative" and is_multiplier(s)
-    ]
-    points = Prover(sampler, divisors, "positive").points([scale])
+    points = Prover(sampler).points([scale])
     return sampler.same_constraints([scaled], [stated]) and all(
         evidently(value, "positive") for point in points for value in entries(point, scale)
     )

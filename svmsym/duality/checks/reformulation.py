@@ -17,7 +17,6 @@ from svmsym.duality.sampling import (
     Setting,
     at_most,
     entries,
-    in_standard_form,
     moved,
     must_be_positive,
     negligible,
@@ -120,8 +119,6 @@ def _defining(rule: str, best: Setting) -> Iterator[WrittenConstraint]:
     if rule == "epigraph":
         side, pieces = pieces_of(best.value)
         yield from (WrittenConstraint(entry, ">=" if side > 0 else "<=", piece) for piece in pieces)
-    elif rule == "norm":
-        yield in_standard_form(syntax.negate(entry))
     elif rule != "log-sum-exp":
         yield WrittenConstraint(entry, "==", best.value)
 
@@ -139,7 +136,7 @@ def _is_at_its_best(
     (symbol, indices, value), *later = settings
     entry, name = Name(symbol.name, indices), symbol.name
     links = [link for link in added if name in syntax.names_in(link.residual)]
-    if rule not in ("epigraph", "norm", "log-sum-exp"):
+    if rule not in ("epigraph", "log-sum-exp"):
         shift = point.evaluate(NUDGE) * _distinct(point.values[name])
         off = replace(point, values={**point.values, name: np.asarray(point.values[name] + shift)})
         return residuals(off, defining) <= residuals(off, links)
@@ -148,10 +145,9 @@ def _is_at_its_best(
     nested = [
         k.residual for k in links if not k.is_equality and outer & syntax.names_in(k.residual)
     ]
-    step = syntax.multiply([NUDGE, entry]) if rule == "norm" else NUDGE
     dependent = [setting for setting in later if name in syntax.names_in(setting.value)]
     for side in [pieces_of(value)[0]] if rule == "epigraph" else [1, -1]:
-        nudged = syntax.add([entry, step if side > 0 else syntax.negate(step)])
+        nudged = syntax.add([entry, NUDGE if side > 0 else syntax.negate(NUDGE)])
         off = moved(point, [Setting(symbol, indices, nudged), *dependent])
         changed = {name, *(setting.symbol.name for setting in dependent)}
         affected = (f for f in (*functions, *nested) if changed & syntax.names_in(f))

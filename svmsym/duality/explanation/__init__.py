@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from svmsym.duality.explanation import conclusions, minimising, recovering, setting_up
 from svmsym.duality.explanation.board import Board
 from svmsym.duality.pipeline import Duality, dualise
+from svmsym.duality.refusals import empty_dual
+from svmsym.duality.sampling import Sampler, must_be_positive
 from svmsym.duality.steps import Section
 from svmsym.errors import UnsupportedError
 from svmsym.language.problem import Problem
+from svmsym.language.syntax import ZERO, Node, Relation, apply
+from svmsym.language.writer import write
 
 
 class CheckFailedError(UnsupportedError):
@@ -41,15 +45,57 @@ def explain(duality: Duality) -> tuple[Section, ...]:
 def derive_checked(primal: Problem) -> Derived:
     duality = dualise(primal)
     sections = explain(duality)
-    require_confirmed(sections)
+    try:
+        require_confirmed(sections)
+    except CheckFailedError as failure:
+        raise _cause(duality) or failure from None
     return Derived(duality, sections)
+
+
+def _cause(duality: Duality) -> UnsupportedError | None:
+    """A check needs a point at which the formulas have a value, and a problem may leave none."""
+    sampler, primal, notation = Sampler(duality.notation), duality.primal, duality.notation
+    if needed := _unmet(sampler, [primal.objective, *(link.room for link in primal.constraints)]):
+        return UnsupportedError(
+            "no values were found at which the problem is defined. Its logarithms and roots need "
+            f"{needed} to be positive, for all indices at once."
+        )
+    if refusal := empty_dual(duality.dual, notation):
+        return refusal
+    domains = [
+        c.expr for move in duality.moves if move.rule == "conjugate" for c in move.constraints
+    ]
+    for dual in (duality.untidy, *(rewrite.after for rewrite in duality.rewrites)):
+        roots = [apply("sqrt", notation.write(e)) for e in domains if dual is duality.untidy]
+        if needed := _unmet(sampler, [notation.write(dual.objective), *roots]):
+            return UnsupportedError(
+                f"no multipliers were found at which the dual function is finite: it needs "
+                f"{needed} to be positive, for all indices at once. Without them the problem has "
+                "no optimum. Is a constraint missing, or the wrong way round?"
+            )
+    return None
+
+
+def _unmet(sampler: Sampler, trees: list[Node]) -> str:
+    """What must be positive for the trees to have a value, if no point makes it so."""
+    bases = dict.fromkeys(f"`{write(base)}`" for tree in trees for base in must_be_positive(tree))
+    return " and ".join(bases) if sampler.point(trees) is None else ""
 
 
 def require_confirmed(sections: tuple[Section, ...]) -> None:
     for section in sections:
         for step in section.steps:
             if not step.check.passed:
+                sides = (part for line in step.formulas for part in _sides(line.node))
+                where = next((f" at `{write(side)}`" for side in sides if side != ZERO), "")
                 raise CheckFailedError(
-                    f'a step under "{section.title}" could not be confirmed ({step.check.name}), '
-                    "so no dual is given. This is a limit of svmsym, not a fault in the problem."
+                    f'a step under "{section.title}" could not be confirmed{where} '
+                    f"({step.check.name}), so no dual is given. This is a limit of svmsym, not a "
+                    "fault in the problem."
                 )
+
+
+def _sides(node: Node) -> list[Node]:
+    if not isinstance(node, Relation):
+        return [node]
+    return [side for part in reversed(node.sides) for side in _sides(part)]

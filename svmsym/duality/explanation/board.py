@@ -10,6 +10,7 @@ from svmsym.duality.checks.constraints import is_printed_truly
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_condition
 from svmsym.duality.elimination import Move
+from svmsym.duality.norms import NormTerm, norm_terms
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.duality.sampling import Sampler, Setting
@@ -31,7 +32,13 @@ class Board:
 
     @cached_property
     def gradients(self) -> dict[Symbol, Node]:
-        return {unknown: self._gradient(unknown) for unknown in self.program.unknowns}
+        """By each unknown that stands under no norm."""
+        kinked = {entry.symbol for term in self.norms for entry in term.entries}
+        return {u: self._gradient(u) for u in self.program.unknowns if u not in kinked}
+
+    @cached_property
+    def norms(self) -> list[NormTerm]:
+        return list(norm_terms(self.program.lagrangian, self.notation))
 
     @cached_property
     def confirmed(self) -> dict[Symbol, bool]:

@@ -8,8 +8,10 @@ from svmsym.algebra.rewriting import degree
 from svmsym.algebra.signs import is_positive
 from svmsym.algebra.terms import total
 from svmsym.duality.checks.constraints import of_formulas, of_program
+from svmsym.duality.checks.norms import NormTrees, has_these_subgradients
 from svmsym.duality.explanation.board import Board
 from svmsym.duality.explanation.feasibility import domains, feasibility
+from svmsym.duality.explanation.norms import subgradient_conditions
 from svmsym.duality.program import has_unknown, is_unknown
 from svmsym.duality.sampling import in_standard_form
 from svmsym.duality.steps import (
@@ -33,8 +35,11 @@ def kkt_conditions(board: Board) -> dict[str, list[Formula]]:
     ]
     return {
         "stationarity": [
-            Formula(relate(gradient, "==", ZERO), indices=board.entry(unknown).indices)
-            for unknown, gradient in board.gradients.items()
+            *(
+                Formula(relate(gradient, "==", ZERO), indices=board.entry(unknown).indices)
+                for unknown, gradient in board.gradients.items()
+            ),
+            *(line for term in board.norms for line in subgradient_conditions(board, term)),
         ],
         "primal feasibility": [chain_formula([r.written]) for r in constraints],
         "dual feasibility": [Formula(relate(m, ">=", ZERO), indices=m.indices) for m in signs],
@@ -61,6 +66,12 @@ def kkt(board: Board) -> Iterator[Step]:
         if program.constraints
         else "With no constraints, a point is optimal when the derivatives are zero."
     )
+    if board.norms:
+        reason = prose(
+            "{} A norm has no derivative at 0, so two lines say that 0 is a subgradient there too: "
+            "the linear term's slope is within the norm's, and the two terms cancel.",
+            reason,
+        )
     name = "the lines are L's derivatives, its constraints, and their multipliers and products"
     yield Step("kkt", reason, tuple(lines), Check(name, _are_kkt(board, conditions)))
 
@@ -82,8 +93,16 @@ def _are_kkt(board: Board, conditions: dict[str, list[Formula]]) -> bool:
         ],
         "complementarity": [in_standard_form(syntax.multiply(pair), True) for pair in signed],
     }
+    for trees in (NormTrees(board.sampler, term) for term in board.norms):
+        wanted["stationarity"] += [
+            in_standard_form(syntax.negate(trees.room)),
+            in_standard_form(trees.value, True),
+        ]
+    function = program.written_lagrangian
+    function = function if program.sign > 0 else syntax.negate(function)
     return (
         all(board.confirmed.values())
+        and all(has_these_subgradients(board.sampler, function, term) for term in board.norms)
         and conditions.keys() == wanted.keys()
         and all(
             board.sampler.same_constraints(of_formulas(conditions[name]), own)

@@ -10,8 +10,9 @@ from svmsym.duality.checks.elimination import has_right_conditions, is_what_rema
 from svmsym.duality.checks.tidying import keeps_the_optimum
 from svmsym.duality.dual import Dual, written_objective
 from svmsym.duality.elimination import Move
+from svmsym.duality.explanation import norms
 from svmsym.duality.explanation.board import Board, equation
-from svmsym.duality.program import has_unknown
+from svmsym.duality.program import Definition, has_unknown
 from svmsym.duality.sampling import at_most, entries, in_standard_form
 from svmsym.duality.steps import (
     Check,
@@ -42,6 +43,8 @@ WHY_STATIONARY = {
 
 def _is_as_first_found(board: Board, move: Move) -> bool:
     """Whether the earlier moves left this unknown's derivative as it is in the Lagrangian."""
+    if move.rule == "norm":
+        return move.norm is None or move.norm.room in [term.room for term in board.norms]
     first = derivative(board.program.lagrangian, move.unknown, move.indices)
     return expand(first) == expand(move.gradient)
 
@@ -51,7 +54,10 @@ def stationarity(board: Board) -> Iterator[Step]:
     if all(_is_as_first_found(board, move) for move in moves):
         moves = sorted(moves, key=lambda move: board.program.unknowns.index(move.unknown))
     for move in moves:
-        yield _stationary(board, move)
+        if move.norm is not None:
+            yield norms.minimised(board, move, move.norm)
+        elif move.rule != "norm":
+            yield _stationary(board, move)
 
 
 def _stationary(board: Board, move: Move) -> Step:
@@ -107,7 +113,7 @@ def substitution(board: Board) -> Iterator[Step]:
     previous = shown(program.lagrangian)
     lines = [Formula(relate(board.lagrangian, "==", previous))]
     holds = sampler.agree([(program.written_lagrangian, previous)])
-    for move in board.duality.moves:
+    for move in (m for m in board.duality.moves if m.rule != "norm" or m.norm):
         entry = board.entry(move.unknown)
         after = shown(move.after) if move.after.has("unknown") else _dual_function(board, move)
         if move.rule == "linear":
@@ -118,6 +124,16 @@ def substitution(board: Board) -> Iterator[Step]:
             dropped = syntax.summed(entry.indices, multiple)
             holds &= sampler.agree([(previous, syntax.add([after, dropped]))])
             results = [(after, prose("by {}", board.condition(move.constraints[0]).node))]
+        elif move.norm is not None:
+            # The least value of what drops out is 0, which it takes where the norm is 0.
+            zeros = (
+                Definition(e.symbol, board.notation.indices_of(e.symbol), Expr())
+                for e in move.norm.entries
+            )
+            holds &= sampler.agree([(previous, after)], sampler.settings(zeros))
+            results = [
+                (after, prose("at its best, by {}", board.condition(move.constraints[0]).node))
+            ]
         else:
             results = [(after, prose("putting in {}", entry))]
             if any(move.substituted) and not move.value.has("unknown"):

@@ -12,9 +12,9 @@ from svmsym.algebra.collecting import in_order
 from svmsym.algebra.concrete import Point
 from svmsym.algebra.rewriting import expand, substitute, without
 from svmsym.algebra.signs import is_nonzero
-from svmsym.algebra.terms import Expr
+from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.checks.constraints import of_condition, of_formulas
-from svmsym.duality.constraint import Constraint
+from svmsym.duality.constraint import Constraint, length
 from svmsym.duality.dual import chained
 from svmsym.duality.elimination import Move
 from svmsym.duality.explanation.board import Board, equation
@@ -55,9 +55,10 @@ def recovery(board: Board) -> Iterator[Step]:
     moves = sorted(
         (m for m in duality.moves if m.unknown in wanted), key=lambda m: wanted.index(m.unknown)
     )
-    if direct := [move for move in moves if move.rule != "linear"]:
+    solved = {formula.symbol for formula in duality.formulas}
+    if direct := [move for move in moves if move.unknown in solved]:
         yield _by_formula(board, direct)
-    linear = [move for move in moves if move.rule == "linear"]
+    linear = [move for move in moves if move.unknown not in solved]
     limits = {m.unknown: limits_of(board.program, m) for m in duality.moves if m.rule == "linear"}
     slacks = {unknown: floors for unknown, floors in limits.items() if len(floors) > 1}
     if priced := [move for move in linear if move.unknown not in slacks]:
@@ -69,7 +70,10 @@ def recovery(board: Board) -> Iterator[Step]:
 
 def _by_formula(board: Board, moves: list[Move]) -> Step:
     duality = board.duality
-    values = [Definition(m.unknown, m.indices, duality.in_dual_terms(m.value)) for m in moves]
+    values = [
+        Definition(m.unknown, m.indices, duality.in_dual_terms(ref(m.unknown, m.indices)))
+        for m in moves
+    ]
     settings = [board.setting(value) for value in values]
     pairs = [(Name(s.symbol.name, s.indices), s.value) for s in settings]
     reason = prose(
@@ -84,9 +88,31 @@ def _by_formula(board: Board, moves: list[Move]) -> Step:
                 board.entry(move.unknown),
             )
             reason = prose("{} Here {}", reason, role)
+        if move.norm and any(move.constraints[0].multiplier in v.value.symbols for v in values):
+            reason = prose(
+                "{} Here {} is the multiplier of the dual's constraint on a norm. That cone's "
+                "multiplier has a vector part too, which is {} itself, so no division is needed.",
+                reason,
+                relate(
+                    board.entry(move.constraints[0].multiplier),
+                    "==",
+                    board.tidy(_in_stated_terms(board, length(move.norm.parts)), move.norm.indices),
+                ),
+                listed(
+                    board.tidy(_in_stated_terms(board, board.notation.entry(e.symbol)))
+                    for e in move.norm.entries
+                ),
+            )
     name = "these are the formulas above, in the dual's own multipliers"
     lines = tuple(map(equation, settings))
     return Step("recover", reason, lines, Check(name, _are_recovered(board, pairs)))
+
+
+def _in_stated_terms(board: Board, expr: Expr) -> Expr:
+    """With the arguments of norms in place of their names."""
+    for d in (change.definition for change in board.duality.changes if change.rule == "norm"):
+        expr = substitute(expr, d.symbol, d.indices, d.value)
+    return expr
 
 
 def _way_back(board: Board) -> list[Setting]:
@@ -100,8 +126,17 @@ def _way_back(board: Board) -> list[Setting]:
 def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     """Whether the second of each pair is the first, in terms of the dual's solution."""
     duality = board.duality
-    solved = [board.minimiser(move) for move in reversed(duality.moves) if move.rule != "linear"]
-    settings = [*_way_back(board), *solved]
+    settings = [*_way_back(board), *map(board.setting, reversed(duality.formulas))]
+    # A linear unknown has a formula only by the equality that named a norm's argument.
+    linear = {d.symbol for d in duality.formulas} & {
+        m.unknown for m in duality.moves if m.rule == "linear"
+    }
+    named = board.sampler.settings(change.definition for change in duality.changes)
+    for d in (d for d in duality.formulas if d.symbol in linear):
+        if not board.sampler.agree(
+            [(board.write(ref(d.symbol, d.indices)), board.write(d.value))], named
+        ):
+            return False
     gone = {setting.symbol.name for setting in settings}
     is_closed = all(gone.isdisjoint(syntax.names_in(formula)) for _, formula in pairs)
     return is_closed and board.sampler.agree(pairs, settings)

@@ -39,8 +39,8 @@ WHY_A_NEW_UNKNOWN = {
     "affine constraint ties the two together.",
     "curve": "The argument {} gets a name of its own, {}, so that the function of it can be "
     "minimised one entry at a time.",
-    "norm": "A square root is the least value of S/(2t) + t/2 over t > 0. So {} gives way to a "
-    "square and a new unknown {}.",
+    "norm": "Under the norm, {} gets a name of its own, {}, so that the norm is taken of unknowns "
+    "that stand in no other curved term.",
     "log-sum-exp": "log S is the least value of t + S·exp(−t) − 1. So {} gives way to single "
     "exponentials and a new unknown {}.",
 }

@@ -1,0 +1,96 @@
+"""That a norm is minimised out by the Cauchy–Schwarz inequality, and where it is least."""
+
+from collections.abc import Iterable
+
+from svmsym.algebra.building import divide
+from svmsym.algebra.terms import Expr
+from svmsym.duality.constraint import length
+from svmsym.duality.elimination import Move
+from svmsym.duality.norms import NormTerm
+from svmsym.duality.program import Definition
+from svmsym.duality.proving import Prover
+from svmsym.duality.sampling import Sampler
+from svmsym.language import cones, syntax
+from svmsym.language.syntax import Name, Node, apply
+
+
+class NormTrees:
+    """c, ‖u‖, ‖r‖ and ⟨r, u⟩, put together as trees from c, u, r and the weights alone."""
+
+    def __init__(self, sampler: Sampler, term: NormTerm) -> None:
+        notation = sampler.notation
+        self.indices = notation.names(term.indices)
+        self.c = notation.write(term.coefficient, term.indices)
+        self.weights: list[Node] = []
+        squares, dual_squares, products = [], [], []
+        for part, slope in zip(term.parts, term.slopes, strict=True):
+            naming = notation.name_for(part.bound, term.indices)
+            taken, names = (*term.indices, *naming.values()), notation.names(naming.values())
+            u, p, r = (
+                notation.write(e.renamed(naming), taken) for e in (part.expr, part.weight, slope)
+            )
+            head = "dot" if part.expr.is_vector else "*"
+            self.weights.append(p)
+            squares.append(syntax.summed(names, apply("*", p, apply(head, u, u))))
+            if slope:
+                dual_squares.append(syntax.summed(names, apply("/", apply(head, r, r), p)))
+                products.append(syntax.summed(names, apply(head, r, u)))
+        self.u, self.r = (apply("sqrt", syntax.add(own)) for own in (squares, dual_squares))
+        self.room = syntax.subtract(self.c, self.r)
+        self.value = syntax.add([apply("*", self.c, self.u), *products])
+
+
+def is_least_in_the_cone(sampler: Sampler, term: NormTerm, moves: list[Move]) -> bool:
+    """Whether the terms that go are c‖u‖ + ⟨r, u⟩, and the constraint that comes is ‖r‖ ≤ c.
+
+    Along the ray that the moves name, the terms must be ‖u‖(c − ‖r‖), which has no lower bound
+    unless the constraint holds. The constraint's multipliers, at ‖u‖ and u, must give them back.
+    """
+    first, write, trees = moves[0], sampler.notation.write, NormTrees(sampler, term)
+    if len(first.constraints) != 1 or [m.unknown for m in moves] != [
+        e.symbol for e in term.entries
+    ]:
+        return False
+    (constraint,) = first.constraints
+    if constraint.cone != cones.SECOND_ORDER or constraint.indices != term.indices:
+        return False
+    gone = syntax.subtract(write(first.before), write(moves[-1].after))
+    size = Name(constraint.multiplier.name, trees.indices)
+    on_the_ray = [
+        (gone, syntax.summed(trees.indices, apply("*", trees.u, trees.room))),
+        (apply("*", trees.c, trees.u), apply("*", size, trees.r)),
+    ]
+    ray = sampler.settings(Definition(m.unknown, m.indices, m.value) for m in moves)
+    (at_length,) = sampler.settings([Definition(constraint.multiplier, term.indices, Expr())])
+    recovered = [*sampler.settings(m.definition for m in moves), at_length._replace(value=trees.u)]
+    return (
+        not any(e.has("unknown") for e in (term.coefficient, *term.slopes))
+        and all(map(Prover(sampler).follows, trees.weights))
+        and sampler.agree(
+            [
+                (gone, syntax.summed(trees.indices, trees.value)),
+                (write(constraint.expr), trees.room),
+                *_slopes(sampler, term, moves),
+            ]
+        )
+        and sampler.agree(on_the_ray, ray, [trees.c])
+        and sampler.agree([(write(constraint.product), trees.value)], recovered)
+    )
+
+
+def _slopes(sampler: Sampler, term: NormTerm, moves: list[Move]) -> Iterable[tuple[Node, Node]]:
+    for move, entry, slope in zip(moves, term.entries, term.slopes, strict=True):
+        own = slope.renamed(dict(zip(entry.indices, move.indices, strict=True)))
+        yield sampler.notation.write(own), sampler.notation.write(move.gradient)
+
+
+def has_these_subgradients(sampler: Sampler, function: Node, term: NormTerm) -> bool:
+    """Whether the function's gradient is c·p·u/‖u‖ + r, wherever it has one."""
+    notation = sampler.notation
+    for part, entry, slope in zip(term.parts, term.entries, term.slopes, strict=True):
+        pull = divide(term.coefficient * part.weight * part.expr, length(term.parts))
+        naming = dict(zip(entry.indices, notation.indices_of(entry.symbol), strict=True))
+        claimed = notation.write((pull + slope).renamed(naming), naming.values())
+        if not sampler.differentiates(function, entry.symbol, claimed):
+            return False
+    return True
