@@ -77,14 +77,14 @@ def test_the_primal_is_recovered_without_dividing_by_a_multiplier(case):
 def test_a_shifted_norm_takes_a_kernel_in_its_prediction_too():
     rendered = svmsym.derive(text("shifted") + "\npredict dot(w, x)").render()
     prediction = rendered.rpartition("predict")[2]
-    assert "K(z, x)" in prediction
+    assert "K(x, z)" in prediction
     assert "K(xᵢ, x)" in prediction
     assert "K(w" not in prediction
 
 
 def test_the_certificate_measures_the_subgradient_at_the_tip():
     derivation = svmsym.derive(f"{HEAD}find w: vector\nminimize c*norm(w) + dot(w, z)")
-    values = dict(svmsym.solve(derivation, DATA | {"c": 9}, witnesses=False).result.values)
+    values = dict(svmsym.solve(derivation, DATA | {"c": 9}, witnesses=False).values)
 
     def failed(**changed):
         found = certify(derivation.functions, values | changed, 1e-8)
