@@ -41,7 +41,7 @@ class Scalars:
         for term in expr.opened():
             inside, outside = term.around_sum()
             factors = [self._factor(f) ** sympy.Rational(p) for f, p in outside.factors.items()]
-            sums = [self.symbol(inside.closed())] if term.bound else []
+            sums = [self.symbol(own.closed()) for own in inside.sums()]
             terms.append(sympy.Mul(sympy.Rational(term.coefficient), *factors, *sums))
         return sympy.Add(*terms)
 
@@ -73,17 +73,26 @@ class Scalars:
         return flatten_lone(total(args) if value.is_Add else product(args))
 
 
+def factorised(expr: Expr) -> Expr:
+    """As a product, if sympy finds one."""
+    scalars = Scalars()
+    return scalars.take_back(sympy.factor(scalars.lend(expr)))
+
+
+def as_nonnegative(expr: Expr) -> Expr | None:
+    """A form of the expression that the types prove nonnegative, such as a square."""
+    if is_nonnegative(expr):
+        return expr
+    return found if is_nonnegative(found := factorised(expr)) else None
+
+
 def cancel(expr: Expr, role: str = "unknown") -> Expr:
     """Put the coefficient of each symbol of this role over one denominator, in lowest terms."""
     powers = expr.powers()
     if not any(f.head == "group" and exponent < 0 and not f.has(role) for f, exponent in powers):
         return expr
-    scalars = Scalars()
     parts = gather(expr, lambda factor: factor.has(role) or factor.is_vector)
-    return total(
-        (key * scalars.take_back(sympy.factor(scalars.lend(cofactor)))).summed(bound)
-        for bound, key, cofactor in parts
-    )
+    return total((key * factorised(cofactor)).summed(bound) for bound, key, cofactor in parts)
 
 
 def in_lowest_terms(expr: Expr) -> Expr:

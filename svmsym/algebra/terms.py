@@ -116,6 +116,16 @@ class Term:
         """The sum with the factors that must stay inside it, and what can stand before it."""
         return self.split(lambda factor: not factor.free.isdisjoint(self.bound))
 
+    def sums(self) -> Iterator[Term]:
+        """The sums of which this one is the product: Σᵢⱼ aᵢbⱼ is Σᵢ aᵢ times Σⱼ bⱼ."""
+        rest = self
+        while rest.bound:
+            tied = {rest.bound[0]}
+            for _ in rest.bound:
+                tied.update(*(f.free & set(rest.bound) for f in rest.factors if f.free & tied))
+            own, rest = rest.split({f for f in rest.factors if f.free & tied}.__contains__)
+            yield own
+
     def body(self) -> Expr:
         """What is summed."""
         return Term(self.coefficient, (), self.factors).closed()

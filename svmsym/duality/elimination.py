@@ -16,7 +16,7 @@ from svmsym.algebra.rewriting import (
     gather,
     without,
 )
-from svmsym.algebra.scalars import cancel
+from svmsym.algebra.scalars import as_nonnegative, cancel
 from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr, Factor, Index, Term, ref, total
 from svmsym.duality import refusals
@@ -150,10 +150,10 @@ def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     own = gather(_terms_with(gradient, unknown), lambda factor: unknown in factor.symbols)
     if [part.key for part in own] != [ref(unknown, indices)]:
         return []
-    curvature = cancel(own[0].cofactor)
+    curvature = as_nonnegative(cancel(own[0].cofactor))
     pull = -without(gradient, unknown)
     is_coupled = pull.has("unknown")
-    if not is_nonnegative(curvature) or (is_coupled and curvature.has("unknown")):
+    if curvature is None or (is_coupled and curvature.has("unknown")):
         return []
     if is_coupled and not is_positive(curvature):
         return []
@@ -213,9 +213,8 @@ def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     indices = notation.indices_of(unknown)
     linear = total(s for s in terms.summands() if degree(s, unknown.__eq__) == 1)
     try:
-        function = _at_one_entry(terms - linear, unknown, indices)
-        weight = _weight(function)
-        curve = curve_over(divide(function, weight), ref(unknown, indices))
+        weight, function = _weighted(_at_one_entry(terms - linear, unknown, indices))
+        curve = curve_over(function, ref(unknown, indices))
         found = conjugate(curve.from_zero() if unknown in program.floored else curve)
         slope = divide(-derivative(linear, unknown, indices), weight)
         ends = ((side, end) for side, end in ((1, found.low), (-1, found.high)) if end.is_finite)
@@ -259,9 +258,20 @@ def _entries(factor: Factor, unknown: Symbol) -> Iterator[tuple[Index, ...]]:
             yield from _entries(inner, unknown)
 
 
-def _weight(function: Expr) -> Expr:
-    """The nonnegative factor that all the function's terms share."""
-    first = next(function.opened())
+def _weighted(function: Expr) -> tuple[Expr, Expr]:
+    """A nonnegative factor that all the function's terms share, and the function without it."""
+    parts = gather(function, has_unknown)
+    first = parts[0].cofactor
+    monomial, size = next(iter(first.terms.items()))
+    ratios = [part.cofactor.terms.get(monomial, 0) / size for part in parts]
+    core = total(part.key * ratio for part, ratio in zip(parts, ratios, strict=True))
+    # sympy can take positive data into a curve. A sum that may be 0 must come out as a whole.
+    if (len(first) > 1 or first.height) and core * first == function:
+        for side in (1, -1):
+            if not is_positive(first * side) and (weight := as_nonnegative(first * side)):
+                return hold(weight), core * side
     shared = next(common_factor(function).opened())
-    _, weight = shared.split(lambda f: has_unknown(f) or not is_nonnegative(f.expr()))
-    return weight.closed() * abs(first.coefficient)
+    signed = {f for f, exponent in shared.factors.items() if is_nonnegative(f.expr(exponent))}
+    data = shared.split(lambda factor: factor in signed and not has_unknown(factor))[0]
+    weight = data.closed() * abs(next(function.opened()).coefficient)
+    return weight, divide(function, weight)

@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
-import sympy
-
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import ONE, call, hold, power, product
 from svmsym.algebra.rewriting import degree, flatten_lone
-from svmsym.algebra.scalars import Scalars
+from svmsym.algebra.scalars import factorised
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Rational, total
 from svmsym.duality.curves import is_curve
@@ -83,8 +81,7 @@ def _domain(expr: Expr) -> Iterator[Expr]:
 def _factored(expr: Expr) -> tuple[Expr, Powers]:
     """As data times powers of what holds unknowns. Only a polynomial's factors are searched for."""
     if len(expr) > 1 and 1 < degree(expr, is_unknown) < inf:
-        scalars = Scalars()
-        expr = scalars.take_back(sympy.factor(scalars.lend(expr)))
+        expr = factorised(expr)
     if len(expr) != 1:
         return ONE, [(expr, 1)]
     inside, outside = next(expr.opened()).around_sum()

@@ -106,7 +106,7 @@ def _where_defined(value: Sympy) -> Sympy:
         {
             power: sympy.Dummy(positive=True) if power.exp < 0 else sympy.Dummy(nonnegative=True)
             for power in powers
-            if not power.exp.is_integer or (power.exp < 0 and power.base.is_nonnegative)
+            if not power.exp.is_integer or (power.exp < 0 and (1 / power).is_nonnegative)
         }
     )
 
