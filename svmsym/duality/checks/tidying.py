@@ -51,9 +51,11 @@ def keeps_the_optimum(sampler: Sampler, rewrite: Rewrite) -> bool:
     if new:
         return sampler.agree([values], named) and _implies(sampler, before, after, named)
     # Without a new multiplier, a point leads forward once the one that goes has its defined value.
+    # A power has no difference quotient at 0, so a multiplier that is set to 0 is left free for it.
+    free = [s for s in everything if not (rewrite.rule == "zero" and s.symbol in gone)]
     return _implies(sampler, before, after, back) and all(
         (_is_fixed(sampler, rewrite, d, back) or _is_best_at_zero(sampler, before, d))
-        and sampler.differentiates(lagrangians[0], d.symbol, ZERO, everything)
+        and sampler.differentiates(lagrangians[0], d.symbol, ZERO, free)
         for d in defined
     )
 
