@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from svmsym.algebra.building import ZERO, hold, inner, power, square
+from svmsym.algebra.rewriting import degree
 from svmsym.algebra.terms import NO_SYMBOL, Expr, Index, ref, total
 from svmsym.language import cones
 from svmsym.language.cones import Cone
@@ -59,6 +60,12 @@ class Constraint:
     @property
     def is_equality(self) -> bool:
         return self.cone == cones.ZERO
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is a row of a linear program in the unknowns and multipliers."""
+        order = degree(self.expr, lambda symbol: symbol.role in ("unknown", "multiplier"))
+        return order <= 1 and self.cone != cones.SECOND_ORDER
 
     @property
     def written(self) -> WrittenConstraint:

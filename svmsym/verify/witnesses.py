@@ -5,6 +5,7 @@ that passes is a proof.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from svmsym.compile.functions import Functions
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Program, is_unknown
 from svmsym.duality.steps import Check
-from svmsym.verify.conditions import Residuals, slopes
+from svmsym.verify.conditions import Residuals, slopes, subgradients
 
 FAR = 2**30
 """How many steps out a direction is followed."""
@@ -34,7 +35,7 @@ def contradiction_holds(
     combined = program.lagrangian - expand(program.objective)
     signed = [r.multiplier.name for r in program.inequalities]
     is_signed = all(np.all(values[name] >= 0) for name in signed)
-    level = slopes(program, combined)
+    level = [*slopes(program, combined), *chain(*subgradients(program, combined))]
     # Where the sum curves, a slope of √ε hides a fall of only ε.
     is_curved = degree(combined, is_unknown) > 1
     flat = _holds(meter, level, tolerance**0.5 if is_curved else tolerance)

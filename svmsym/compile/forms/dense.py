@@ -33,7 +33,7 @@ class DensePlan:
         self._poles = poles_of(dual)
         self.dual = dual = by_coordinates(dual)
         self.bounds, others = split_bounds(dual)
-        self.rows = [c for c in others if degree(c.expr, is_multiplier) <= 1]
+        self.rows = [c for c in others if c.is_linear]
         self.is_polyhedral = self.rows == others
         self.is_quadratic = self.is_polyhedral and degree(dual.objective, is_multiplier) <= 2
 

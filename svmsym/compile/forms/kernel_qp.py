@@ -111,7 +111,7 @@ class KernelPlan:
     def _row(self, condition: Constraint, entry: tuple[Index, ...]) -> _Row:
         """Over all entries, or over the entries of each point."""
         is_per_point = [index.set for index in condition.indices] == [entry[0].set]
-        is_linear = degree(condition.expr, is_multiplier) == 1 and not condition.parts
+        is_linear = condition.is_linear and condition.expr.has("multiplier")
         if not is_linear or (condition.indices and not is_per_point):
             raise UnsuitedError("it has a constraint that is neither a bound nor a plain sum")
         slopes = [derivative(condition.expr, unknown, entry) for unknown in self.unknowns]

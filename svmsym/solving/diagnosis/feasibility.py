@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr
+from svmsym.duality.logarithms import split_logarithms
 from svmsym.duality.program import Program, has_unknown, standard_form
 from svmsym.duality.reformulation import Splitting, reformulate
 from svmsym.errors import UnsupportedError
@@ -61,7 +62,8 @@ def _restricted(expr: Expr) -> Iterator[Expr]:
 
 
 def _convex(problem: Problem) -> Program:
-    return reformulate(standard_form(problem), Splitting.WHERE_PLAINLY_NEEDED)[0]
+    program, _ = split_logarithms(standard_form(problem))
+    return reformulate(program, Splitting.WHERE_PLAINLY_NEEDED)[0]
 
 
 def deepest_point(job: Job, constraints: Problem) -> Deepest:
