@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 from svmsym.algebra.building import hold, inner, power
 from svmsym.algebra.notation import Notation
@@ -71,7 +72,7 @@ def norm_terms(function: Expr, notation: Notation) -> Iterator[NormTerm]:
         first = next(parts[0].expr.factors())
         declared = zip(first.indices, notation.indices_of(first.symbol), strict=True)
         naming = {index: name for index, name in declared if index in bound}
-        parts = tuple(part.mapped(lambda e, naming=naming: e.renamed(naming)) for part in parts)
+        parts = tuple(part.mapped(partial(Expr.renamed, mapping=naming)) for part in parts)
         rest = function - (key * coefficient).summed(bound)
         entries = (next(part.expr.factors()) for part in parts)
         slopes = (expand_around_squares(derivative(rest, e.symbol, e.indices)) for e in entries)

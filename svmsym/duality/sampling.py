@@ -31,6 +31,8 @@ NEAR_ATTEMPTS = 8
 DIGITS = 150
 RESOLUTION = 10**25
 """Rounded numbers count as equal if they differ by less than its reciprocal."""
+ROUNDING_OFFSET = sympy.Rational(10**18, 2**61 - 1)
+"""Rounding to `RESOLUTION` jumps here. No number in a formula has this prime below its line."""
 SEED = 20
 CORNERS = ("max", "min", "abs")
 FAR_BITS = 40
@@ -356,8 +358,7 @@ def residuals(point: Point, constraints: Iterable[WrittenConstraint]) -> set[tup
         for value in entries(point, link.residual):
             size = abs(value) if link.is_equality else value
             if point.arithmetic["number"] is not sympy.Rational:
-                # The offset keeps the short fractions that are drawn away from where this jumps.
-                size = sympy.floor(sympy.Rational(size) * RESOLUTION + sympy.Rational(317, 1009))
+                size = sympy.floor(sympy.Rational(size) * RESOLUTION + ROUNDING_OFFSET)
             found.add((link.is_equality, size))
     return {(is_equality, size) for is_equality, size in found if size != 0}
 

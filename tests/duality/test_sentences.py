@@ -67,7 +67,7 @@ def test_what_is_said_of_slaters_point_fits_the_problem(problem, sentence):
         ("find x\nminimize (x - 1)^2", "lagrangian", "With no constraints", "multiplier"),
         ("find x\nminimize (x - 1)^2", "kkt", "With no constraints", "multiplier"),
         ("tube-loss", "separate", "both multipliers of αᵢ + αᵢ* ≤ C", "≥ 0"),
-        ("unsquared-ball", "eliminate", "‖θᵢ‖² = 0 fixes μᵢ", "≤ αᵢ fixes"),
+        ("unsquared-ball", "norm", "‖θᵢ‖ ≤ αᵢ", "∂L"),
         ("exponential-budget", "implied", "always holds", "from the others"),
         ("three-halves-power", "reformulate", "uᵢ ≥ 0", "new unknown"),
         (

@@ -46,7 +46,9 @@ def has_right_conditions(sampler: Sampler, duality: Duality, move: Move) -> bool
         for rows in Prover(sampler, signed).slopes(gradient, move.unknown)
         for place, row in enumerate(rows)
     ]
-    return not move.constraints and all(evidently(sympy.factor(h), "nonnegative") for h in set(curvatures))
+    return not move.constraints and all(
+        evidently(sympy.factor(h), "nonnegative") for h in set(curvatures)
+    )
 
 
 def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: Node) -> bool:
