@@ -12,10 +12,10 @@ from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.report import Detail, Format, Report
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
-from svmsym.duality.explanation import Derived
-from svmsym.duality.explanation.board import Board
-from svmsym.duality.explanation.conclusions import kkt_conditions
-from svmsym.duality.steps import Section
+from svmsym.explain.board import Board
+from svmsym.explain.conclusions import kkt_conditions
+from svmsym.explain.lecture import Derived
+from svmsym.explain.steps import Section
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node, relate
 from svmsym.language.writer import write_problem

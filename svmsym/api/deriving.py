@@ -3,7 +3,7 @@
 from svmsym.algebra.budget import time_limit
 from svmsym.api.derivation import Derivation
 from svmsym.arguments import checked
-from svmsym.duality.explanation import derive_checked
+from svmsym.explain.lecture import derive_checked
 from svmsym.language.library import ProblemLike, load_problem
 
 

@@ -16,10 +16,10 @@ from svmsym.api.report import Report
 from svmsym.compile.instance import Instance
 from svmsym.data.givens import load_instance
 from svmsym.data.reading import DataLike
-from svmsym.duality.explanation import Derived, derive_checked, require_confirmed
 from svmsym.duality.refusals import NotConvexError, StuckError
-from svmsym.duality.steps import Section, prose
 from svmsym.errors import InputError, UnsupportedError
+from svmsym.explain.lecture import Derived, derive_checked, require_confirmed
+from svmsym.explain.steps import Section, prose
 from svmsym.kkt_cases.analysis import Analysis, analyse_convex, analyse_nonconvex, has_closed_form
 from svmsym.kkt_cases.explanation import dual_sections
 from svmsym.kkt_cases.gram import gram_of

@@ -12,8 +12,8 @@ from svmsym.api.plain import NonconvexDerivation, PlainDerivation, parts_of
 from svmsym.api.solution import Solution
 from svmsym.compile.instance import Instance
 from svmsym.data.reading import DataLike
-from svmsym.duality.steps import problem_formulas
 from svmsym.errors import UnsupportedError
+from svmsym.explain.steps import problem_formulas
 from svmsym.kernels.kernel import make_kernel
 from svmsym.kkt_cases.analysis import Analysis
 from svmsym.kkt_cases.results import with_exact_optimum

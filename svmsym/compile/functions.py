@@ -70,20 +70,23 @@ class Functions:
         So must the `predict` line be, which is evaluated in the same arithmetic.
         """
         programs = (self.duality.squared, self.duality.program)
-        formulas = [*(p.lagrangian for p in programs), *(m.value for m in self.duality.moves)]
+        formulas = [
+            *(p.lagrangian for p in programs),
+            *(m.value for m in self.duality.eliminations),
+        ]
         formulas += self.model[:1] if self.model else ()
         return self.dense.is_quadratic and all(map(_has_no_roots, formulas))
 
     def recover(self, values: Values) -> dict[str, Any]:
         """From the givens, a dual solution and its prices: every multiplier and unknown too."""
-        return self.define([*self.way_back, *self.slacks], values)
+        return self.define([*self.recovery, *self.slacks], values)
 
     @cached_property
-    def way_back(self) -> list[Definition]:
+    def recovery(self) -> list[Definition]:
         """With each vector as one sum over the data, which a solver may know better than we can."""
         return [
             Definition(d.symbol, d.indices, tidy(d.value)) if d.value.is_vector else d
-            for d in self.duality.way_back
+            for d in self.duality.recovery
         ]
 
     @cached_property
@@ -91,8 +94,13 @@ class Functions:
         """The unknowns that the constraints fix entry by entry, given the others."""
         program = self.duality.program
         # A new unknown may bound an older one, so the newest are settled first.
-        moves = sorted(self.duality.moves, key=lambda move: -program.unknowns.index(move.unknown))
-        return list(filter(None, (best_slack(program, move) for move in moves)))
+        eliminations = sorted(
+            self.duality.eliminations,
+            key=lambda elimination: -program.unknowns.index(elimination.unknown),
+        )
+        return list(
+            filter(None, (best_slack(program, elimination) for elimination in eliminations))
+        )
 
     def define(self, definitions: Iterable[Definition], values: Values) -> dict[str, Any]:
         known = dict(values)

@@ -1,1 +1,1 @@
-"""From a primal problem to its dual, by general rules, with a check on every step."""
+"""The passes from a primal problem to its dual, by general rules."""

@@ -34,7 +34,7 @@ FOR_LENGTHS = ("t", "s", "tau")
 
 
 @dataclass(frozen=True)
-class Move:
+class Elimination:
     """One unknown minimised out of `before`, which leaves `after`.
 
     `rule` is "linear", "quadratic", "norm" or "conjugate". `value` is the minimiser; for a linear
@@ -42,9 +42,9 @@ class Move:
     `divisor` is what had to be nonzero. `terms` is the part of `before` that held the unknown,
     and `substituted` is that part with the value put in but nothing collected.
 
-    The unknowns under one norm go together: the first one's move has the `norm` and the constraint,
-    and the others find nothing left. Their `gradient` is that of the linear term, and their `value`
-    is a point on the ray along which the sum is least.
+    The unknowns under one norm go together: the first has the `norm` and the constraint, and the
+    others find nothing left. Their `gradient` is that of the linear term, and their `value` is a
+    point on the ray along which the sum is least.
     """
 
     rule: str
@@ -69,8 +69,8 @@ class Move:
         return Definition(self.unknown, self.indices, value)
 
 
-def eliminate(program: Program) -> tuple[list[Move], Dual]:
-    moves: list[Move] = []
+def eliminate(program: Program) -> tuple[list[Elimination], Dual]:
+    eliminations: list[Elimination] = []
     lagrangian = program.lagrangian
     # An unknown with more indices goes first: the other way round would couple its entries.
     remaining = sorted(program.unknowns, key=lambda unknown: -len(unknown.sets))
@@ -82,23 +82,25 @@ def eliminate(program: Program) -> tuple[list[Move], Dual]:
             terms = _terms_with(lagrangian, unknown).summands()
             curved = total(term for term in terms if degree(term, unknown.__eq__) > 1)
             raise refusals.stuck(program, unknown, curved)
-        moves += found
-        remaining = [u for u in remaining if all(u != move.unknown for move in found)]
+        eliminations += found
+        remaining = [u for u in remaining if all(u != elimination.unknown for elimination in found)]
         lagrangian = found[-1].after
     notation = program.notation
     signs = [
         condition(notation, notation.entry(r.multiplier), r.cone.dual, r.indices, r.multiplier)
         for r in program.inequalities
     ]
-    conditions = (*(c for move in moves for c in move.constraints), *signs)
-    return moves, Dual(lagrangian, conditions, tuple(r.multiplier for r in program.constraints))
+    conditions = (*(c for elimination in eliminations for c in elimination.constraints), *signs)
+    return eliminations, Dual(
+        lagrangian, conditions, tuple(r.multiplier for r in program.constraints)
+    )
 
 
 def _terms_with(expr: Expr, unknown: Symbol) -> Expr:
     return total(summand for summand in expr.summands() if unknown in summand.symbols)
 
 
-def _linear(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
+def _linear(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The infimum of c·u is −∞ unless c = 0, which becomes a constraint of the dual."""
     terms = _terms_with(before, unknown)
     if degree(terms, is_unknown) > 1:
@@ -107,8 +109,10 @@ def _linear(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     gradient = expand_around_squares(derivative(terms, unknown, indices))
     vanishes = condition(program.notation, gradient, cones.ZERO, indices, unknown)
     after, absorbed = _reduced(before - terms, gradient, indices)
-    move = Move("linear", unknown, indices, gradient, -absorbed, before, after, terms, (vanishes,))
-    return [replace(move, multiplier=ref(vanishes.multiplier, indices))]
+    elimination = Elimination(
+        "linear", unknown, indices, gradient, -absorbed, before, after, terms, (vanishes,)
+    )
+    return [replace(elimination, multiplier=ref(vanishes.multiplier, indices))]
 
 
 def _reduced(expr: Expr, zero: Expr, indices: tuple[Index, ...]) -> tuple[Expr, Expr]:
@@ -140,7 +144,7 @@ def quotients(term: Term, leading: Term, indices: tuple[Index, ...]) -> Iterator
             yield rest.closed() * (1 / leading.coefficient)
 
 
-def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
+def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The minimum of ½h·u² + r·u is −r²/(2h), at u = −r/h."""
     terms = _terms_with(before, unknown)
     if degree(terms, unknown.__eq__) != 2:
@@ -159,7 +163,7 @@ def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
         return []
     gain = divide(square(pull), curvature).summed(indices) if pull else ZERO
     after = before - terms - gain * Fraction(1, 2)
-    return [Move(
+    return [Elimination(
         "quadratic", unknown, indices, gradient, divide(hold(pull), curvature), before,
         cancel(_open_squares(after)) if is_coupled else after, terms,
         divisor=curvature, substituted=(gain * Fraction(1, 2), -gain),
@@ -170,7 +174,7 @@ def _open_squares(expr: Expr) -> Expr:
     return total(expand(s) if s.has("unknown") else s for s in expr.summands())
 
 
-def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
+def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The infimum of c‖u‖ + ⟨r, u⟩ is −∞ unless ‖r‖ ≤ c, which becomes a constraint of the dual.
 
     That constraint's multiplier is the pair (‖u‖, u).
@@ -182,7 +186,7 @@ def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     name = notation.unused(*FOR_LENGTHS)
     size = notation.declare(name, "price", term.indices, cones.SECOND_ORDER.dual.kind)
     after = without(term.rest, *(entry.symbol for entry in term.entries))
-    moves, parts = [], []
+    eliminations, parts = [], []
     for entry, part, dual in zip(term.entries, term.parts, term.dual_parts, strict=True):
         symbol, indices = entry.symbol, notation.indices_of(entry.symbol)
         own = notation.declare(
@@ -192,18 +196,22 @@ def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
         naming = dict(zip(entry.indices, indices, strict=True))
         scale = product([term.coefficient, part.weight])
         value = divide(ref(size, term.indices) * hold(-dual.expr), scale).renamed(naming)
-        move = Move("norm", symbol, indices, dual.expr.renamed(naming), value, after, after, ZERO)
-        moves.append(replace(move, divisor=scale.renamed(naming), multiplier=ref(own, indices)))
+        elimination = Elimination(
+            "norm", symbol, indices, dual.expr.renamed(naming), value, after, after, ZERO
+        )
+        eliminations.append(
+            replace(elimination, divisor=scale.renamed(naming), multiplier=ref(own, indices))
+        )
     cone = Constraint(
         term.room, cones.SECOND_ORDER, term.indices, size, unknown, parts=tuple(parts)
     )
-    moves[0] = replace(
-        moves[0], before=before, terms=before - after, constraints=(cone,), norm=term
+    eliminations[0] = replace(
+        eliminations[0], before=before, terms=before - after, constraints=(cone,), norm=term
     )
-    return moves
+    return eliminations
 
 
-def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
+def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The minimum of c·φ(u) + r·u is −c·φ*(−r/c), where that is finite."""
     terms = _terms_with(before, unknown)
     others = {symbol for symbol in terms.symbols if symbol.role == "unknown"} - {unknown}
@@ -232,7 +240,7 @@ def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Move]:
     conditions = [condition(notation, room, cones.NONNEGATIVE, indices, unknown) for room in rooms]
     after = before - terms - expand_around_squares(weight * best).summed(indices)
     gradient = expand(derivative(terms, unknown, indices))
-    return [Move(
+    return [Elimination(
         "conjugate", unknown, indices, gradient, expand_around_squares(value), before, after,
         terms, tuple(conditions), weight,
     )]  # fmt: skip

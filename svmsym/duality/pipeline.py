@@ -10,7 +10,7 @@ from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand, substitute
 from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.dual import Dual, written_dual, written_objective
-from svmsym.duality.elimination import Move, eliminate
+from svmsym.duality.elimination import Elimination, eliminate
 from svmsym.duality.logarithms import Split, split_logarithms
 from svmsym.duality.program import Definition, Program, is_unknown, standard_form
 from svmsym.duality.reformulation import Change, Splitting, reformulate
@@ -28,7 +28,7 @@ MAX_CONSTRAINTS = 200
 
 
 def dualise(primal: Problem) -> Duality:
-    """The dual, unchecked. `explanation.derive_checked` is the way in for everything else."""
+    """The dual, unchecked. `explain.lecture.derive_checked` is the way in for everything else."""
     if not primal.unknowns:
         raise UnsupportedError("the problem has nothing to find; add a `find` line")
     for count, limit, what in (
@@ -57,11 +57,20 @@ def _dualise(primal: Problem, splitting: Splitting) -> Duality:
         # The conjugate of a sum of logarithms is a nest of roots, and each one's is a logarithm.
         splitting = max(splitting, Splitting.ALL_NORMS_AND_CURVES)
     program, changes = reformulate(split, splitting)
-    moves, untidy = eliminate(program)
+    eliminations, untidy = eliminate(program)
     named = frozenset(link.multiplier for link in primal.constraints if link.multiplier)
     rewrites = tidy_dual(untidy, program.notation, named)
     return Duality(
-        primal, stated, squaring, squared, logarithms, changes, program, moves, untidy, rewrites
+        primal,
+        stated,
+        squaring,
+        squared,
+        logarithms,
+        changes,
+        program,
+        eliminations,
+        untidy,
+        rewrites,
     )
 
 
@@ -76,7 +85,7 @@ class Duality:
     logarithms: list[Split]
     changes: list[Change]
     program: Program
-    moves: list[Move]
+    eliminations: list[Elimination]
     untidy: Dual
     rewrites: list[Rewrite]
 
@@ -104,10 +113,10 @@ class Duality:
         return replace(problem, objective=objective, constraints=(*problem.constraints, domain))
 
     @cached_property
-    def way_back(self) -> tuple[Definition, ...]:
+    def recovery(self) -> tuple[Definition, ...]:
         """Evaluated in order on a dual solution and its prices, these give every other symbol."""
-        undone = [d for r in reversed(self.rewrites) for d in (*r.way_back, *r.repairs)]
-        return (*undone, *(move.definition for move in reversed(self.moves)))
+        undone = [d for r in reversed(self.rewrites) for d in (*r.recovery, *r.repairs)]
+        return (*undone, *(elimination.definition for elimination in reversed(self.eliminations)))
 
     @cached_property
     def formulas(self) -> list[Definition]:
@@ -117,11 +126,16 @@ class Duality:
         A norm whose coefficient turns out to be 0 says nothing of its argument.
         """
         solved = {
-            move.unknown: Definition(move.unknown, move.indices, move.value)
-            for move in self.moves
-            if move.rule != "linear" and (move.rule != "norm" or self._tidied(move.divisor))
+            elimination.unknown: Definition(
+                elimination.unknown, elimination.indices, elimination.value
+            )
+            for elimination in self.eliminations
+            if elimination.rule != "linear"
+            and (elimination.rule != "norm" or self._tidied(elimination.divisor))
         }
-        linear = {move.unknown for move in self.moves if move.rule == "linear"}
+        linear = {
+            elimination.unknown for elimination in self.eliminations if elimination.rule == "linear"
+        }
         for named in (change.definition for change in self.changes if change.rule == "norm"):
             equation = expand(named.value - ref(named.symbol, named.indices))
             match [*filter(is_unknown, named.value.symbols)]:

@@ -7,7 +7,7 @@ from svmsym.algebra.rewriting import expand, without
 from svmsym.algebra.signs import is_nonzero, is_positive
 from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.elimination import Move
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition, Program, is_unknown
 from svmsym.duality.tidying import linear_in
 from svmsym.language.problem import Symbol
@@ -17,39 +17,43 @@ def uses(program: Program, unknown: Symbol) -> list[Constraint]:
     return [r for r in program.constraints if unknown in r.expr.symbols]
 
 
-def limits_of(program: Program, move: Move) -> list[Expr]:
+def limits_of(program: Program, elimination: Elimination) -> list[Expr]:
     """The unknown's lower bounds if all its constraints are such, or what its one equality gives.
 
     A bound of 0 comes first. Any other unknown has no limits.
     """
-    constraints = uses(program, move.unknown)
+    constraints = uses(program, elimination.unknown)
     limits = []
-    for constraint in constraints if move.indices else []:
-        scale = linear_in(expand(constraint.expr), move.unknown, constraint.indices)
+    for constraint in constraints if elimination.indices else []:
+        scale = linear_in(expand(constraint.expr), elimination.unknown, constraint.indices)
         if scale is None:
             return []
         is_alone = len(constraints) == 1 and is_nonzero(scale.value)
         if not (is_alone if constraint.is_equality else is_positive(scale.value)):
             return []
-        limit = divide(-without(constraint.expr, move.unknown), scale.value)
-        limits.append(limit.renamed(dict(zip(scale.indices, move.indices, strict=True))))
+        limit = divide(-without(constraint.expr, elimination.unknown), scale.value)
+        limits.append(limit.renamed(dict(zip(scale.indices, elimination.indices, strict=True))))
     return sorted(limits, key=bool)
 
 
-def best_slack(program: Program, move: Move) -> Definition | None:
+def best_slack(program: Program, elimination: Elimination) -> Definition | None:
     """The best value that meets the unknown's constraints exactly.
 
     A solver's multipliers are only nearly optimal, and so are the slacks that stationarity gives.
     These make the primal point feasible, so that its objective is a true bound.
     """
-    limits = limits_of(program, move)
-    terms = [term for term in program.lagrangian.summands() if move.unknown in term.symbols]
-    if not limits or {s for term in terms for s in term.symbols if is_unknown(s)} != {move.unknown}:
+    limits = limits_of(program, elimination)
+    terms = [term for term in program.lagrangian.summands() if elimination.unknown in term.symbols]
+    if not limits or {s for term in terms for s in term.symbols if is_unknown(s)} != {
+        elimination.unknown
+    }:
         return None
-    if move.rule != "linear" and not uses(program, move.unknown)[0].is_equality:
-        if move.rule != "quadratic" or move.divisor.has("multiplier"):
+    if elimination.rule != "linear" and not uses(program, elimination.unknown)[0].is_equality:
+        if elimination.rule != "quadratic" or elimination.divisor.has("multiplier"):
             return None
-        multipliers = (symbol for symbol in move.value.symbols if symbol.role == "multiplier")
-        limits.append(without(move.value, *multipliers))
+        multipliers = (
+            symbol for symbol in elimination.value.symbols if symbol.role == "multiplier"
+        )
+        limits.append(without(elimination.value, *multipliers))
     value = call("max", *limits) if limits[1:] else limits[0]
-    return replace(move.definition, value=value)
+    return replace(elimination.definition, value=value)

@@ -1,4 +1,4 @@
-"""Simplifying a dual as a teacher would. Each rewrite knows its way back."""
+"""Simplifying a dual as a teacher would. Each rewrite can recover what it removed."""
 
 from __future__ import annotations
 
@@ -34,17 +34,17 @@ FOR_COMBINATIONS = ("theta", "beta", "tau", "phi")
 
 @dataclass(frozen=True)
 class Rewrite:
-    """`way_back` gives, in order, the multipliers and prices that `before` has and `after` lacks.
+    """`recovery` gives, in order, the multipliers and prices that `before` has and `after` lacks.
 
     `rule` is "eliminate", "recentre", "zero", "implied", "merge" or "separate". `shown` is the
     definition that names the change, and `substitutions` were made to get `after`. `repairs`
-    follow the way back, and only move a solution to another that is as good.
+    follow the recovery, and only move a solution to another that is as good.
     """
 
     rule: str
     before: Dual
     after: Dual
-    way_back: tuple[Definition, ...]
+    recovery: tuple[Definition, ...]
     shown: Definition | None = None
     substitutions: tuple[Definition, ...] = ()
     repairs: tuple[Definition, ...] = ()
@@ -160,8 +160,8 @@ def _eliminate(dual: Dual, notation: Notation, named: frozenset[str]) -> list[Re
         return []
     _, equality, scale, value = min(options, key=lambda option: option[0])
     rest = _without(dual, equality)
-    way_back = (value, _price_by_stationarity(rest, equality, scale))
-    rewrite = Rewrite("eliminate", dual, _substituted(rest, value), way_back, value, (value,))
+    recovery = (value, _price_by_stationarity(rest, equality, scale))
+    rewrite = Rewrite("eliminate", dual, _substituted(rest, value), recovery, value, (value,))
     return [rewrite, *_recentre(rest, rewrite.after, value, notation)]
 
 
@@ -286,7 +286,7 @@ def _separate(dual: Dual, notation: Notation) -> list[Rewrite]:
         ]
         kept = _without(dual, shared, *signs).constraints
         high, low = ([ref(c.multiplier, at) for c in group] for group in (caps, floors))
-        way_back = (
+        recovery = (
             _price(shared, shared.indices, high[0] + high[1]),
             _price(signs[0], at, low[0] + high[1]),
             _price(signs[1], at, low[1] + high[0]),
@@ -297,7 +297,7 @@ def _separate(dual: Dual, notation: Notation) -> list[Rewrite]:
             *(Definition(s, at, ref(s, at) - ref(overlap, at)) for s in (first, second)),
         )
         after = replace(dual, constraints=(*kept, *floors, *caps))
-        return [Rewrite("separate", dual, after, way_back, repairs=repairs)]
+        return [Rewrite("separate", dual, after, recovery, repairs=repairs)]
     return []
 
 
@@ -311,7 +311,7 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
             continue
         new = notation.declare(notation.unused(*FOR_COMBINATIONS), "multiplier", at)
         difference = ref(new, at)
-        way_back = [
+        recovery = [
             Definition(first, at, call("max", difference, ZERO)),
             Definition(second, at, call("max", -difference, ZERO)),
         ]
@@ -334,11 +334,11 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
                 prices[own] += share
                 price += share
             moved = price.renamed(dict(zip(at, cap[2], strict=True)))
-            way_back.append(_price(upper, upper.indices, moved))
-        way_back += [_price(sign, at, price) for sign, price in prices.items()]
+            recovery.append(_price(upper, upper.indices, moved))
+        recovery += [_price(sign, at, price) for sign, price in prices.items()]
         steps = Definition(first, at, difference), Definition(second, at, ZERO)
         after = _substituted(_substituted(rest, steps[0], new), steps[1])
         after = replace(after, constraints=(*after.constraints, *bounds))
         shown = Definition(new, at, ref(first, at) - ref(second, at))
-        return [Rewrite("merge", dual, after, tuple(way_back), shown, steps)]
+        return [Rewrite("merge", dual, after, tuple(recovery), shown, steps)]
     return []

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from svmsym.api.plain import parts_of
 from svmsym.api.plain_solving import PlainSolution
-from svmsym.duality.steps import Formula, listed, problem_formulas, prose
 from svmsym.exercises.sheet import Exercise, Question
+from svmsym.explain.steps import Formula, listed, problem_formulas, prose
 from svmsym.language.syntax import Name
 from svmsym.render.document import Block, Formulas, Paragraph
 from svmsym.render.numbers import number_node

@@ -15,9 +15,9 @@ from numeric.arrays import Numbers
 from svmsym.algebra.concrete import SYMBOLS
 from svmsym.compile.instance import as_fractions
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import Formula, Prose, listed, problem_formulas, prose
 from svmsym.exercises.request import DEGREE
 from svmsym.exercises.sheet import Exercise, Question, json_lines
+from svmsym.explain.steps import Formula, Prose, listed, problem_formulas, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.language.writer import write

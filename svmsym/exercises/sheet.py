@@ -15,8 +15,8 @@ from svmsym.api.answers import AnswerCheck, check_answer
 from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.data.answers import AnswerLike
-from svmsym.duality.steps import Prose, prose
 from svmsym.exercises.request import Specification
+from svmsym.explain.steps import Prose, prose
 from svmsym.render.arrays import named_json
 from svmsym.render.document import Block, Document, Heading, Paragraph
 

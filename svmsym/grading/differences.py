@@ -13,7 +13,7 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_condition
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import is_multiplier
-from svmsym.duality.steps import Prose, prose
+from svmsym.explain.steps import Prose, prose
 from svmsym.grading.forms import MINUS
 from svmsym.grading.matching import Match, unshared
 from svmsym.grading.reading import DOMAIN, constraint_on

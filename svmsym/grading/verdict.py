@@ -14,7 +14,7 @@ from svmsym.algebra.notation import Notation
 from svmsym.compile.functions import Functions
 from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.steps import Prose, listed, prose
+from svmsym.explain.steps import Prose, listed, prose
 from svmsym.grading.concrete import ConcreteProblem
 from svmsym.grading.differences import change_of_multipliers, differences
 from svmsym.grading.forms import merged_forms, solved_forms, without_idle

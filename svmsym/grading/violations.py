@@ -131,7 +131,7 @@ def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats
     is_changed = not all(np.array_equal(values[u.name], optimum[u.name]) for u in unknowns)
     if is_changed and functions.dense.is_quadratic:
         values |= _dual_multipliers(functions, values)
-    derived = (*functions.way_back, *functions.slacks)
+    derived = (*functions.recovery, *functions.slacks)
     return functions.define((d for d in derived if d.symbol.name not in given), values)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.kkt_cases.bound import Bound, best_bound
 from svmsym.kkt_cases.cases import (
     Candidate,

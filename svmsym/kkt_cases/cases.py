@@ -10,7 +10,7 @@ from itertools import combinations
 import sympy
 from flint import fmpq
 
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.kkt_cases.algebraic import Algebraic, Point
 from svmsym.kkt_cases.equations import Solutions, are_contradictory, solve_equations
 from svmsym.kkt_cases.polynomials import System, in_ring

@@ -6,7 +6,7 @@ import sympy
 
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy, to_sympy
-from svmsym.duality.steps import Check, Formula, Section, Step, problem_formulas, prose
+from svmsym.explain.steps import Check, Formula, Section, Step, problem_formulas, prose
 from svmsym.kkt_cases.gram import Gram
 from svmsym.language import syntax
 from svmsym.language.checker import parse_problem

@@ -18,7 +18,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, Statement
 from svmsym.language import syntax
 from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint

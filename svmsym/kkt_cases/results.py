@@ -9,7 +9,7 @@ import numpy as np
 from numeric.arrays import Floats, Numbers
 from svmsym.algebra.concrete import Point
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.steps import Check, prose
+from svmsym.explain.steps import Check, prose
 from svmsym.kkt_cases.algebraic import Algebraic
 from svmsym.kkt_cases.analysis import Analysis, dual_point
 from svmsym.language import syntax

@@ -7,8 +7,8 @@ from fractions import Fraction
 
 from svmsym.api.options import Parameter
 from svmsym.arguments import checked
-from svmsym.duality.steps import Formula, prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import Formula, prose
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import relate
 from svmsym.lessons.lead_up import FigureReport, typeset

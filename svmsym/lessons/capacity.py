@@ -14,8 +14,8 @@ from svmsym.arguments import checked
 from svmsym.compile.binding import instantiate
 from svmsym.data.reading import DataLike
 from svmsym.data.spelling import counted
-from svmsym.duality.steps import Formula, prose
 from svmsym.errors import InputError, UnsupportedError
+from svmsym.explain.steps import Formula, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.lessons.bounds import RiskBound, risk_bound

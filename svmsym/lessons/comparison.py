@@ -24,8 +24,8 @@ from svmsym.compile.values import bind_values
 from svmsym.data.givens import load_instance
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike
-from svmsym.duality.steps import prose
 from svmsym.errors import InputError, UnsupportedError
+from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel, make_kernel
 from svmsym.language.library import ProblemLike
 from svmsym.language.source import suggestion

@@ -14,8 +14,8 @@ from svmsym.api.options import DataOptions, GivenKeywords
 from svmsym.arguments import checked
 from svmsym.compile.instance import dense
 from svmsym.data.reading import DataLike
-from svmsym.duality.steps import Check, Formula, prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import Check, Formula, prose
 from svmsym.language.syntax import Name
 from svmsym.lessons.lead_up import (
     MAX_CELLS,

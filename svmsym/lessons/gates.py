@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from svmsym.arguments import checked
-from svmsym.duality.steps import Check
 from svmsym.errors import InputError
+from svmsym.explain.steps import Check
 from svmsym.lessons.lead_up import FigureReport
 from svmsym.render.document import Block, Heading, Paragraph, Table
 

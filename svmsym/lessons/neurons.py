@@ -20,8 +20,8 @@ from svmsym.compile.instance import Instance, as_fractions, dense
 from svmsym.data.givens import load_instance
 from svmsym.data.options import ReadKeywords, ReadOptions
 from svmsym.data.reading import DataLike
-from svmsym.duality.steps import Formula, Prose, prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import Formula, Prose, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational, lambdified, rational_matrix
 from svmsym.language.library import load_problem

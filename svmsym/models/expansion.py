@@ -67,7 +67,7 @@ def expansion_of(functions: Functions) -> "Expansion | None":
 class Expansion:
     """`formula` joins the parts, unless the line is one.
 
-    `way_back` recovers what they need, and the `scalars`: the unknowns that are one number.
+    `recovery` recovers what they need, and the `scalars`: the unknowns that are one number.
     """
 
     def __init__(self, functions: Functions) -> None:
@@ -85,7 +85,7 @@ class Expansion:
         self._needed = set(self.scalars)
         joined = self._cut(primal.predict)
         self.formula = None if isinstance(joined, Name) else write(joined)
-        self.way_back = list(self._definitions([*functions.way_back, *functions.slacks]))[::-1]
+        self.recovery = list(self._definitions([*functions.recovery, *functions.slacks]))[::-1]
 
     def _cut(self, node: Node) -> Node:
         """The tree with a name in place of each part."""

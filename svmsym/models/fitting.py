@@ -198,7 +198,7 @@ class Fitter:
         found = by_kernel_solver(functions, values, solve)
         if not found.has_point:
             return None
-        values = functions.define(expansion.way_back, found.values)
+        values = functions.define(expansion.recovery, found.values)
         parts = expansion.machines(values, gram, self.options.tol)
         scale = -examples.problem.sign * found.problem.scale
         certificate = certify_kernel_solution(found.problem.qp, found.solution, scale)

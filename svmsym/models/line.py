@@ -18,7 +18,7 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.spaces import Points, Space
 from svmsym.compile.values import bind_with, kernel_vectors
-from svmsym.duality.explanation import derive_checked
+from svmsym.explain.lecture import derive_checked
 from svmsym.language.checker import parse_problem
 from svmsym.language.syntax import names_in
 from svmsym.language.task import task_of

@@ -56,8 +56,8 @@ def can_stack(functions: Functions, plan: KernelPlan, expansion: Expansion) -> b
     of_points = [plan.scale, *plan.signs, *plan.gains, *(s for r in plan.rows for s in r.slopes)]
     of_points += [part for bound in plan.bounds for part in (bound.slope, bound.offset)]
     formulas = [formula.expr for formula in of_points]
-    formulas += [definition.value for definition in expansion.way_back]
-    known |= {definition.symbol.name for definition in expansion.way_back}
+    formulas += [definition.value for definition in expansion.recovery]
+    known |= {definition.symbol.name for definition in expansion.recovery}
     formulas += [formula.expr for part in expansion.parts for formula in part if formula]
     return all(_is_pointwise(formula, known) for formula in formulas)
 
@@ -130,7 +130,7 @@ class Stack:
         values = self._values | problem.layout.split(found.a / problem.signs)
         for row, prices in zip(self._plan.rows, problem.unmixed(found.prices.T), strict=True):
             values[row.condition.multiplier.name] = prices
-        values = functions.define(expansion.way_back, values)
+        values = functions.define(expansion.recovery, values)
         parts = []
         for part in expansion.parts:
             slope = part.slope(values) if part.slope else np.zeros(len(self._members))

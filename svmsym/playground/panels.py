@@ -13,7 +13,7 @@ from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import problem_formulas, prose
+from svmsym.explain.steps import problem_formulas, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.lessons.comparison import OUTSIDE, compare
 from svmsym.lessons.examples.case import body, points_table

@@ -19,8 +19,8 @@ from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
-from svmsym.duality.steps import prose
 from svmsym.errors import SvmsymError, UnsupportedError
+from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.lessons.comparison import spectrum_of
 from svmsym.lessons.traces.blocks import Narrator

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
-from svmsym.duality.steps import Formula
+from svmsym.explain.steps import Formula
 from svmsym.language.syntax import Name
 from svmsym.render.dialects import Latex
 from svmsym.render.document import continues, hangs

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from svmsym.duality.explanation import Derived
-from svmsym.duality.steps import Check, Formula, Prose, Section
+from svmsym.explain.lecture import Derived
+from svmsym.explain.steps import Check, Formula, Prose, Section
 from svmsym.language.problem import Problem
 from svmsym.language.writer import write_problem
 from svmsym.render.dialects import Latex, Unicode

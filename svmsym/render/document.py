@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from svmsym.duality.steps import Check, Formula, Prose, Section
+from svmsym.explain.steps import Check, Formula, Prose, Section
 from svmsym.language.syntax import Name, Node, Relation
 
 NUMERIC = re.compile(r"[-−]?[0-9][0-9.,/e+%−-]*")

@@ -11,7 +11,7 @@ from numeric.arithmetic import to_flint
 from numeric.arrays import Ints, Numbers
 from svmsym.algebra.sympy_trees import RELATIONS, from_sympy
 from svmsym.compile.explicit import ExplicitDual
-from svmsym.duality.steps import Formula, listed, prose
+from svmsym.explain.steps import Formula, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from svmsym.duality.steps import Formula, Prose, chain_formula, listed, prose
+from svmsym.explain.steps import Formula, Prose, chain_formula, listed, prose
 from svmsym.grading.answer import OBJECTIVE, Grade
 from svmsym.grading.violations import Violation
 from svmsym.language.syntax import Name, relate

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from svmsym.duality.steps import Formula, Prose, prose
+from svmsym.explain.steps import Formula, Prose, prose
 from svmsym.language.syntax import Name, apply
 from svmsym.render.document import (
     Block,

@@ -10,7 +10,7 @@ from flint import arb
 
 from numeric.arrays import Numbers
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.steps import Check, Formula, Prose, listed, prose
+from svmsym.explain.steps import Check, Formula, Prose, listed, prose
 from svmsym.kernels.closure import Fact
 from svmsym.kernels.features import FeatureMap, GaussianSeries
 from svmsym.kernels.kernel import SPECTRUM

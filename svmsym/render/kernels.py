@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.steps import Formula, listed, prose
+from svmsym.explain.steps import Formula, listed, prose
 from svmsym.kernels.kernel import SPECTRUM, Kernel
 from svmsym.kernels.profile import tree_of
 from svmsym.language import syntax

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import ceil
 
-from svmsym.duality.steps import Check, Formula, Prose
+from svmsym.explain.steps import Check, Formula, Prose
 from svmsym.language.syntax import Node
 from svmsym.render.breaking import aligned_rows, parts_of, text_width, width_of
 from svmsym.render.dialects import Latex

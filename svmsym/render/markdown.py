@@ -7,7 +7,7 @@ underscores, stars and backslashes alone.
 import re
 from types import MappingProxyType
 
-from svmsym.duality.steps import Prose
+from svmsym.explain.steps import Prose
 from svmsym.render.breaking import aligned_rows
 from svmsym.render.dialects import Latex
 from svmsym.render.document import (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.duality.steps import Formula, chain_formula, prose
+from svmsym.explain.steps import Formula, chain_formula, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node
 from svmsym.render.arrays import (

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.duality.steps import Formula, listed, prose
+from svmsym.explain.steps import Formula, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.render.arrays import (

@@ -7,7 +7,7 @@ from typing import Any
 
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy
-from svmsym.duality.steps import Formula, Prose, listed, prose
+from svmsym.explain.steps import Formula, Prose, listed, prose
 from svmsym.kkt_cases.algebraic import ROOT_OF, Algebraic
 from svmsym.kkt_cases.analysis import Analysis
 from svmsym.kkt_cases.cases import Candidate, Case, is_better

@@ -10,7 +10,7 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.algebra.sympy_trees import from_sympy
 from svmsym.compile.instance import Instance
-from svmsym.duality.steps import Formula, listed, prose
+from svmsym.explain.steps import Formula, listed, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.problem import NEW_POINT

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from svmsym.duality.steps import Check, Formula, Prose
+from svmsym.explain.steps import Check, Formula, Prose
 from svmsym.language.syntax import Name, Node, Relation, Sum, walk
 from svmsym.render.dialects import Ascii, Unicode, to_ascii
 from svmsym.render.document import (

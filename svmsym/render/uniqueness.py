@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.duality.steps import Formula, Prose, listed, prose
+from svmsym.explain.steps import Formula, Prose, listed, prose
 from svmsym.language.syntax import Name, Node, relate
 from svmsym.render.arrays import (
     LISTED_ENTRIES,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.duality.steps import Formula, Prose, prose
+from svmsym.explain.steps import Formula, Prose, prose
 from svmsym.grading.function_values import PointWitness
 from svmsym.grading.optimal_values import DataWitness
 from svmsym.grading.verdict import Verdict

@@ -17,8 +17,8 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
-from svmsym.duality.steps import Check
 from svmsym.errors import InputError
+from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import lambdified
 from svmsym.solving.options import SolverOptions

@@ -12,8 +12,8 @@ from numeric.arrays import Floats
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy
 from svmsym.compile.functions import Functions
-from svmsym.duality.steps import Check
 from svmsym.errors import InputError
+from svmsym.explain.steps import Check
 from svmsym.kernels.profile import coordinate, in_coordinates, terms_in
 from svmsym.solving.solution import Result
 

@@ -22,8 +22,8 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
-from svmsym.duality.steps import Check
 from svmsym.errors import InputError, UnsupportedError
+from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language.numbers import parse_number

@@ -18,8 +18,8 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.values import bind_values, fitted_kernel
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import Check, Prose, prose
 from svmsym.errors import UnsupportedError
+from svmsym.explain.steps import Check, Prose, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Symbol
 from svmsym.solving.attempt import Attempt, Job

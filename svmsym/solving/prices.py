@@ -15,12 +15,12 @@ from svmsym.solving.solution import Interval
 
 def with_intervals(functions: Functions, found: Attempt) -> tuple[Attempt, tuple[Interval, ...]]:
     """The intervals, and the answer with a lone price that may vary moved to its midpoint."""
-    unknowns, way_back = _priced_unknowns(functions)
+    unknowns, recovery = _priced_unknowns(functions)
     if not unknowns or found.status != "optimal":
         return found, ()
-    ranges = found.ranges({s.name for definition in way_back for s in definition.value.symbols})
+    ranges = found.ranges({s.name for definition in recovery for s in definition.value.symbols})
     found = found.centred(ranges)
-    return found, tuple(_intervals(functions, found, ranges, unknowns, way_back) if ranges else ())
+    return found, tuple(_intervals(functions, found, ranges, unknowns, recovery) if ranges else ())
 
 
 def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definition]]:
@@ -31,7 +31,7 @@ def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definitio
     unknowns, needed = [], set[int]()
     for symbol in (declaration.symbol for declaration in primal.unknowns):
         open_symbols, places = {symbol}, set()
-        for place, definition in reversed(list(enumerate(functions.way_back))):
+        for place, definition in reversed(list(enumerate(functions.recovery))):
             if definition.symbol in open_symbols:
                 open_symbols = open_symbols - {definition.symbol} | definition.value.symbols
                 places.add(place)
@@ -40,7 +40,7 @@ def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definitio
         if prices and prices <= of_rows and not is_slack:
             unknowns.append(symbol)
             needed |= places
-    return unknowns, [functions.way_back[place] for place in sorted(needed)]
+    return unknowns, [functions.recovery[place] for place in sorted(needed)]
 
 
 def _intervals(
@@ -48,12 +48,12 @@ def _intervals(
     found: Attempt,
     ranges: Ranges,
     unknowns: Sequence[Symbol],
-    way_back: Sequence[Definition],
+    recovery: Sequence[Definition],
 ) -> Iterator[Interval]:
     """Unless the ranges are separate, an entry that moves with several gets no interval."""
-    here = functions.define(way_back, found.values)
+    here = functions.define(recovery, found.values)
     there = [
-        [(functions.define(way_back, found.values | found.towards(k, e)), e) for e in ends]
+        [(functions.define(recovery, found.values | found.towards(k, e)), e) for e in ends]
         for k, ends in ranges.items()
     ]
     for name in (symbol.name for symbol in unknowns):

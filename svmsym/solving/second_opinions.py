@@ -11,7 +11,7 @@ from svmsym.compile.codegen import Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.functions import Functions
 from svmsym.compile.layout import Layout
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.solving.solvers.kernel import by_kernel_solver
 
 NAME = "SMO against Polyak"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from numeric.arrays import Floats, Numbers
 from svmsym.compile.instance import Instance
-from svmsym.duality.steps import Check, Prose
+from svmsym.explain.steps import Check, Prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Node

@@ -17,7 +17,7 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.poles import poles_of
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import is_unknown
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.verify.conditions import TINY, Conditions, Residuals, kkt_conditions
 
 GAP = "duality gap"

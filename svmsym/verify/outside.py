@@ -17,7 +17,7 @@ from svmsym.compile.codegen import SPACE, Values
 from svmsym.compile.instance import Instance, dense
 from svmsym.compile.layout import Layout
 from svmsym.compile.spaces import Points
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, Symbol, dimension_of
 from svmsym.language.syntax import Apply, Name, Node

@@ -12,7 +12,7 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 

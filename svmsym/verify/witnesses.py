@@ -15,7 +15,7 @@ from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Program, is_unknown
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.verify.conditions import Residuals, slopes, subgradients
 
 FAR = 2**30

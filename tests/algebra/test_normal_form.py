@@ -11,7 +11,7 @@ from svmsym.algebra.signs import is_nonnegative
 from svmsym.compile.binding import instantiate
 from svmsym.compile.codegen import Compiled
 from svmsym.compile.values import bind_values
-from svmsym.duality.sampling import Sampler
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.kernels.kernel import make_kernel
 
 HEAD = """index i, j, m in N

@@ -6,9 +6,9 @@ from math import log, sqrt
 import pytest
 
 import svmsym
-from svmsym.duality.checks.reformulation import has_positive_factors
 from svmsym.duality.pipeline import dualise
-from svmsym.duality.sampling import Sampler
+from svmsym.explain.checks.reformulation import has_positive_factors
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language.checker import parse_problem
 
 ROOT = (sqrt(5) - 1) / 2

@@ -8,9 +8,9 @@ import pytest
 
 import svmsym
 from svmsym.algebra.terms import total
-from svmsym.duality.explanation import CheckFailedError
 from svmsym.duality.norms import NormTerm
 from svmsym.duality.pipeline import dualise
+from svmsym.explain.lecture import CheckFailedError
 from svmsym.language import cones
 from svmsym.language.checker import parse_problem
 from svmsym.verify.kkt import certify
@@ -70,7 +70,7 @@ def test_the_dual_has_a_cone_and_the_optimum_that_cvxpy_finds(case):
 def test_the_primal_is_recovered_without_dividing_by_a_multiplier(case):
     duality = dualise(parse_problem(text(case)))
     assert cones.SECOND_ORDER in [c.cone for c in duality.dual.constraints]
-    powers = total(definition.value for definition in duality.way_back).powers()
+    powers = total(definition.value for definition in duality.recovery).powers()
     assert not any(e < 0 and (f.has("multiplier") or f.has("price")) for f, e in powers)
 
 

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import svmsym
-from svmsym.duality.steps import Check, Formula
+from svmsym.explain.steps import Check, Formula
 from svmsym.language.library import built_in_problems
 from svmsym.language.syntax import Name, Number, apply, relate
 from svmsym.render.document import Formulas, Heading, Paragraph, Table, brief

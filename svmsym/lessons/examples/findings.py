@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.duality.steps import prose
+from svmsym.explain.steps import prose
 from svmsym.lessons.examples.verdicts import (
     DIFFERS,
     MATCH,

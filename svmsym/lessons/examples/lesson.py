@@ -13,8 +13,8 @@ from msgspec import convert
 
 from svmsym.api.report import Report
 from svmsym.arguments import checked
-from svmsym.duality.steps import prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import prose
 from svmsym.lessons.examples.case import CaseResult, ExampleCase
 from svmsym.lessons.examples.findings import finding_json, findings_blocks, tally_text
 from svmsym.lessons.examples.mapping import KernelCase

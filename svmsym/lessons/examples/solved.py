@@ -15,8 +15,8 @@ from svmsym.api.solution import Solution
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.instance import as_fractions
 from svmsym.compile.values import bind_values
-from svmsym.duality.steps import prose
 from svmsym.errors import UnsupportedError
+from svmsym.explain.steps import prose
 from svmsym.language.syntax import Name, relate
 from svmsym.lessons.examples.case import lowered
 from svmsym.lessons.examples.figures import Figure, figures

@@ -11,8 +11,8 @@ from svmsym.api.path import path
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.data import DataTable
-from svmsym.duality.steps import problem_formulas, prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import problem_formulas, prose
 from svmsym.language.library import load_problem
 from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
 from svmsym.lessons.examples.figures import Figure, figures

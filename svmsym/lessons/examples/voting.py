@@ -11,8 +11,8 @@ from svmsym.api.deriving import derive
 from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
 from svmsym.data import DataTable
-from svmsym.duality.steps import prose
 from svmsym.errors import InputError
+from svmsym.explain.steps import prose
 from svmsym.lessons.examples.case import CaseResult, Posed, numbered
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import binary_subproblem, table_blocks

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.duality.steps import Formula, Prose, listed, prose
+from svmsym.explain.steps import Formula, Prose, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node
 from svmsym.lessons.traces.running import Run, TraceStep

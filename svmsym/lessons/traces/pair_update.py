@@ -13,7 +13,7 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import Check, Formula
+from svmsym.explain.steps import Check, Formula
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, relate

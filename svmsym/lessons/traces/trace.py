@@ -19,7 +19,7 @@ from svmsym.api.solving import solve
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
 from svmsym.duality.kernel_form import kernelised
-from svmsym.duality.steps import Check, Formula, problem_formulas, prose
+from svmsym.explain.steps import Check, Formula, problem_formulas, prose
 from svmsym.language.library import ProblemLike
 from svmsym.language.writer import write
 from svmsym.lessons.traces.blocks import Narrator, ending_text, step_json

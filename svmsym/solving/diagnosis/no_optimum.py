@@ -27,8 +27,8 @@ from svmsym.compile.values import bind_values
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import dualise
 from svmsym.duality.program import Program, is_unknown, standard_form
-from svmsym.duality.steps import Check
 from svmsym.errors import UnsupportedError
+from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, Symbol
@@ -148,7 +148,7 @@ def _contradiction(job: Job, found: Attempt, ray: Named) -> NoOptimumProof:
 
     def at(t: Any) -> dict[str, Any]:
         moved = {name: np.asarray(t * d) for name, d in ray.items()}
-        return functions.define(functions.way_back, {**values, **prices, **moved})
+        return functions.define(functions.recovery, {**values, **prices, **moved})
 
     multipliers = [r.multiplier for r in program.constraints]
     weights = asymptote(at, (m.name for m in multipliers))
@@ -244,7 +244,7 @@ def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
 
     def at(t: Any) -> dict[str, Any]:
         moved = {name: np.asarray(t * price) for name, price in prices.items()}
-        return functions.define(functions.way_back, {**values, **moved, **ones})
+        return functions.define(functions.recovery, {**values, **moved, **ones})
 
     direction = _normalised(asymptote(at, (u.name for u in program.unknowns)))
     origin = {name: np.asarray(0 * step) for name, step in direction.items()}

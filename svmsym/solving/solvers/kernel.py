@@ -19,7 +19,7 @@ from svmsym.compile.codegen import SPACE
 from svmsym.compile.forms.kernel_qp import KernelPlan, KernelProblem, Solver
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import dense, written_rational
-from svmsym.duality.steps import Check
+from svmsym.explain.steps import Check
 from svmsym.kernels.matrices import rational_matrix
 from svmsym.solving.attempt import MOST_RANGES, NARROW, Attempt, Face, Job, Ranges, step_towards
 from svmsym.solving.options import Progress

@@ -13,16 +13,17 @@ from svmsym.algebra.concrete import Point
 from svmsym.algebra.rewriting import expand, substitute, without
 from svmsym.algebra.signs import is_nonzero
 from svmsym.algebra.terms import Expr, ref
-from svmsym.duality.checks.constraints import of_condition, of_formulas
 from svmsym.duality.constraint import Constraint, length
 from svmsym.duality.dual import chained
-from svmsym.duality.elimination import Move
-from svmsym.duality.explanation.board import Board, equation
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.program import Definition
-from svmsym.duality.sampling import Setting, at_most, entries, moved, negligible, pieces_of
 from svmsym.duality.slacks import limits_of, uses
-from svmsym.duality.steps import (
+from svmsym.duality.tidying import linear_in
+from svmsym.explain.board import Board, equation
+from svmsym.explain.checks.constraints import of_condition, of_formulas
+from svmsym.explain.checks.sampling import Setting, at_most, entries, moved, negligible, pieces_of
+from svmsym.explain.steps import (
     Check,
     Formula,
     Prose,
@@ -32,7 +33,6 @@ from svmsym.duality.steps import (
     problem_formulas,
     prose,
 )
-from svmsym.duality.tidying import linear_in
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, relate
@@ -52,27 +52,30 @@ WHY_TIGHT = {
 def recovery(board: Board) -> Iterator[Step]:
     duality = board.duality
     wanted = [d.symbol for d in duality.primal.unknowns]
-    moves = sorted(
-        (m for m in duality.moves if m.unknown in wanted), key=lambda m: wanted.index(m.unknown)
+    eliminations = sorted(
+        (m for m in duality.eliminations if m.unknown in wanted),
+        key=lambda m: wanted.index(m.unknown),
     )
     solved = {formula.symbol for formula in duality.formulas}
-    if direct := [move for move in moves if move.unknown in solved]:
+    if direct := [elimination for elimination in eliminations if elimination.unknown in solved]:
         yield _by_formula(board, direct)
-    linear = [move for move in moves if move.unknown not in solved]
-    limits = {m.unknown: limits_of(board.program, m) for m in duality.moves if m.rule == "linear"}
+    linear = [elimination for elimination in eliminations if elimination.unknown not in solved]
+    limits = {
+        m.unknown: limits_of(board.program, m) for m in duality.eliminations if m.rule == "linear"
+    }
     slacks = {unknown: floors for unknown, floors in limits.items() if len(floors) > 1}
-    if priced := [move for move in linear if move.unknown not in slacks]:
+    if priced := [elimination for elimination in linear if elimination.unknown not in slacks]:
         yield _by_tight_constraints(board, priced, slacks)
-    for move in linear:
-        if move.unknown in slacks:
-            yield _as_least_value(board, move, slacks[move.unknown])
+    for elimination in linear:
+        if elimination.unknown in slacks:
+            yield _as_least_value(board, elimination, slacks[elimination.unknown])
 
 
-def _by_formula(board: Board, moves: list[Move]) -> Step:
+def _by_formula(board: Board, eliminations: list[Elimination]) -> Step:
     duality = board.duality
     values = [
         Definition(m.unknown, m.indices, duality.in_dual_terms(ref(m.unknown, m.indices)))
-        for m in moves
+        for m in eliminations
     ]
     settings = [board.setting(value) for value in values]
     pairs = [(Name(s.symbol.name, s.indices), s.value) for s in settings]
@@ -81,26 +84,33 @@ def _by_formula(board: Board, moves: list[Move]) -> Step:
         listed(name for name, _ in pairs),
         " from the multipliers" * any(v.value.has("multiplier") for v in values),
     )
-    for move in duality.moves:
-        if move.rule == "linear" and any(move.unknown in v.value.symbols for v in values):
-            role = _as_multiplier(board, move) or prose(
+    for elimination in duality.eliminations:
+        if elimination.rule == "linear" and any(
+            elimination.unknown in v.value.symbols for v in values
+        ):
+            role = _as_multiplier(board, elimination) or prose(
                 "{} follows from the multipliers of the dual's constraints.",
-                board.entry(move.unknown),
+                board.entry(elimination.unknown),
             )
             reason = prose("{} Here {}", reason, role)
-        if move.norm and any(move.constraints[0].multiplier in v.value.symbols for v in values):
+        if elimination.norm and any(
+            elimination.constraints[0].multiplier in v.value.symbols for v in values
+        ):
             reason = prose(
                 "{} Here {} is the multiplier of the dual's constraint on a norm. That cone's "
                 "multiplier has a vector part too, which is {} itself, so no division is needed.",
                 reason,
                 relate(
-                    board.entry(move.constraints[0].multiplier),
+                    board.entry(elimination.constraints[0].multiplier),
                     "==",
-                    board.tidy(_in_stated_terms(board, length(move.norm.parts)), move.norm.indices),
+                    board.tidy(
+                        _in_stated_terms(board, length(elimination.norm.parts)),
+                        elimination.norm.indices,
+                    ),
                 ),
                 listed(
                     board.tidy(_in_stated_terms(board, board.notation.entry(e.symbol)))
-                    for e in move.norm.entries
+                    for e in elimination.norm.entries
                 ),
             )
     name = "these are the formulas above, in the dual's own multipliers"
@@ -115,21 +125,21 @@ def _in_stated_terms(board: Board, expr: Expr) -> Expr:
     return expr
 
 
-def _way_back(board: Board) -> list[Setting]:
+def _recovery(board: Board) -> list[Setting]:
     """The multipliers that tidying removed, from those of the dual."""
     rewrites = reversed(board.duality.rewrites)
     return board.sampler.settings(
-        d for rewrite in rewrites for d in rewrite.way_back if d.symbol in rewrite.before.unknowns
+        d for rewrite in rewrites for d in rewrite.recovery if d.symbol in rewrite.before.unknowns
     )
 
 
 def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     """Whether the second of each pair is the first, in terms of the dual's solution."""
     duality = board.duality
-    settings = [*_way_back(board), *map(board.setting, reversed(duality.formulas))]
+    settings = [*_recovery(board), *map(board.setting, reversed(duality.formulas))]
     # A linear unknown has a formula only by the equality that named a norm's argument.
     linear = {d.symbol for d in duality.formulas} & {
-        m.unknown for m in duality.moves if m.rule == "linear"
+        m.unknown for m in duality.eliminations if m.rule == "linear"
     }
     named = board.sampler.settings(change.definition for change in duality.changes)
     for d in (d for d in duality.formulas if d.symbol in linear):
@@ -142,11 +152,11 @@ def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     return is_closed and board.sampler.agree(pairs, settings)
 
 
-def _as_multiplier(board: Board, move: Move) -> Prose:
+def _as_multiplier(board: Board, elimination: Elimination) -> Prose:
     """That a linear unknown is the multiplier of one constraint of the tidied dual, if it is."""
-    value = move.definition.value
+    value = elimination.definition.value
     for rewrite in board.duality.rewrites:
-        for d in reversed(rewrite.way_back):
+        for d in reversed(rewrite.recovery):
             value = substitute(value, d.symbol, d.indices, d.value)
     value = expand(value)
     own = [c for c in board.duality.dual.constraints if c.multiplier in value.symbols]
@@ -159,7 +169,7 @@ def _as_multiplier(board: Board, move: Move) -> Prose:
     )
     return prose(
         "{} is the multiplier of the dual's condition {}{}.",
-        board.entry(move.unknown),
+        board.entry(elimination.unknown),
         line.node,
         "" if is_unscaled else ", up to a factor",
     )
@@ -178,10 +188,10 @@ def _solved(constraint: Constraint, residual: Expr, unknown: Symbol) -> Definiti
     return replace(scale, value=in_order(value if scale.value.value else expand(value)))
 
 
-def _as_least_value(board: Board, move: Move, floors: list[Expr]) -> Step:
-    least = Definition(move.unknown, move.indices, call("max", *floors))
+def _as_least_value(board: Board, elimination: Elimination, floors: list[Expr]) -> Step:
+    least = Definition(elimination.unknown, elimination.indices, call("max", *floors))
     (setting,) = board.sampler.settings([least])
-    rooms = [r.written.residual for r in uses(board.program, move.unknown)]
+    rooms = [r.written.residual for r in uses(board.program, elimination.unknown)]
     pieces = board.sampler.settings(replace(least, value=floor) for floor in floors)
 
     def is_least(point: Point) -> bool:
@@ -194,7 +204,7 @@ def _as_least_value(board: Board, move: Move, floors: list[Expr]) -> Step:
         return is_paired and all(at_most(v, 0) for room in rooms for v in entries(point, room))
 
     reason = prose(
-        "{} takes the least value that its constraints allow.", board.entry(move.unknown)
+        "{} takes the least value that its constraints allow.", board.entry(elimination.unknown)
     )
     check = Check(
         "this value meets each of them, one with equality",
@@ -204,10 +214,10 @@ def _as_least_value(board: Board, move: Move, floors: list[Expr]) -> Step:
 
 
 def _by_tight_constraints(
-    board: Board, moves: list[Move], slacks: dict[Symbol, list[Expr]]
+    board: Board, eliminations: list[Elimination], slacks: dict[Symbol, list[Expr]]
 ) -> Step:
     """Complementarity, at constraints where the multiplier is positive and the slacks are 0."""
-    unknowns = [move.unknown for move in moves]
+    unknowns = [elimination.unknown for elimination in eliminations]
     zeroed = [slack for slack, floors in slacks.items() if not floors[0]]
     lines, kinds, holds = [], set(), True
     for constraint in board.program.constraints:
@@ -239,7 +249,9 @@ def _by_tight_constraints(
         lines.append(Formula(line, note=prose("wherever {}", note) if note else ()))
         kinds.add(constraint.is_equality)
     names = listed(map(board.entry, unknowns))
-    sentences = [*filter(None, (_as_multiplier(board, move) for move in moves))]
+    sentences = [
+        *filter(None, (_as_multiplier(board, elimination) for elimination in eliminations))
+    ]
     sentences.append(prose(WHY_TIGHT[frozenset(kinds)], names))
     reason = prose(" ".join(["{}"] * len(sentences)), *sentences)
     return Step("recover", reason, tuple(lines), Check("each line is its constraint, tight", holds))
@@ -272,7 +284,7 @@ def _where_positive(board: Board, expr: Expr) -> Expr:
 
 def _are_the_multipliers(board: Board, signs: dict[Symbol, Constraint]) -> bool:
     """Whether each expression is its multiplier, or the piece of it that varies."""
-    everything = _way_back(board)
+    everything = _recovery(board)
 
     def is_its_multiplier(multiplier: Symbol, expr: Expr) -> bool:
         pair = board.entry(multiplier), board.write(expr)

@@ -6,15 +6,15 @@ from functools import cached_property
 from svmsym.algebra.collecting import tidy
 from svmsym.algebra.rewriting import derivative, expand
 from svmsym.algebra.terms import Expr, Index
-from svmsym.duality.checks.constraints import is_printed_truly
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_condition
-from svmsym.duality.elimination import Move
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.norms import NormTerm, norm_terms
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
-from svmsym.duality.sampling import Sampler, Setting
-from svmsym.duality.steps import Formula, chain_formula
+from svmsym.explain.checks.constraints import is_printed_truly
+from svmsym.explain.checks.sampling import Sampler, Setting
+from svmsym.explain.steps import Formula, chain_formula
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import Name, Node
@@ -89,12 +89,17 @@ class Board:
         value = self.tidy(definition.value, definition.indices)
         return Setting(definition.symbol, self.notation.names(definition.indices), value)
 
-    def minimiser(self, move: Move) -> Setting:
-        return self.setting(Definition(move.unknown, move.indices, move.value))
+    def minimiser(self, elimination: Elimination) -> Setting:
+        return self.setting(Definition(elimination.unknown, elimination.indices, elimination.value))
 
-    def domain(self, *moves: Move) -> list[Node]:
-        """What must be positive for the formulas of these moves to hold."""
-        conditions = (c for move in moves if move.rule == "conjugate" for c in move.constraints)
+    def domain(self, *eliminations: Elimination) -> list[Node]:
+        """What must be positive for the formulas of these eliminations to hold."""
+        conditions = (
+            c
+            for elimination in eliminations
+            if elimination.rule == "conjugate"
+            for c in elimination.constraints
+        )
         return [self.write(condition.expr) for condition in conditions]
 
 

@@ -7,13 +7,20 @@ from collections.abc import Sequence
 
 from svmsym.algebra.concrete import Point
 from svmsym.algebra.terms import Expr
-from svmsym.duality.checks.constraints import of_condition
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.duality.proving import Prover, evidently, is_implied
-from svmsym.duality.sampling import Sampler, Setting, entries, in_standard_form, moved, residuals
 from svmsym.duality.tidying import Rewrite
+from svmsym.explain.checks.constraints import of_condition
+from svmsym.explain.checks.proving import Prover, evidently, is_implied
+from svmsym.explain.checks.sampling import (
+    Sampler,
+    Setting,
+    entries,
+    in_standard_form,
+    moved,
+    residuals,
+)
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import ZERO, Name, Node
@@ -24,7 +31,7 @@ def keeps_the_optimum(sampler: Sampler, rewrite: Rewrite) -> bool:
     write = sampler.notation.write
     gone = [symbol for symbol in before.unknowns if symbol not in after.unknowns]
     new = [symbol for symbol in after.unknowns if symbol not in before.unknowns]
-    defined = [d for d in rewrite.way_back if d.symbol in before.unknowns]
+    defined = [d for d in rewrite.recovery if d.symbol in before.unknowns]
     if not (
         _holds_only(after, [after.objective, *(d.value for d in defined)])
         and {d.symbol for d in defined} == {d.symbol for d in rewrite.substitutions} == set(gone)
@@ -36,7 +43,7 @@ def keeps_the_optimum(sampler: Sampler, rewrite: Rewrite) -> bool:
     definitions = [(Name(s.symbol.name, s.indices), s.value) for s in named]
     values = (write(before.objective), write(after.objective))
     lagrangians = (write(before.lagrangian), write(after.lagrangian))
-    everything = sampler.settings(rewrite.way_back)
+    everything = sampler.settings(rewrite.recovery)
     backward = (
         sampler.agree([values, lagrangians, *definitions], everything)
         and (

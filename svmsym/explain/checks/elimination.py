@@ -9,11 +9,11 @@ import sympy
 
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.checks.constraints import of_condition
-from svmsym.duality.elimination import Move
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.proving import Prover, evidently
-from svmsym.duality.sampling import (
+from svmsym.explain.checks.constraints import of_condition
+from svmsym.explain.checks.proving import Prover, evidently
+from svmsym.explain.checks.sampling import (
     DIGITS,
     Sampler,
     at_most,
@@ -27,44 +27,48 @@ from svmsym.language.syntax import Name, Node
 U = sympy.Dummy("u", real=True)
 
 
-def has_right_conditions(sampler: Sampler, duality: Duality, move: Move) -> bool:
-    """Whether the Lagrangian has a minimum over the unknown exactly under the move's conditions."""
+def has_right_conditions(sampler: Sampler, duality: Duality, elimination: Elimination) -> bool:
+    """Whether the Lagrangian has a minimum over the unknown exactly under these constraints."""
     notation = duality.notation
-    gradient = notation.write(move.gradient, move.indices)
-    if any(condition.expr.has("unknown") for condition in move.constraints):
+    gradient = notation.write(elimination.gradient, elimination.indices)
+    if any(condition.expr.has("unknown") for condition in elimination.constraints):
         return False
-    if move.rule == "linear":
-        links = [of_condition(condition, notation) for condition in move.constraints]
+    if elimination.rule == "linear":
+        links = [of_condition(condition, notation) for condition in elimination.constraints]
         return len(links) == 1 and sampler.same_constraints(
             links, [in_standard_form(gradient, True)]
         )
-    if move.rule == "conjugate":
-        return _bounds_the_slope(sampler, duality, move, gradient)
+    if elimination.rule == "conjugate":
+        return _bounds_the_slope(sampler, duality, elimination, gradient)
     signed = [r.multiplier.name for r in duality.program.constraints if not r.is_equality]
     curvatures = [
         row[place]
-        for rows in Prover(sampler, signed).slopes(gradient, move.unknown)
+        for rows in Prover(sampler, signed).slopes(gradient, elimination.unknown)
         for place, row in enumerate(rows)
     ]
-    return not move.constraints and all(
+    return not elimination.constraints and all(
         evidently(sympy.factor(h), "nonnegative") for h in set(curvatures)
     )
 
 
-def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: Node) -> bool:
+def _bounds_the_slope(
+    sampler: Sampler, duality: Duality, elimination: Elimination, gradient: Node
+) -> bool:
     """A rising derivative has a zero if it is ≤ 0 at one end of the domain and ≥ 0 at the other.
 
     So the conditions must be its finite limits at the ends. Where such an end is itself finite,
     the minimum can also lie on it, which is only ruled out if a constraint stands there.
     """
-    notation, name = duality.notation, move.unknown.name
-    indices = notation.names(move.indices)
+    notation, name = duality.notation, elimination.unknown.name
+    indices = notation.names(elimination.indices)
     entry = Name(name, indices)
-    function = notation.write(move.before)
-    floor = [entry] * (move.unknown in duality.program.floored)
+    function = notation.write(elimination.before)
+    floor = [entry] * (elimination.unknown in duality.program.floored)
     parts = (a for tree in (gradient, function) for a in must_be_positive(tree))
     arguments = list(dict.fromkeys([*floor, *(a for a in parts if name in syntax.names_in(a))]))
-    rooms = [notation.write(condition.expr, move.indices) for condition in move.constraints]
+    rooms = [
+        notation.write(condition.expr, elimination.indices) for condition in elimination.constraints
+    ]
     reached: set[Node] = set()
 
     def holds(sample: Point) -> bool:
@@ -91,7 +95,10 @@ def _bounds_the_slope(sampler: Sampler, duality: Duality, move: Move, gradient: 
     constraints = (r.written for r in duality.program.constraints if not r.is_equality)
     premises = [syntax.negate(link.residual) for link in constraints]
     return (
-        not any(c.is_equality or not c.expr.free <= set(move.indices) for c in move.constraints)
+        not any(
+            c.is_equality or not c.expr.free <= set(elimination.indices)
+            for c in elimination.constraints
+        )
         and sampler.always(holds, [gradient, entry, *rooms], positive=arguments)
         and all(Prover(sampler).follows(edge, premises, best) for edge in {*reached, *floor})
     )
@@ -140,9 +147,9 @@ def _limit(formula: Sympy, end: Sympy, side: int) -> Sympy:
 
 def is_what_remains(sampler: Sampler, duality: Duality) -> bool:
     """Whether the dual is L with every unknown gone, under all conditions and signs and no more."""
-    program, moves, dual, notation = (
+    program, eliminations, dual, notation = (
         duality.program,
-        duality.moves,
+        duality.eliminations,
         duality.untidy,
         duality.notation,
     )
@@ -151,12 +158,16 @@ def is_what_remains(sampler: Sampler, duality: Duality) -> bool:
         for r in program.constraints
         if not r.is_equality
     ]
-    found = [of_condition(c, notation) for move in moves for c in move.constraints]
+    found = [
+        of_condition(c, notation) for elimination in eliminations for c in elimination.constraints
+    ]
     return (
-        sorted(move.unknown for move in moves) == sorted(program.unknowns)
-        and [program.lagrangian, *(m.after for m in moves)]
-        == [*(m.before for m in moves), dual.objective]
-        and not any(move.unknown in move.after.symbols for move in moves)
+        sorted(elimination.unknown for elimination in eliminations) == sorted(program.unknowns)
+        and [program.lagrangian, *(m.after for m in eliminations)]
+        == [*(m.before for m in eliminations), dual.objective]
+        and not any(
+            elimination.unknown in elimination.after.symbols for elimination in eliminations
+        )
         and not dual.objective.has("unknown")
         and sorted(dual.unknowns) == sorted(r.multiplier for r in program.constraints)
         and sampler.same_constraints(

@@ -6,15 +6,17 @@ from svmsym.algebra.collecting import factored, tidy
 from svmsym.algebra.rewriting import derivative, expand, gather
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref, total
-from svmsym.duality.checks.elimination import has_right_conditions, is_what_remains
-from svmsym.duality.checks.tidying import keeps_the_optimum
 from svmsym.duality.dual import Dual, written_objective
-from svmsym.duality.elimination import Move
-from svmsym.duality.explanation import norms
-from svmsym.duality.explanation.board import Board, equation
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition, has_unknown
-from svmsym.duality.sampling import at_most, entries, in_standard_form
-from svmsym.duality.steps import (
+from svmsym.duality.tidying import Rewrite
+from svmsym.errors import UnsupportedError
+from svmsym.explain import norms
+from svmsym.explain.board import Board, equation
+from svmsym.explain.checks.elimination import has_right_conditions, is_what_remains
+from svmsym.explain.checks.sampling import at_most, entries, in_standard_form
+from svmsym.explain.checks.tidying import keeps_the_optimum
+from svmsym.explain.steps import (
     Check,
     Formula,
     Prose,
@@ -23,8 +25,6 @@ from svmsym.duality.steps import (
     problem_formulas,
     prose,
 )
-from svmsym.duality.tidying import Rewrite
-from svmsym.errors import UnsupportedError
 from svmsym.language import syntax
 from svmsym.language.checker import parse_problem
 from svmsym.language.problem import Problem, Symbol
@@ -41,56 +41,60 @@ WHY_STATIONARY = {
 }
 
 
-def _is_as_first_found(board: Board, move: Move) -> bool:
-    """Whether the earlier moves left this unknown's derivative as it is in the Lagrangian."""
-    if move.rule == "norm":
-        return move.norm is None or move.norm.room in [term.room for term in board.norms]
-    first = derivative(board.program.lagrangian, move.unknown, move.indices)
-    return expand(first) == expand(move.gradient)
+def _is_as_first_found(board: Board, elimination: Elimination) -> bool:
+    """Whether earlier eliminations left this unknown's derivative as it is in the Lagrangian."""
+    if elimination.rule == "norm":
+        return elimination.norm is None or elimination.norm.room in [
+            term.room for term in board.norms
+        ]
+    first = derivative(board.program.lagrangian, elimination.unknown, elimination.indices)
+    return expand(first) == expand(elimination.gradient)
 
 
 def stationarity(board: Board) -> Iterator[Step]:
-    moves = board.duality.moves
-    if all(_is_as_first_found(board, move) for move in moves):
-        moves = sorted(moves, key=lambda move: board.program.unknowns.index(move.unknown))
-    for move in moves:
-        if move.norm is not None:
-            yield norms.minimised(board, move, move.norm)
-        elif move.rule != "norm":
-            yield _stationary(board, move)
+    eliminations = board.duality.eliminations
+    if all(_is_as_first_found(board, elimination) for elimination in eliminations):
+        eliminations = sorted(
+            eliminations, key=lambda elimination: board.program.unknowns.index(elimination.unknown)
+        )
+    for elimination in eliminations:
+        if elimination.norm is not None:
+            yield norms.minimised(board, elimination, elimination.norm)
+        elif elimination.rule != "norm":
+            yield _stationary(board, elimination)
 
 
-def _stationary(board: Board, move: Move) -> Step:
-    sampler, unknown = board.sampler, move.unknown
-    template = WHY_STATIONARY[move.rule]
+def _stationary(board: Board, elimination: Elimination) -> Step:
+    sampler, unknown = board.sampler, elimination.unknown
+    template = WHY_STATIONARY[elimination.rule]
     if board.program.sign < 0:
         template = template.replace("convex", "concave")
     reason = prose(template, board.lagrangian, board.entry(unknown))
-    gradient = board.write(move.gradient, move.indices)
+    gradient = board.write(elimination.gradient, elimination.indices)
     holds = (
         board.confirmed[unknown]
-        and sampler.differentiates(board.write(move.before), unknown, gradient)
-        and has_right_conditions(sampler, board.duality, move)
-        and board.prints_truly(move.constraints)
+        and sampler.differentiates(board.write(elimination.before), unknown, gradient)
+        and has_right_conditions(sampler, board.duality, elimination)
+        and board.prints_truly(elimination.constraints)
     )
-    if not _is_as_first_found(board, move):
+    if not _is_as_first_found(board, elimination):
         reason = prose("With the conditions above in use, {}", reason)
-    conditions = [board.condition(condition) for condition in move.constraints]
+    conditions = [board.condition(condition) for condition in elimination.constraints]
     name = "a difference quotient gives the same derivative"
-    if move.rule == "linear":
+    if elimination.rule == "linear":
         result = conditions.pop()
     else:
-        minimiser = board.minimiser(move)
+        minimiser = board.minimiser(elimination)
         result = equation(minimiser)
-        holds &= sampler.agree([(gradient, ZERO)], [minimiser], board.domain(move))
+        holds &= sampler.agree([(gradient, ZERO)], [minimiser], board.domain(elimination))
         name += ", which the formula makes zero"
     if unknown in board.program.floored:
         entry = board.entry(unknown)
-        holds &= move.rule != "conjugate" or sampler.always(
+        holds &= elimination.rule != "conjugate" or sampler.always(
             lambda point: all(at_most(0, value) for value in entries(point, entry)),
             [entry],
-            [board.minimiser(move)],
-            board.domain(move),
+            [board.minimiser(elimination)],
+            board.domain(elimination),
         )
         sign = relate(entry, ">=", ZERO)
         reason = prose(
@@ -100,12 +104,16 @@ def _stationary(board: Board, move: Move) -> Step:
         reason = prose("{} It only has such a slope within the bounds shown.", reason)
     vanishing = Relation((board.partial(unknown), board.gradients[unknown], ZERO), ("==", "=="))
     line = Formula(relate(vanishing, "=>", result.node), indices=board.entry(unknown).indices)
-    return Step(move.rule, reason, (line, *conditions), Check(name, holds))
+    return Step(elimination.rule, reason, (line, *conditions), Check(name, holds))
 
 
 def substitution(board: Board) -> Iterator[Step]:
     program, sampler = board.program, board.sampler
-    linear = {move.unknown for move in board.duality.moves if move.rule == "linear"}
+    linear = {
+        elimination.unknown
+        for elimination in board.duality.eliminations
+        if elimination.rule == "linear"
+    }
 
     def shown(*parts: Expr) -> Node:
         return syntax.add(board.write(_arranged(part * program.sign, linear)) for part in parts)
@@ -113,34 +121,45 @@ def substitution(board: Board) -> Iterator[Step]:
     previous = shown(program.lagrangian)
     lines = [Formula(relate(board.lagrangian, "==", previous))]
     holds = sampler.agree([(program.written_lagrangian, previous)])
-    for move in (m for m in board.duality.moves if m.rule != "norm" or m.norm):
-        entry = board.entry(move.unknown)
-        after = shown(move.after) if move.after.has("unknown") else _dual_function(board, move)
-        if move.rule == "linear":
+    for elimination in (m for m in board.duality.eliminations if m.rule != "norm" or m.norm):
+        entry = board.entry(elimination.unknown)
+        after = (
+            shown(elimination.after)
+            if elimination.after.has("unknown")
+            else _dual_function(board, elimination)
+        )
+        if elimination.rule == "linear":
             # What drops out is a multiple of the coefficient, which the condition makes zero.
-            factor = board.write((ref(move.unknown, move.indices) - move.value) * program.sign)
-            head = "dot" if move.unknown.is_vector else "*"
-            multiple = syntax.apply(head, factor, board.write(move.gradient, move.indices))
+            factor = board.write(
+                (ref(elimination.unknown, elimination.indices) - elimination.value) * program.sign
+            )
+            head = "dot" if elimination.unknown.is_vector else "*"
+            multiple = syntax.apply(
+                head, factor, board.write(elimination.gradient, elimination.indices)
+            )
             dropped = syntax.summed(entry.indices, multiple)
             holds &= sampler.agree([(previous, syntax.add([after, dropped]))])
-            results = [(after, prose("by {}", board.condition(move.constraints[0]).node))]
-        elif move.norm is not None:
+            results = [(after, prose("by {}", board.condition(elimination.constraints[0]).node))]
+        elif elimination.norm is not None:
             # The least value of what drops out is 0, which it takes where the norm is 0.
             zeros = (
                 Definition(e.symbol, board.notation.indices_of(e.symbol), Expr())
-                for e in move.norm.entries
+                for e in elimination.norm.entries
             )
             holds &= sampler.agree([(previous, after)], sampler.settings(zeros))
             results = [
-                (after, prose("at its best, by {}", board.condition(move.constraints[0]).node))
+                (
+                    after,
+                    prose("at its best, by {}", board.condition(elimination.constraints[0]).node),
+                )
             ]
         else:
             results = [(after, prose("putting in {}", entry))]
-            if any(move.substituted) and not move.value.has("unknown"):
-                first = shown(*move.substituted, move.before - move.terms)
+            if any(elimination.substituted) and not elimination.value.has("unknown"):
+                first = shown(*elimination.substituted, elimination.before - elimination.terms)
                 results = [(first, results[0][1]), (after, prose("collecting"))]
             pairs = [(previous, node) for node, _ in results]
-            holds &= sampler.agree(pairs, [board.minimiser(move)], board.domain(move))
+            holds &= sampler.agree(pairs, [board.minimiser(elimination)], board.domain(elimination))
         lines += [Formula(Relation((node,), ("==",)), note=note) for node, note in results]
         previous = after
     reason = prose(
@@ -168,8 +187,8 @@ def _arranged(expr: Expr, linear: set[Symbol]) -> Expr:
     return others + coefficients + tidy(rest)
 
 
-def _dual_function(board: Board, move: Move) -> Node:
-    return written_objective(move.after, board.program.sign, board.notation)
+def _dual_function(board: Board, elimination: Elimination) -> Node:
+    return written_objective(elimination.after, board.program.sign, board.notation)
 
 
 def dual(board: Board) -> Iterator[Step]:

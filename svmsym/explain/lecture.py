@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from svmsym.duality.explanation import conclusions, minimising, recovering, setting_up
-from svmsym.duality.explanation.board import Board
 from svmsym.duality.pipeline import Duality, dualise
 from svmsym.duality.refusals import empty_dual
-from svmsym.duality.sampling import Sampler, must_be_positive
-from svmsym.duality.steps import Section
 from svmsym.errors import UnsupportedError
+from svmsym.explain import conclusions, minimising, recovering, setting_up
+from svmsym.explain.board import Board
+from svmsym.explain.checks.sampling import Sampler, must_be_positive
+from svmsym.explain.steps import Section
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import ZERO, Node, Relation, apply
 from svmsym.language.writer import write
@@ -63,7 +63,10 @@ def _cause(duality: Duality) -> UnsupportedError | None:
     if refusal := empty_dual(duality.dual, notation):
         return refusal
     domains = [
-        c.expr for move in duality.moves if move.rule == "conjugate" for c in move.constraints
+        c.expr
+        for elimination in duality.eliminations
+        if elimination.rule == "conjugate"
+        for c in elimination.constraints
     ]
     for dual in (duality.untidy, *(rewrite.after for rewrite in duality.rewrites)):
         roots = [apply("sqrt", notation.write(e)) for e in domains if dual is duality.untidy]

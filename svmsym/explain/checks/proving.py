@@ -13,7 +13,7 @@ import sympy
 from numeric.arrays import Numbers
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.sampling import Sampler, Setting, entries, moved
+from svmsym.explain.checks.sampling import Sampler, Setting, entries, moved
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Name, Node

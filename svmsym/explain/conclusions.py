@@ -7,14 +7,14 @@ from svmsym.algebra.building import content
 from svmsym.algebra.rewriting import degree
 from svmsym.algebra.signs import is_positive
 from svmsym.algebra.terms import total
-from svmsym.duality.checks.constraints import of_formulas, of_program
-from svmsym.duality.checks.norms import NormTrees, has_these_subgradients
-from svmsym.duality.explanation.board import Board
-from svmsym.duality.explanation.feasibility import domains, feasibility
-from svmsym.duality.explanation.norms import subgradient_conditions
 from svmsym.duality.program import has_unknown, is_unknown
-from svmsym.duality.sampling import in_standard_form
-from svmsym.duality.steps import (
+from svmsym.explain.board import Board
+from svmsym.explain.checks.constraints import of_formulas, of_program
+from svmsym.explain.checks.norms import NormTrees, has_these_subgradients
+from svmsym.explain.checks.sampling import in_standard_form
+from svmsym.explain.feasibility import domains, feasibility
+from svmsym.explain.norms import subgradient_conditions
+from svmsym.explain.steps import (
     Check,
     Formula,
     Step,
@@ -143,7 +143,7 @@ def strong_duality(board: Board) -> Iterator[Step]:
         )
     else:
         reason = prose("{} With no constraints there is nothing to relax, and so no gap.", reason)
-    divisors = {m.divisor for m in board.duality.moves if not is_positive(m.divisor)}
+    divisors = {m.divisor for m in board.duality.eliminations if not is_positive(m.divisor)}
     for divisor in sorted(divisors):
         shared = (
             next(divisor.opened()).split(has_unknown)[1].closed() if len(divisor) == 1 else divisor

@@ -11,13 +11,13 @@ from svmsym.algebra.building import ONE, ZERO, divide
 from svmsym.algebra.rewriting import degree, expand, gather, substitute, without
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Index, fresh
-from svmsym.duality.explanation.board import Board
 from svmsym.duality.program import Definition, Program, has_unknown, is_unknown
-from svmsym.duality.proving import Prover
-from svmsym.duality.sampling import entries
-from svmsym.duality.steps import Prose, listed, prose
 from svmsym.duality.tidying import linear_in
 from svmsym.errors import SvmsymError
+from svmsym.explain.board import Board
+from svmsym.explain.checks.proving import Prover
+from svmsym.explain.checks.sampling import entries
+from svmsym.explain.steps import Prose, listed, prose
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from numeric.arrays import Numbers
 from svmsym.algebra.concrete import Point
-from svmsym.duality.checks.constraints import is_one_program
 from svmsym.duality.logarithms import Split
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.proving import Prover, evidently, is_implied
-from svmsym.duality.sampling import (
+from svmsym.explain.checks.constraints import is_one_program
+from svmsym.explain.checks.proving import Prover, evidently, is_implied
+from svmsym.explain.checks.sampling import (
     Sampler,
     Setting,
     at_most,

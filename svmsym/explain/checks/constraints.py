@@ -7,9 +7,9 @@ from svmsym.algebra.rewriting import expand
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import as_printed
 from svmsym.duality.program import Program
-from svmsym.duality.proving import Prover, evidently
-from svmsym.duality.sampling import Sampler, entries, in_standard_form
-from svmsym.duality.steps import Formula
+from svmsym.explain.checks.proving import Prover, evidently
+from svmsym.explain.checks.sampling import Sampler, entries, in_standard_form
+from svmsym.explain.steps import Formula
 from svmsym.language import syntax
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Node, Relation

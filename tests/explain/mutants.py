@@ -130,22 +130,24 @@ def of_rewrite(rewrite, notation):
     # A rule that drops a constraint by mistake gives its multiplier the value 0, as is right.
     for dropped in rewrite.after.constraints:
         kept = tuple(c for c in rewrite.after.constraints if c is not dropped)
-        zero = replace(rewrite.way_back[0], symbol=dropped.multiplier, indices=dropped.indices)
-        way_back = (replace(zero, value=total([])), *rewrite.way_back)
-        yield replace(rewrite, after=replace(rewrite.after, constraints=kept), way_back=way_back)
-    for field in ("way_back", "substitutions", "repairs"):
+        zero = replace(rewrite.recovery[0], symbol=dropped.multiplier, indices=dropped.indices)
+        recovery = (replace(zero, value=total([])), *rewrite.recovery)
+        yield replace(rewrite, after=replace(rewrite.after, constraints=kept), recovery=recovery)
+    for field in ("recovery", "substitutions", "repairs"):
         for definitions in of_definitions(getattr(rewrite, field)):
             yield replace(rewrite, **{field: definitions})
     for value in of_expr(rewrite.shown.value) if rewrite.shown else ():
         yield replace(rewrite, shown=replace(rewrite.shown, value=value))
 
 
-def of_move(move, multipliers, notation):
-    fields = ("gradient",) if move.rule == "linear" else ("gradient", "value")
+def of_elimination(elimination, multipliers, notation):
+    fields = ("gradient",) if elimination.rule == "linear" else ("gradient", "value")
     for field in fields:
-        yield from (replace(move, **{field: expr}) for expr in of_expr(getattr(move, field)))
-    for constraints in of_constraints(move.constraints, multipliers, notation):
-        yield replace(move, constraints=constraints)
+        yield from (
+            replace(elimination, **{field: expr}) for expr in of_expr(getattr(elimination, field))
+        )
+    for constraints in of_constraints(elimination.constraints, multipliers, notation):
+        yield replace(elimination, constraints=constraints)
 
 
 def meaning(constraints):

@@ -3,13 +3,13 @@
 from svmsym.algebra.building import inner
 from svmsym.algebra.collecting import tidy
 from svmsym.algebra.terms import total
-from svmsym.duality.checks.norms import NormTrees, is_least_in_the_cone
 from svmsym.duality.constraint import length
 from svmsym.duality.dual import written_length
-from svmsym.duality.elimination import Move
-from svmsym.duality.explanation.board import Board
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.norms import NormTerm
-from svmsym.duality.steps import Check, Formula, Step, listed, prose
+from svmsym.explain.board import Board
+from svmsym.explain.checks.norms import NormTrees, is_least_in_the_cone
+from svmsym.explain.steps import Check, Formula, Step, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import ZERO, Node, relate
 
@@ -31,8 +31,8 @@ def is_shown_truly(board: Board, term: NormTerm) -> bool:
     return board.sampler.agree(zip(_shown(board, term), own, strict=True))
 
 
-def minimised(board: Board, move: Move, term: NormTerm) -> Step:
-    """The step for all the unknowns under one norm, of which the move's is the first."""
+def minimised(board: Board, elimination: Elimination, term: NormTerm) -> Step:
+    """The step for all the unknowns under one norm, which the first one's elimination holds."""
     unknowns = [entry.symbol for entry in term.entries]
     c, u, r, value = _shown(board, term)
     reason = prose(
@@ -46,13 +46,13 @@ def minimised(board: Board, move: Move, term: NormTerm) -> Step:
     bound = relate(value, ">=", syntax.multiply([syntax.subtract(c, r), u]))
     lines = (
         Formula(bound, indices=board.notation.names(term.indices)),
-        *map(board.condition, move.constraints),
+        *map(board.condition, elimination.constraints),
     )
-    moves = [other for other in board.duality.moves if other.unknown in unknowns]
+    eliminations = [other for other in board.duality.eliminations if other.unknown in unknowns]
     holds = (
-        is_least_in_the_cone(board.sampler, term, moves)
+        is_least_in_the_cone(board.sampler, term, eliminations)
         and is_shown_truly(board, term)
-        and board.prints_truly(move.constraints)
+        and board.prints_truly(elimination.constraints)
     )
     name = "these are the terms of L, and along one ray they meet the bound"
     return Step("norm", reason, lines, Check(name, holds))

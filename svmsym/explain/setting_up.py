@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from svmsym.algebra.building import call
-from svmsym.duality.checks.constraints import is_one_program, of_formulas, of_program
-from svmsym.duality.checks.reformulation import (
+from svmsym.duality.constraint import Constraint
+from svmsym.duality.pipeline import Duality
+from svmsym.duality.program import Program
+from svmsym.duality.reformulation import Change
+from svmsym.explain.board import Board
+from svmsym.explain.checks.constraints import is_one_program, of_formulas, of_program
+from svmsym.explain.checks.reformulation import (
     has_positive_factors,
     is_reformulated_truly,
     is_squared_truly,
 )
-from svmsym.duality.constraint import Constraint
-from svmsym.duality.explanation.board import Board
-from svmsym.duality.pipeline import Duality
-from svmsym.duality.program import Program
-from svmsym.duality.reformulation import Change
-from svmsym.duality.sampling import CORNERS
-from svmsym.duality.steps import (
+from svmsym.explain.checks.sampling import CORNERS
+from svmsym.explain.steps import (
     Check,
     Formula,
     Prose,

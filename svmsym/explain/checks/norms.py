@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from svmsym.algebra.building import divide
 from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import length
-from svmsym.duality.elimination import Move
+from svmsym.duality.elimination import Elimination
 from svmsym.duality.norms import NormTerm
 from svmsym.duality.program import Definition
-from svmsym.duality.proving import Prover
-from svmsym.duality.sampling import Sampler
+from svmsym.explain.checks.proving import Prover
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import cones, syntax
 from svmsym.language.syntax import Name, Node, apply
 
@@ -40,29 +40,32 @@ class NormTrees:
         self.value = syntax.add([apply("*", self.c, self.u), *products])
 
 
-def is_least_in_the_cone(sampler: Sampler, term: NormTerm, moves: list[Move]) -> bool:
+def is_least_in_the_cone(sampler: Sampler, term: NormTerm, eliminations: list[Elimination]) -> bool:
     """Whether the terms that go are c‖u‖ + ⟨r, u⟩, and the constraint that comes is ‖r‖ ≤ c.
 
-    Along the ray that the moves name, the terms must be ‖u‖(c − ‖r‖), which has no lower bound
+    Along the ray of the given values, the terms must be ‖u‖(c − ‖r‖), which has no lower bound
     unless the constraint holds. The constraint's multipliers, at ‖u‖ and u, must give them back.
     """
-    first, write, trees = moves[0], sampler.notation.write, NormTrees(sampler, term)
-    if len(first.constraints) != 1 or [m.unknown for m in moves] != [
+    first, write, trees = eliminations[0], sampler.notation.write, NormTrees(sampler, term)
+    if len(first.constraints) != 1 or [m.unknown for m in eliminations] != [
         e.symbol for e in term.entries
     ]:
         return False
     (constraint,) = first.constraints
     if constraint.cone != cones.SECOND_ORDER or constraint.indices != term.indices:
         return False
-    gone = syntax.subtract(write(first.before), write(moves[-1].after))
+    gone = syntax.subtract(write(first.before), write(eliminations[-1].after))
     size = Name(constraint.multiplier.name, trees.indices)
     on_the_ray = [
         (gone, syntax.summed(trees.indices, apply("*", trees.u, trees.room))),
         (apply("*", trees.c, trees.u), apply("*", size, trees.r)),
     ]
-    ray = sampler.settings(Definition(m.unknown, m.indices, m.value) for m in moves)
+    ray = sampler.settings(Definition(m.unknown, m.indices, m.value) for m in eliminations)
     (at_length,) = sampler.settings([Definition(constraint.multiplier, term.indices, Expr())])
-    recovered = [*sampler.settings(m.definition for m in moves), at_length._replace(value=trees.u)]
+    recovered = [
+        *sampler.settings(m.definition for m in eliminations),
+        at_length._replace(value=trees.u),
+    ]
     return (
         not any(e.has("unknown") for e in (term.coefficient, *term.slopes))
         and all(map(Prover(sampler).follows, trees.weights))
@@ -70,7 +73,7 @@ def is_least_in_the_cone(sampler: Sampler, term: NormTerm, moves: list[Move]) ->
             [
                 (gone, syntax.summed(trees.indices, trees.value)),
                 (write(constraint.expr), trees.room),
-                *_slopes(sampler, term, moves),
+                *_slopes(sampler, term, eliminations),
             ]
         )
         and sampler.agree(on_the_ray, ray, [trees.c])
@@ -78,10 +81,12 @@ def is_least_in_the_cone(sampler: Sampler, term: NormTerm, moves: list[Move]) ->
     )
 
 
-def _slopes(sampler: Sampler, term: NormTerm, moves: list[Move]) -> Iterable[tuple[Node, Node]]:
-    for move, entry, slope in zip(moves, term.entries, term.slopes, strict=True):
-        own = slope.renamed(dict(zip(entry.indices, move.indices, strict=True)))
-        yield sampler.notation.write(own), sampler.notation.write(move.gradient)
+def _slopes(
+    sampler: Sampler, term: NormTerm, eliminations: list[Elimination]
+) -> Iterable[tuple[Node, Node]]:
+    for elimination, entry, slope in zip(eliminations, term.entries, term.slopes, strict=True):
+        own = slope.renamed(dict(zip(entry.indices, elimination.indices, strict=True)))
+        yield sampler.notation.write(own), sampler.notation.write(elimination.gradient)
 
 
 def has_these_subgradients(sampler: Sampler, function: Node, term: NormTerm) -> bool:

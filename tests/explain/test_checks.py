@@ -16,20 +16,13 @@ import pytest
 import svmsym
 from svmsym.algebra.rewriting import expand, substitute
 from svmsym.duality import elimination, pipeline, reformulation, tidying
-from svmsym.duality.explanation import (
-    CheckFailedError,
-    board,
-    conclusions,
-    derive_checked,
-    minimising,
-    recovering,
-    setting_up,
-)
-from svmsym.duality.explanation.board import Board
 from svmsym.duality.program import Definition
-from svmsym.duality.steps import chain_formula
+from svmsym.explain import board, conclusions, minimising, recovering, setting_up
+from svmsym.explain.board import Board
+from svmsym.explain.lecture import CheckFailedError, derive_checked
+from svmsym.explain.steps import chain_formula
 from svmsym.language.syntax import Relation
-from tests.duality import mutants
+from tests.explain import mutants
 
 DRAWN = int(os.environ.get("SVMSYM_MUTANTS", "6"))
 VARIANTS = Path(__file__).parent.parent / "variants"
@@ -144,29 +137,33 @@ def gradients(d):
 
 
 def eliminated(d):
-    for move in d.moves:
-        for wrong in mutants.of_move(move, d.untidy.unknowns, d.notation):
-            is_same = replace(wrong, constraints=move.constraints) == move
-            is_same = is_same and same(wrong.constraints, move.constraints)
+    for each in d.eliminations:
+        for wrong in mutants.of_elimination(each, d.untidy.unknowns, d.notation):
+            is_same = replace(wrong, constraints=each.constraints) == each
+            is_same = is_same and same(wrong.constraints, each.constraints)
             if wrong.constraints or wrong.rule != "linear":  # That cannot even be printed.
                 yield (
                     lambda w=wrong, s=is_same: (
-                        s or fails(minimising.stationarity, replace(d, moves=[w]))
+                        s or fails(minimising.stationarity, replace(d, eliminations=[w]))
                     )
                 )
 
 
 def substituted(d):
-    for place, move in enumerate(d.moves):
-        for after in mutants.of_expr(move.after):
+    for place, each in enumerate(d.eliminations):
+        for after in mutants.of_expr(each.after):
             # The error is carried on, as a rule that made it would carry it.
-            error = after - move.after
+            error = after - each.after
             later = [
                 replace(m, before=m.before + error, after=m.after + error)
-                for m in d.moves[place + 1 :]
+                for m in d.eliminations[place + 1 :]
             ]
-            moves = [*d.moves[:place], replace(move, after=after), *later]
-            wrong = replace(d, moves=moves, untidy=replace(d.untidy, objective=moves[-1].after))
+            eliminations = [*d.eliminations[:place], replace(each, after=after), *later]
+            wrong = replace(
+                d,
+                eliminations=eliminations,
+                untidy=replace(d.untidy, objective=eliminations[-1].after),
+            )
             yield lambda w=wrong: fails(minimising.substitution, w)
     for dual in mutants.of_dual(d.untidy, d.notation):
         yield (
@@ -193,8 +190,8 @@ def tidied(rule):
 
         def is_caught(wrong):
             step = next(minimising.dual(Board(replace(d, untidy=right.before, rewrites=[wrong]))))
-            is_same = replace(wrong, after=right.after, way_back=right.way_back) == right
-            is_same = is_same and composed(wrong.way_back) == composed(right.way_back)
+            is_same = replace(wrong, after=right.after, recovery=right.recovery) == right
+            is_same = is_same and composed(wrong.recovery) == composed(right.recovery)
             return not step.check.passed or (is_same and same_problem(wrong.after, right.after))
 
         for wrong in mutants.of_rewrite(right, d.notation):
@@ -220,7 +217,7 @@ def printed_dual(d):
 def printed_conditions(d):
     """The printer is wrong, and says so consistently in what it claims the line to mean."""
     write = board.written_condition
-    for right in (c for move in d.moves for c in move.constraints):
+    for right in (c for each in d.eliminations for c in each.constraints):
         for wrong in mutants.of_constraint(right):
 
             def written(c, notation, right=right, wrong=wrong):

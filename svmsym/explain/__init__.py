@@ -1,0 +1,1 @@
+"""The steps of a derivation: their formulas, their prose and their checks."""
