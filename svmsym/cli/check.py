@@ -11,7 +11,7 @@ from svmsym.cli.options import (
     problem_option,
     typed_flags,
 )
-from svmsym.cli.output import complain, refusals_as_json, show
+from svmsym.cli.output import Output, complain
 
 
 @click.command()
@@ -26,23 +26,20 @@ def check(
     dual: str | None,
     answer: str | None,
     data: str | None,
-    format: str,
-    output: str | None,
-    ascii: bool,
+    output: Output,
     **options: Any,
 ) -> None:
     """Check a dual, or a solution, that was found by hand. Exits 0 if it is right, and 1 if not."""
     from svmsym import check_answer, check_dual
 
-    with refusals_as_json(format, output):
-        if dual is not None and answer is None and data is None:
-            if idle := typed_flags(options):
-                complain(f"{idle[0]} has no effect on --dual, which is checked symbolically")
-            verdict: Any = check_dual(problem, dual)
-        elif answer is not None and dual is None:
-            verdict = check_answer(problem, data, answer, **options)
-        else:
-            raise click.UsageError("give either --dual, or --answer with the --data that it is for")
-    show(verdict, format, output, ascii)
+    if dual is not None and answer is None and data is None:
+        if idle := typed_flags(options):
+            complain(f"{idle[0]} has no effect on --dual, which is checked symbolically")
+        verdict: Any = check_dual(problem, dual)
+    elif answer is not None and dual is None:
+        verdict = check_answer(problem, data, answer, **options)
+    else:
+        raise click.UsageError("give either --dual, or --answer with the --data that it is for")
+    output.show(verdict)
     if not verdict.passed:
         click.get_current_context().exit(1)

@@ -11,7 +11,7 @@ from svmsym.cli.options import (
     output_options,
     problem_option,
 )
-from svmsym.cli.output import complain, refusals_as_json, show
+from svmsym.cli.output import Output, complain
 
 
 @click.command()
@@ -30,15 +30,12 @@ from svmsym.cli.output import complain, refusals_as_json, show
 )  # fmt: skip
 @click.option("--tol", type=float, default=1e-6, help="The relative duality gap to reach [1e-6].")
 @output_options()
-def compare(
-    problem: str, data: str | None, format: str, output: str | None, ascii: bool, **options: Any
-) -> None:
+def compare(problem: str, data: str | None, output: Output, **options: Any) -> None:
     """Compare solvers by steps, time, gap and test score."""
     from svmsym.lessons.comparison import compare
 
-    with refusals_as_json(format, output):
-        comparison = compare(problem, data, **options)
-    show(comparison, format, output, ascii)
+    comparison = compare(problem, data, **options)
+    output.show(comparison)
     if not comparison.succeeded:
         complain("no solver reached an optimum")
         click.get_current_context().exit(1)

@@ -11,7 +11,7 @@ from svmsym.cli.options import (
     problem_option,
     typed_flags,
 )
-from svmsym.cli.output import complain, goes_to_file, refusals_as_json, show
+from svmsym.cli.output import Output, complain
 
 
 @click.command()
@@ -19,9 +19,7 @@ from svmsym.cli.output import complain, goes_to_file, refusals_as_json, show
 @data_options
 @kernel_options("linear")
 @output_options("problem")
-def derive(
-    problem: str, data: str | None, format: str, output: str | None, ascii: bool, **options: Any
-) -> None:
+def derive(problem: str, data: str | None, output: Output, **options: Any) -> None:
     """Derive the dual step by step; with --data, write it out too.
 
     The format `problem` prints the dual alone, as a problem file.
@@ -29,14 +27,13 @@ def derive(
     from svmsym.api.deriving import derive
     from svmsym.api.options import DataOptions, Keywords
 
-    with refusals_as_json(format, output):
-        derivation = derive(problem)
-        needs_data = any(g.symbol.axes and g.default is None for g in derivation.problem.givens)
-        if format == "problem" or not (data or (options["given"] and not needs_data)):
-            if idle := typed_flags(options):
-                complain(f"this dual is symbolic; {idle[0]} acts on one written out for data")
-            show(derivation, format, output, ascii)
-            return
-        abridge = format != "json" and not goes_to_file(output)
-        chosen = DataOptions.of(cast(Keywords, options))
-        show(derivation.with_data(data, chosen, abridge), format, output, ascii)
+    derivation = derive(problem)
+    needs_data = any(g.symbol.axes and g.default is None for g in derivation.problem.givens)
+    if output.format == "problem" or not (data or (options["given"] and not needs_data)):
+        if idle := typed_flags(options):
+            complain(f"this dual is symbolic; {idle[0]} acts on one written out for data")
+        output.show(derivation)
+        return
+    abridge = output.format != "json" and not output.goes_to_file
+    chosen = DataOptions.of(cast(Keywords, options))
+    output.show(derivation.with_data(data, chosen, abridge))

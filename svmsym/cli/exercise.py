@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from svmsym.cli.options import FORMATS
-from svmsym.cli.output import emit, show
+from svmsym.cli.output import Output, emit
 
 
 @click.command()
@@ -44,7 +44,7 @@ def exercise(
         raise click.UsageError("several sheets need a folder: add --output FOLDER")
     made = exercise_set(**request)
     if output is None:
-        show(made[0].solution if solution else made[0], format or "text", ascii=ascii)
+        Output(format or "text", ascii=ascii).show(made[0].solution if solution else made[0])
         return
     format = "ascii" if ascii and format in (None, "text") else format or "html"
     paths = save_exercises(made, output, format, overwrite=overwrite)

@@ -10,7 +10,7 @@ from svmsym.cli.options import (
     noting_idle_parameters,
     output_options,
 )
-from svmsym.cli.output import refusals_as_json, show
+from svmsym.cli.output import Output
 
 
 @click.command(
@@ -31,9 +31,7 @@ from svmsym.cli.output import refusals_as_json, show
     help="What is solved on the data [hard-margin].",
 )  # fmt: skip
 @output_options()
-def kernel(
-    at: tuple[str, str] | None, format: str, output: str | None, ascii: bool, **options: Any
-) -> None:
+def kernel(at: tuple[str, str] | None, output: Output, **options: Any) -> None:
     """Give a kernel's Mercer verdict and feature map.
 
     EXPRESSION is linear, poly, rbf, sigmoid, mercer-sigmoid, spectrum, or a formula in x and z
@@ -42,8 +40,7 @@ def kernel(
     """
     from svmsym.api.kernels import kernel
 
-    with refusals_as_json(format, output):
-        study = kernel(at=[point.split(",") for point in at or ()], **options)
-    show(study, format, output, ascii)
+    study = kernel(at=[point.split(",") for point in at or ()], **options)
+    output.show(study)
     if not study.passed:
         click.get_current_context().exit(1)

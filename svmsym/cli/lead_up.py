@@ -14,7 +14,7 @@ from svmsym.cli.options import (
     output_options,
     reading_options,
 )
-from svmsym.cli.output import refusals_as_json, show
+from svmsym.cli.output import Output
 
 
 @click.group()
@@ -32,10 +32,8 @@ def _lesson(
 ) -> None:
     """A command that hands its options to one of the package's functions, and shows the report."""
 
-    def command(format: str, output: str | None, ascii: bool, **arguments: Any) -> None:
-        with refusals_as_json(format, output):
-            report = getattr(svmsym, function)(**arguments)
-        show(report, format, output, ascii)
+    def command(output: Output, **arguments: Any) -> None:
+        output.show(getattr(svmsym, function)(**arguments))
 
     for option in reversed((*options, output_options())):
         command = option(command)

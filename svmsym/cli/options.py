@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import json
 from collections.abc import Callable, Container, Mapping
 from functools import wraps
 from pathlib import PurePath
@@ -7,7 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from svmsym.cli.output import RENDERING, complain, require_place
+from svmsym.cli.output import Output, complain, emit, require_place
+from svmsym.errors import UnsupportedError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FORMATS = ("text", "latex", "markdown", "html", "json")
@@ -38,20 +40,6 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
         for option in reversed(options):
             command = option(command)
         return command
-
-    return decorate
-
-
-def _first(check: Callable[[Mapping[str, Any]], None]) -> Callable[[Any], Any]:
-    """Shows `check` all the options of a command, before the command runs."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @wraps(command)
-        def checked(**options: Any) -> None:
-            check(options)
-            command(**options)
-
-        return checked
 
     return decorate
 
@@ -162,7 +150,15 @@ def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:
                 + " --set sets a given of the problem." * ("given" in options)
             )
 
-    return _first(note)
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            note(options)
+            command(**options)
+
+        return run
+
+    return decorate
 
 
 def kernel_options(default: str) -> Callable[[Command], Command]:
@@ -176,43 +172,46 @@ def kernel_options(default: str) -> Callable[[Command], Command]:
     )  # fmt: skip
 
 
-def _format(context: click.Context, option: click.Parameter, format: str | None) -> str:
-    """What was asked for; failing that, what the output file's suffix says."""
-    assert isinstance(option.type, click.Choice)
-    implied = SUFFIXES.get(PurePath(context.params.get("output") or "").suffix.lower())
-    return format or (implied if implied and implied in option.type.choices else "text")
-
-
-def _for_rendering(context: click.Context, option: click.Parameter, value: object) -> None:
-    context.meta.setdefault(RENDERING, {})[option.name] = value
-
-
-def _require_output(options: Mapping[str, Any]) -> None:
-    output = options["output"]
-    if output is not None and output.lower().endswith(".pdf"):
-        raise click.UsageError(
-            "a report is not written as PDF. Write a .tex file with --standalone, and run pdflatex."
-        )
-    require_place(output, *map(options.get, INPUTS))
-
-
 def output_options(*more_formats: str) -> Callable[[Command], Command]:
-    """A command gets `format`, `output` and `ascii`; the other options go straight to `show`."""
+    """A command gets these options as one `Output`."""
     formats = dict.fromkeys((*FORMATS, *more_formats))
+
+    def with_output(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(output: str | None, format: str | None, **options: Any) -> None:
+            suffix = PurePath(output or "").suffix.lower()
+            if suffix == ".pdf":
+                raise click.UsageError(
+                    "a report is not written as PDF. Write a .tex file with --standalone, and run "
+                    "pdflatex."
+                )
+            require_place(output, *map(options.get, INPUTS))
+            format = format or (SUFFIXES[suffix] if SUFFIXES.get(suffix) in formats else "text")
+            how = Output(format, output, *map(options.pop, ("ascii", "detail", "standalone")))
+            try:
+                command(output=how, **options)
+            except UnsupportedError as error:
+                # A program that asked for JSON gets a status even when the problem is refused.
+                if format == "json" and output is None:
+                    emit(json.dumps({"status": "unsupported", "message": str(error)}) + "\n")
+                raise
+
+        return run
+
     return _together(
         click.option(
-            "--format", "-f", type=click.Choice(list(formats)), callback=_format,
+            "--format", "-f", type=click.Choice(list(formats)),
             help="The kind of report [by the suffix of --output, or text].",
         ),
-        click.option("--output", "-o", metavar="FILE", is_eager=True, help="Write to a file."),
+        click.option("--output", "-o", metavar="FILE", help="Write to a file."),
         click.option(
-            "--detail", type=click.Choice(["brief", "full"]), default="full", expose_value=False,
-            callback=_for_rendering, help="Whether every reason and check is shown [full].",
+            "--detail", type=click.Choice(["brief", "full"]), default="full",
+            help="Whether every reason and check is shown [full].",
         ),
         click.option(
-            "--standalone/--fragment", default=None, expose_value=False, callback=_for_rendering,
+            "--standalone/--fragment", default=None,
             help="A whole document or a part of one [LaTeX: a part; HTML: whole].",
         ),
         click.option("--ascii", is_flag=True, help="Write text without Unicode."),
-        _first(_require_output),
+        with_output,
     )  # fmt: skip

@@ -2,41 +2,48 @@
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
-from svmsym.errors import InputError, SvmsymError, UnsupportedError
+from svmsym.errors import InputError, SvmsymError
 from svmsym.files import replacing
 
 if TYPE_CHECKING:
-    from svmsym.api.report import Report
-
-RENDERING = "svmsym.rendering"
-"""Where click's context keeps the options of `Report.render`."""
+    from svmsym.api.report import Detail, Report
 
 
 def shows_unicode(stream: TextIO | None) -> bool:
     return (getattr(stream, "encoding", None) or "").lower().replace("-", "").startswith("utf")
 
 
-def goes_to_file(output: str | None) -> bool:
-    with suppress(OSError, ValueError, AttributeError):
-        return output is not None or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    return False
+@dataclass(frozen=True)
+class Output:
+    """Where and how a command shows its report. Without a `path`, on standard output."""
 
+    format: Any
+    path: str | None = None
+    ascii: bool = False
+    detail: Detail = "full"
+    standalone: bool | None = None
 
-def show(report: Report, format: Any, output: str | None = None, ascii: bool = False) -> None:
-    is_plain = ascii or (output is None and not shows_unicode(sys.stdout))
-    options = click.get_current_context().meta.get(RENDERING, {})
-    emit(report.render("ascii" if format == "text" and is_plain else format, **options), output)
+    @property
+    def goes_to_file(self) -> bool:
+        with suppress(OSError, ValueError, AttributeError):
+            return self.path is not None or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+        return False
+
+    def show(self, report: Report) -> None:
+        is_plain = self.ascii or (self.path is None and not shows_unicode(sys.stdout))
+        format: Any = "ascii" if self.format == "text" and is_plain else self.format
+        emit(report.render(format, detail=self.detail, standalone=self.standalone), self.path)
 
 
 def emit(text: str, output: str | None = None) -> None:
@@ -86,17 +93,6 @@ def _stop(status: int, message: str = "") -> NoReturn:
         except OSError:  # Python would try once more as it exits, and report the failure.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     raise click.exceptions.Exit(status)
-
-
-@contextmanager
-def refusals_as_json(format: str, output: str | None) -> Iterator[None]:
-    """A program that asked for JSON gets a status even when the problem is refused."""
-    try:
-        yield
-    except UnsupportedError as error:
-        if format == "json" and output is None:
-            emit(json.dumps({"status": "unsupported", "message": str(error)}) + "\n")
-        raise
 
 
 @contextmanager

@@ -1,11 +1,10 @@
 """svmsym predict, and svmsym export."""
 
 import sys
-from typing import Any
 
 import click
 
-from svmsym.cli.output import emit, require_place, show, shows_unicode
+from svmsym.cli.output import Output, emit, require_place, shows_unicode
 
 model_option = click.option(
     "--model", "-m", required=True, metavar="FILE", help="A model file of svmsym's or LIBSVM's."
@@ -31,7 +30,8 @@ def predict(
     format: str,
     output: str | None,
     ascii: bool,
-    **reading: Any,
+    label: str | None,
+    header: bool | None,
 ) -> None:
     """Apply a saved model, and print one prediction a line.
 
@@ -40,9 +40,9 @@ def predict(
     from svmsym.training.prediction import predict
 
     require_place(output, model, data)
-    found = predict(model, data, **reading)
+    found = predict(model, data, label=label, header=header)
     if format == "json":
-        show(found, format, output)
+        Output(format, output).show(found)
         return
     emit(found.lines(values), output)
     report = found.render("ascii" if ascii or not shows_unicode(sys.stderr) else "text")

@@ -8,7 +8,7 @@ import click
 
 from svmsym.cli.completion import TRACED_ONLY
 from svmsym.cli.options import data_options, kernel_options, output_options, problem_option
-from svmsym.cli.output import complain, refusals_as_json, show
+from svmsym.cli.output import Output, complain
 
 if TYPE_CHECKING:
     from svmsym.api.solution import Solution
@@ -35,21 +35,18 @@ STEPPING = ("max_steps", "start", "working_set")
 @click.option("--start", metavar="A,B,...", help="The point from which a trace starts.")
 @click.option("--working-set", type=int, metavar="N", help="For chunking and osuna [4].")
 @output_options()
-def solve(
-    problem: str, data: str | None, format: str, output: str | None, ascii: bool, **options: Any
-) -> None:
+def solve(problem: str, data: str | None, output: Output, **options: Any) -> None:
     """Solve the derived dual, recover the primal, and cross-check."""
     stepping = {name: value for name in STEPPING if (value := options.pop(name)) is not None}
-    with refusals_as_json(format, output):
-        if options.pop("trace"):
-            solution: Trace | Solution = _traced(problem, data, **stepping, **options)
-        elif stepping:
-            raise click.UsageError(f"--{next(iter(stepping)).replace('_', '-')} needs --trace")
-        elif options["solver"] in TRACED_ONLY:
-            raise click.UsageError(f"--solver {options['solver']} needs --trace")
-        else:
-            solution = _solved(problem, data, **options)
-    show(solution, format, output, ascii)
+    if options.pop("trace"):
+        solution: Trace | Solution = _traced(problem, data, **stepping, **options)
+    elif stepping:
+        raise click.UsageError(f"--{next(iter(stepping)).replace('_', '-')} needs --trace")
+    elif options["solver"] in TRACED_ONLY:
+        raise click.UsageError(f"--solver {options['solver']} needs --trace")
+    else:
+        solution = _solved(problem, data, **options)
+    output.show(solution)
     if not solution.succeeded:
         complain(f"no optimum to rely on: the status is {solution.status}")
         click.get_current_context().exit(1)

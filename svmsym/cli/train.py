@@ -11,7 +11,7 @@ from svmsym.cli.options import (
     reading_options,
     training_options,
 )
-from svmsym.cli.output import require_place, show, warnings_as_complaints
+from svmsym.cli.output import Output, require_place, warnings_as_complaints
 
 
 @click.command()
@@ -21,9 +21,7 @@ from svmsym.cli.output import require_place, show, warnings_as_complaints
 @kernel_options("rbf")
 @reading_options
 @output_options()
-def train(
-    data: str, model: str, format: str, output: str | None, ascii: bool, **options: Any
-) -> None:
+def train(data: str, model: str, output: Output, **options: Any) -> None:
     """Train a problem on a data file, and save the model."""
     from svmsym.models.model_file import save_model
     from svmsym.training.training import train
@@ -34,4 +32,4 @@ def train(
     with warnings_as_complaints():
         training = train(data, compiled=False, **options)
     save_model(training.model, model)
-    show(training, format, output, ascii)
+    output.show(training)

@@ -12,7 +12,7 @@ from svmsym.cli.options import (
     reading_options,
     training_options,
 )
-from svmsym.cli.output import require_place, show, warnings_as_complaints
+from svmsym.cli.output import Output, require_place, warnings_as_complaints
 from svmsym.plots.formats import picture_format
 
 
@@ -52,9 +52,7 @@ def tune(
     model: str | None,
     plot: str | None,
     given: dict[str, str],
-    format: str,
-    output: str | None,
-    ascii: bool,
+    output: Output,
     **options: Any,
 ) -> None:
     """Choose a kernel and parameters by cross-validation. The best is refitted on all rows.
@@ -69,7 +67,7 @@ def tune(
     require_place(model, *inputs)
     if plot is not None:
         picture_format(plot)
-        require_place(plot, output, model, *inputs)
+        require_place(plot, output.path, model, *inputs)
     grid = {name: values.split(",") for name, values in given.items()}
     bar = click.progressbar(
         length=1, label="tuning", file=sys.stderr, hidden=not sys.stderr.isatty()
@@ -83,7 +81,7 @@ def tune(
         tuning = tune(data, grid=grid, progress=advance, **options)
     if model is not None:
         save_model(tuning.model, model)
-    show(tuning, format, output, ascii)
+    output.show(tuning)
     if plot is not None:
         from svmsym.plots.tuning import heat_picture
 

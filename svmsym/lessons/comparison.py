@@ -21,19 +21,21 @@ from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
+from svmsym.data import DataTable, Encoding
 from svmsym.data.givens import load_instance
 from svmsym.data.options import ReadOptions
-from svmsym.data.reading import DataLike
+from svmsym.data.reading import Data, DataLike
+from svmsym.data.spelling import listed
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel, make_kernel
 from svmsym.language.library import ProblemLike
 from svmsym.language.source import suggestion
 from svmsym.language.writer import write
-from svmsym.lessons.held_out import HeldOut, held_out
 from svmsym.lessons.traces.methods import METHODS
 from svmsym.lessons.traces.running import EXACT_UNKNOWNS, MOST_STEPS, STEPS, run_method
 from svmsym.lessons.traces.trace import is_close, shortfall
+from svmsym.models.solved import model_of
 from svmsym.render.document import Block, Document, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.solution import setting_blocks
@@ -43,6 +45,8 @@ from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.routes import SOLVERS
 from svmsym.solving.solution import Result
 from svmsym.solving.solvers.kernel import READABLE_UNKNOWNS
+from svmsym.training.prediction import labelled_table, predictions
+from svmsym.training.scores import Errors
 
 USUAL = ("polyak", "smo", "general")
 SMALL = ("mprgp", "exact", "platt", "chunking", "osuna")
@@ -127,15 +131,24 @@ def compare(
     require_tolerance(tol)
     derivation, asked = derive(problem), DataOptions.of(options)
     instance = load_instance(derivation.problem, data, asked.given, asked.reading)
-    scorer = None if test is None else held_out(instance, test, asked.reading.header)
+    table = None if test is None else _test_table(instance, test, asked.reading.header)
     each = (replace(asked, kernel=kernel, reading=ReadOptions()) for kernel in kernels)
     fitted = [prepared(derivation.functions, instance.written, own)[1] for own in each]
     size = Layout(derivation.functions.duality.dual.unknowns, instance.sizes).size
     chosen = dict.fromkeys(solvers or USUAL + SMALL * (size <= EXACT_UNKNOWNS))
-    by_kernel = (
-        _Runner(derivation, instance, kernel, tol, scorer).run(chosen) for kernel in fitted
-    )
-    return Comparison(instance, tuple(by_kernel), scorer)
+    by_kernel = (_Runner(derivation, instance, kernel, tol, table).run(chosen) for kernel in fitted)
+    return Comparison(instance, tuple(by_kernel), table is not None)
+
+
+def _test_table(instance: Instance, test: Data, header: bool | None) -> DataTable:
+    task = instance.task
+    if task.label is None or task.features is None:
+        raise InputError("test data need a problem with a label and a `predict` line")
+    encoding = instance.encoding
+    if encoding is None:
+        width = task.by_point(instance.written[task.features.name]).shape[1]
+        encoding = test.encoding if isinstance(test, DataTable) else Encoding(width)
+    return labelled_table(encoding, (task.features.name, task.label.name), test, header)
 
 
 class _Runner:
@@ -145,10 +158,10 @@ class _Runner:
         instance: Instance,
         kernel: Kernel,
         tol: float,
-        scorer: HeldOut | None,
+        test: DataTable | None,
     ) -> None:
         self.derivation, self.functions = derivation, derivation.functions
-        self.instance, self.kernel, self.tol, self.scorer = instance, kernel, tol, scorer
+        self.instance, self.kernel, self.tol, self.test = instance, kernel, tol, test
         self.layout = Layout(self.functions.duality.dual.unknowns, instance.sizes)
         self.results: list[Result] = []
         self.points: dict[str, Floats] = {}
@@ -197,8 +210,17 @@ class _Runner:
         if result.dual_objective is None:
             return row
         self.points[solver] = self.layout.join(result.dual)
-        score = self.scorer.score(self.functions, result) if self.scorer else None
+        score = None if self.test is None else self._score(result, self.test)
         return replace(row, objective=result.dual_objective, gap=_gap(result), score=score)
+
+    def _score(self, result: Result, test: DataTable) -> float:
+        score = predictions(model_of(self.functions, result), test).score
+        if isinstance(score, Errors):
+            return float(np.sqrt(score.mean_squared_error))
+        if score is None or score.unseen:
+            which = f": {listed(score.unseen)}" if score else ""
+            raise InputError(f"the test data have labels that the training data do not{which}")
+        return score.accuracy
 
     def _stepped(self, solver: str) -> SolverRun:
         best = self._best()
@@ -257,7 +279,13 @@ class Comparison(Report):
 
     instance: Instance
     by_kernel: tuple[KernelComparison, ...]
-    test: HeldOut | None
+    has_test: bool
+
+    @property
+    def measure(self) -> str | None:
+        """That of the scores on the test data, if there are any."""
+        is_regression = self.instance.task.kind == "regression"
+        return ("RMSE" if is_regression else "accuracy") if self.has_test else None
 
     @property
     def succeeded(self) -> bool:
@@ -282,9 +310,9 @@ class Comparison(Report):
             "steps": ",", "seconds": ".3f", "objective": ".7g", "gap": ".0e", "difference": ".0e"
         }  # fmt: skip
         header = ["solver", "status", *formats]
-        if self.test is not None:
-            formats["score"] = self.test.format
-            header.append(self.test.measure)
+        if self.measure:
+            formats["score"] = ".2%" if self.measure == "accuracy" else ".5g"
+            header.append(self.measure)
         rows = (
             (e.solver, e.status, *(_cell(getattr(e, name), spec) for name, spec in formats.items()))
             for e in compared.runs
@@ -302,8 +330,7 @@ class Comparison(Report):
                 "solvers": list(map(asdict, compared.runs)),
             }
 
-        measure = self.test and self.test.measure
-        return {"score": measure, "kernels": list(map(kernel_json, self.by_kernel))}
+        return {"score": self.measure, "kernels": list(map(kernel_json, self.by_kernel))}
 
 
 def _cell(value: float | None, spec: str) -> str:

@@ -16,7 +16,7 @@ from svmsym.arguments import checked
 from svmsym.data import DataTable, Encoding
 from svmsym.data.arrays import table_of
 from svmsym.data.options import Column, ReadOptions
-from svmsym.data.reading import loaded
+from svmsym.data.reading import Data, loaded
 from svmsym.data.spelling import counted
 from svmsym.errors import InputError
 from svmsym.models.classes import USUAL_AND_NOVEL
@@ -136,6 +136,16 @@ def table_for(
     if features not in data:
         raise InputError(f"the data have no {features}, which holds the points for this model")
     return table_of(data[features], data.get(label), encoding)
+
+
+def labelled_table(
+    encoding: Encoding, names: tuple[str, str | None], test: Data, header: bool | None
+) -> DataTable:
+    """Test data, which a model is to be scored on."""
+    table = table_for(encoding, names, test, ReadOptions(header=header))
+    if table.labels is None:
+        raise InputError("the test data have no labels to be scored by")
+    return table
 
 
 def _can_compare(model: TrainedModel, table: DataTable) -> bool:

@@ -10,8 +10,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from svmsym.data.spelling import exact, is_number, listed
 from svmsym.data.table import DataTable
-from svmsym.render import document
-from svmsym.render.document import Block, Paragraph
+from svmsym.render.document import Block, Paragraph, Table
 
 LARGEST_MATRIX = 15
 """With more classes, the text gives each class a row of totals in place of the whole matrix."""
@@ -47,7 +46,7 @@ class Confusion:
             header = "label", "rows", "right", "predicted"
             table = np.column_stack([table.sum(axis=1), table.diagonal(), table.sum(axis=0)])
         rows = zip(self.labels, table.tolist(), strict=True)
-        yield document.Table(header, tuple((label, *map(str, row)) for label, row in rows))
+        yield Table(header, tuple((label, *map(str, row)) for label, row in rows))
 
     def to_json(self) -> dict[str, Any]:
         matrix = self.counts.tolist()

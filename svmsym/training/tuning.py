@@ -23,7 +23,7 @@ from svmsym.models.fitting import DEFAULT_TOLERANCE, FitOptions
 from svmsym.models.kernel import KernelChoice
 from svmsym.models.learner import learner_of
 from svmsym.solving.options import require_tolerance
-from svmsym.training.prediction import predictions, table_for
+from svmsym.training.prediction import labelled_table, predictions
 from svmsym.training.reading import read_examples
 from svmsym.training.search import FoldScores, Progress, make_folds, search
 from svmsym.training.training import DEFAULT_PROBLEM, Setting, fit
@@ -90,9 +90,7 @@ def tune(
     test_table = None
     if test is not None:
         # Read now, so that a faulty file is refused before the search and not after it.
-        test_table = table_for(table.encoding, examples.names, test, ReadOptions(header=how.header))
-        if test_table.labels is None:
-            raise InputError("the test data have no labels to be scored by")
+        test_table = labelled_table(table.encoding, examples.names, test, how.header)
 
     parts = make_folds(examples, table, folds, seed)
     found = search(parts, kernels, settings, options, jobs=jobs, cluster=cluster, progress=progress)

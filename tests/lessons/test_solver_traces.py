@@ -143,5 +143,14 @@ def test_the_condition_number_is_that_of_the_duals_matrix():
 
 
 def test_a_test_label_that_training_never_saw_is_refused():
-    with pytest.raises(svmsym.InputError, match="point 2 of the test data has the label 7"):
+    with pytest.raises(svmsym.InputError, match="labels that the training data do not: '7'"):
         svmsym.compare(derived("soft-margin"), FOUR, test={"x": [1, 2], "y": [1, 7]})
+
+
+def test_test_points_in_memory_get_the_scaling_of_the_training_file(tmp_path):
+    (tmp_path / "train.csv").write_text("100,no\n200,no\n400,yes\n500,yes\n")
+    test = {"x": [[150], [450]], "y": ["no", "yes"]}
+    found = svmsym.compare(
+        "hard-margin", tmp_path / "train.csv", test=test, scale="minmax", solvers=["exact"]
+    )
+    assert found.by_kernel[0].runs[0].score == 1
