@@ -10,8 +10,13 @@ from svmsym.duality.curves import Curve, NoCurveError, inside
 # Where a candidate formula is tried, as arguments of `inside`. They only choose among sympy's
 # roots and fix the signs of factors; the step that uses the conjugate has a check of its own.
 PROBES = tuple(map(sympy.Rational, ("1/7", "4/5", "3/2", "6")))
+DIGITS = 30
+AGREEMENT = 1e-12
+"""Far above the round-off of `DIGITS`, and far below the distance between two roots at a probe."""
 MAX_DEGREE = 12
+"""An exponent with a longer numerator or denominator is a symbol while sympy solves."""
 MAX_EXPONENT_PART = 1000
+"""A root whose exponents have a longer numerator or denominator is not used."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ def conjugate(curve: Curve) -> Conjugate:
     probes = []
     for p in PROBES:
         at = {**numbers, curve.t: inside(curve.low, curve.high, p).xreplace(numbers)}
-        probes.append({**at, s: curve.slope.xreplace(at).evalf(30)})
+        probes.append({**at, s: curve.slope.xreplace(at).evalf(DIGITS)})
 
     for root in _roots(curve.slope - s, curve.t):
         if _has_no_pole(root, probes) and all(_agree(root, curve.t, probe) for probe in probes):
@@ -97,8 +102,8 @@ def _has_no_pole(value: Sympy, probes: list[dict[Sympy, Sympy]]) -> bool:
 
 
 def _agree(first: Sympy, second: Sympy, probe: dict[Sympy, Sympy]) -> bool:
-    a, b = (value.xreplace(probe).evalf(30) for value in (first, second))
-    return bool(a.is_real and b.is_real and abs(a - b) <= 1e-12 * (1 + abs(b)))
+    a, b = (value.xreplace(probe).evalf(DIGITS) for value in (first, second))
+    return bool(a.is_real and b.is_real and abs(a - b) <= AGREEMENT * (1 + abs(b)))
 
 
 def _split(value: Sympy, probes: list[dict[Sympy, Sympy]]) -> Sympy:

@@ -19,6 +19,7 @@ from svmsym.language.problem import Symbol
 
 MAX_OPERATIONS = 40
 MAX_TOWER = 2
+"""Past these sizes of a formula, sympy's limits and proofs of signs run away."""
 PLACEHOLDER = ref(Symbol("·variable", "unknown"))
 
 

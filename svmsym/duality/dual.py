@@ -27,8 +27,8 @@ def condition(
     """A constraint of the dual, with a new multiplier of its own."""
     name = notation.unused(f"·{origin.name}")
     kind = "vector" if origin.is_vector else "real"
-    price = notation.declare(name, "price", indices, kind, origin.space)
-    return Constraint(expr, cone, indices, price, origin)
+    multiplier = notation.declare(name, "dual multiplier", indices, kind, origin.space)
+    return Constraint(expr, cone, indices, multiplier, origin)
 
 
 @dataclass(frozen=True)

@@ -184,13 +184,17 @@ def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     if (term := next(terms, None)) is None or any(slope.has("unknown") for slope in term.slopes):
         return []
     name = notation.unused(*FOR_LENGTHS)
-    size = notation.declare(name, "price", term.indices, cones.SECOND_ORDER.dual.kind)
+    size = notation.declare(name, "dual multiplier", term.indices, cones.SECOND_ORDER.dual.kind)
     after = without(term.rest, *(entry.symbol for entry in term.entries))
     eliminations, parts = [], []
     for entry, part, dual in zip(term.entries, term.parts, term.dual_parts, strict=True):
         symbol, indices = entry.symbol, notation.indices_of(entry.symbol)
         own = notation.declare(
-            notation.unused(f"·{symbol.name}"), "price", indices, symbol.kind, symbol.space
+            notation.unused(f"·{symbol.name}"),
+            "dual multiplier",
+            indices,
+            symbol.kind,
+            symbol.space,
         )
         parts.append(replace(dual, multiplier=ref(own, entry.indices)))
         naming = dict(zip(entry.indices, indices, strict=True))

@@ -1,13 +1,26 @@
-"""What a program's inequalities prove about the sign of an expression."""
+"""What a program's inequalities and domains prove about the sign of an expression."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
 
 from svmsym.algebra.building import ONE, divide
-from svmsym.algebra.rewriting import expand
+from svmsym.algebra.rewriting import expand, flatten_lone
 from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.terms import Expr
 from svmsym.duality.program import has_unknown
+from svmsym.language.functions import FUNCTIONS
+
+
+def domain(expr: Expr) -> Iterator[Expr]:
+    """What holds unknowns in a logarithm or under a root, and so is nonnegative."""
+    for term in expr.opened():
+        for factor in filter(has_unknown, term.factors):
+            if term.factors[factor].denominator > 1:
+                yield flatten_lone(factor.expr())
+            if factor.head in FUNCTIONS and FUNCTIONS[factor.head].needs_positive:
+                yield factor.args[0]
+            for argument in factor.args:
+                yield from domain(argument)
 
 
 def follows(claim: Expr, facts: Iterable[Expr]) -> bool:

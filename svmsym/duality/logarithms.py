@@ -5,7 +5,6 @@ inequalities or the domain of another function. The sign of one last factor foll
 others', since the product must be positive.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -16,9 +15,8 @@ from svmsym.algebra.scalars import factorised
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Rational, total
 from svmsym.duality.curves import is_curve
-from svmsym.duality.facts import follows, follows_from
+from svmsym.duality.facts import domain, follows, follows_from
 from svmsym.duality.program import Program, has_unknown, is_unknown
-from svmsym.language.functions import FUNCTIONS
 
 Powers = list[tuple[Expr, Rational]]
 
@@ -44,7 +42,7 @@ class Split:
 def split_logarithms(program: Program) -> tuple[Program, list[Split]]:
     """A logarithm that is a function of one affine expression, on one interval, stays whole."""
     functions = [program.objective, *(c.expr for c in program.inequalities)]
-    facts = [*functions[1:], *(base for function in functions for base in _domain(function))]
+    facts = [*functions[1:], *(base for function in functions for base in domain(function))]
     splits: list[Split] = []
 
     def change(factor: Factor) -> Expr | None:
@@ -64,18 +62,6 @@ def split_logarithms(program: Program) -> tuple[Program, list[Split]]:
         return new if len(splits) > count else expr
 
     return program.rewritten(split(program.objective), lambda c: split(c.expr)), splits
-
-
-def _domain(expr: Expr) -> Iterator[Expr]:
-    """What stands in a logarithm or under a root, and so is nonnegative."""
-    for term in expr.opened():
-        for factor, exponent in term.factors.items():
-            if exponent.denominator > 1:
-                yield flatten_lone(factor.expr())
-            if factor.head in FUNCTIONS and FUNCTIONS[factor.head].needs_positive:
-                yield factor.args[0]
-            for argument in factor.args:
-                yield from _domain(argument)
 
 
 def _factored(expr: Expr) -> tuple[Expr, Powers]:

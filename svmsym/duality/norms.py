@@ -14,6 +14,7 @@ from functools import partial
 from svmsym.algebra.building import hold, inner, power
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import derivative, expand_around_squares, flatten, gather, squared_in
+from svmsym.algebra.scalars import as_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Index, total
 from svmsym.duality.constraint import Part, length
 from svmsym.duality.program import has_unknown
@@ -94,7 +95,7 @@ def _parts(squares: Expr, outer: tuple[Index, ...]) -> tuple[Part, ...]:
         bases = [squared_in(*pair) for pair in key.powers()]
         if len(bases) != 1 or bases[0] is None or not is_whole(bases[0], {*outer, *bound}):
             return ()
-        parts.append(Part(bases[0], weight, bound))
+        parts.append(Part(bases[0], as_nonnegative(weight) or weight, bound))
     return tuple(parts) if len({part.expr.symbols for part in parts}) == len(parts) else ()
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from svmsym.algebra.collecting import tidy
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand, substitute
+from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Elimination, eliminate
@@ -49,9 +50,9 @@ def dualise(primal: Problem) -> Duality:
     return _dualise(primal, thorough)
 
 
-def _dualise(primal: Problem, splitting: Splitting) -> Duality:
+def _dualise(primal: Problem, splitting: Splitting, may_square: bool = True) -> Duality:
     stated = standard_form(primal)
-    squared, squaring = square_objective(stated)
+    squared, squaring = square_objective(stated) if may_square else (stated, None)
     split, logarithms = split_logarithms(squared)
     if any(logarithm.shares_an_unknown for logarithm in logarithms):
         # The conjugate of a sum of logarithms is a nest of roots, and each one's is a logarithm.
@@ -60,7 +61,7 @@ def _dualise(primal: Problem, splitting: Splitting) -> Duality:
     eliminations, untidy = eliminate(program)
     named = frozenset(link.multiplier for link in primal.constraints if link.multiplier)
     rewrites = tidy_dual(untidy, program.notation, named)
-    return Duality(
+    duality = Duality(
         primal,
         stated,
         squaring,
@@ -72,6 +73,10 @@ def _dualise(primal: Problem, splitting: Splitting) -> Duality:
         untidy,
         rewrites,
     )
+    if squaring and not squaring.inverted and is_nonnegative(-duality.dual.objective):
+        # The optimum is 0, and the root of this dual function would have a value nowhere else.
+        return _dualise(primal, splitting, may_square=False)
+    return duality
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +119,7 @@ class Duality:
 
     @cached_property
     def recovery(self) -> tuple[Definition, ...]:
-        """Evaluated in order on a dual solution and its prices, these give every other symbol."""
+        """In order, these give every symbol from the dual's unknowns and its own multipliers."""
         undone = [d for r in reversed(self.rewrites) for d in (*r.recovery, *r.repairs)]
         return (*undone, *(elimination.definition for elimination in reversed(self.eliminations)))
 

@@ -34,7 +34,7 @@ FOR_COMBINATIONS = ("theta", "beta", "tau", "phi")
 
 @dataclass(frozen=True)
 class Rewrite:
-    """`recovery` gives, in order, the multipliers and prices that `before` has and `after` lacks.
+    """`recovery` gives, in order, the unknowns and multipliers that `before` has and `after` lacks.
 
     `rule` is "eliminate", "recentre", "zero", "implied", "merge" or "separate". `shown` is the
     definition that names the change, and `substitutions` were made to get `after`. `repairs`
@@ -105,15 +105,15 @@ def _without(dual: Dual, *removed: Constraint) -> Dual:
     return replace(dual, constraints=tuple(c for c in dual.constraints if c not in removed))
 
 
-def _price(condition: Constraint, indices: tuple[Index, ...], value: Expr) -> Definition:
-    """The price of a condition, from a value written at `indices`."""
+def _multiplier(condition: Constraint, indices: tuple[Index, ...], value: Expr) -> Definition:
+    """The multiplier of a constraint, from a value written at `indices`."""
     return Definition(condition.multiplier, indices, expand(value))
 
 
-def _price_by_stationarity(rest: Dual, removed: Constraint, scale: Definition) -> Definition:
+def _multiplier_by_stationarity(rest: Dual, removed: Constraint, scale: Definition) -> Definition:
     """The removed condition was scale·m + …, and the dual's Lagrangian is stationary in m."""
     slope = derivative(rest.lagrangian, scale.symbol, scale.indices)
-    return _price(removed, removed.indices, divide(-slope, scale.value))
+    return _multiplier(removed, removed.indices, divide(-slope, scale.value))
 
 
 def _sign_of(dual: Dual, multiplier: Symbol) -> Constraint | None:
@@ -160,7 +160,7 @@ def _eliminate(dual: Dual, notation: Notation, named: frozenset[str]) -> list[Re
         return []
     _, equality, scale, value = min(options, key=lambda option: option[0])
     rest = _without(dual, equality)
-    recovery = (value, _price_by_stationarity(rest, equality, scale))
+    recovery = (value, _multiplier_by_stationarity(rest, equality, scale))
     rewrite = Rewrite("eliminate", dual, _substituted(rest, value), recovery, value, (value,))
     return [rewrite, *_recentre(rest, rewrite.after, value, notation)]
 
@@ -228,8 +228,8 @@ def _drop_zero(dual: Dual, notation: Notation) -> list[Rewrite]:
         rest = _without(dual, sign)
         if _only_harms(rest, [multiplier], sign.indices):
             zero = Definition(multiplier, sign.indices, ZERO)
-            price = _price_by_stationarity(rest, sign, replace(zero, value=ZERO + 1))
-            return [Rewrite("zero", dual, _substituted(rest, zero), (zero, price), zero, (zero,))]
+            weight = _multiplier_by_stationarity(rest, sign, replace(zero, value=ZERO + 1))
+            return [Rewrite("zero", dual, _substituted(rest, zero), (zero, weight), zero, (zero,))]
     return []
 
 
@@ -287,11 +287,11 @@ def _separate(dual: Dual, notation: Notation) -> list[Rewrite]:
         kept = _without(dual, shared, *signs).constraints
         high, low = ([ref(c.multiplier, at) for c in group] for group in (caps, floors))
         recovery = (
-            _price(shared, shared.indices, high[0] + high[1]),
-            _price(signs[0], at, low[0] + high[1]),
-            _price(signs[1], at, low[1] + high[0]),
+            _multiplier(shared, shared.indices, high[0] + high[1]),
+            _multiplier(signs[0], at, low[0] + high[1]),
+            _multiplier(signs[1], at, low[1] + high[0]),
         )
-        overlap = notation.declare(notation.unused("·overlap"), "price", at)
+        overlap = notation.declare(notation.unused("·overlap"), "dual multiplier", at)
         repairs = (
             Definition(overlap, at, call("min", *entries)),
             *(Definition(s, at, ref(s, at) - ref(overlap, at)) for s in (first, second)),
@@ -316,26 +316,26 @@ def _merge(dual: Dual, notation: Notation) -> list[Rewrite]:
             Definition(second, at, call("max", -difference, ZERO)),
         ]
         bounds: list[Constraint] = []
-        prices = dict.fromkeys(signs, ZERO)
+        of_signs = dict.fromkeys(signs, ZERO)
         for side, cap, own, other in zip((1, -1), caps, signs, reversed(signs), strict=True):
             if not cap:
                 continue
             upper, limit = cap[0], cap[1].renamed(dict(zip(cap[2], at, strict=True)))
             # The cap of one and the sign of the other are the two halves of one bound on p − q.
             bounds.append(condition(notation, limit - difference * side, NONNEGATIVE, at, first))
-            price = ref(bounds[-1].multiplier, at)
-            prices[other] += price
+            weight = ref(bounds[-1].multiplier, at)
+            of_signs[other] += weight
             if not is_nonnegative(expand(limit)):
                 # 0 ≤ p ≤ c also says that c ≥ 0, which no bound on p − q does.
                 varying = tuple(index for index in at if index in limit.free)
                 bounds.append(condition(notation, limit, NONNEGATIVE, varying, upper.origin))
                 copies = (ZERO + 1).summed(set(at) - limit.free)
                 share = divide(ref(bounds[-1].multiplier, varying), copies)
-                prices[own] += share
-                price += share
-            moved = price.renamed(dict(zip(at, cap[2], strict=True)))
-            recovery.append(_price(upper, upper.indices, moved))
-        recovery += [_price(sign, at, price) for sign, price in prices.items()]
+                of_signs[own] += share
+                weight += share
+            moved = weight.renamed(dict(zip(at, cap[2], strict=True)))
+            recovery.append(_multiplier(upper, upper.indices, moved))
+        recovery += [_multiplier(sign, at, weight) for sign, weight in of_signs.items()]
         steps = Definition(first, at, difference), Definition(second, at, ZERO)
         after = _substituted(_substituted(rest, steps[0], new), steps[1])
         after = replace(after, constraints=(*after.constraints, *bounds))

@@ -19,6 +19,7 @@ from svmsym.explain.checks.proving import Prover
 from svmsym.explain.checks.sampling import entries
 from svmsym.explain.steps import Prose, listed, prose
 from svmsym.language import syntax
+from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import Symbol
 
 
@@ -45,10 +46,11 @@ def domains(program: Program) -> list[Expr]:
 def _arguments(expr: Expr) -> Iterator[Expr]:
     for term in expr.opened():
         for factor, power in term.factors.items():
-            argument = factor.args[0] if factor.head in ("log", "group") else factor.expr()
+            is_log = factor.head in FUNCTIONS and FUNCTIONS[factor.head].needs_positive
+            argument = factor.args[0] if is_log or factor.head == "group" else factor.expr()
             is_root = Fraction(power).denominator > 1
-            is_safe = is_nonnegative if is_root and factor.head != "log" else is_positive
-            if (factor.head == "log" or is_root or power < 0) and has_unknown(factor):
+            is_safe = is_nonnegative if is_root and not is_log else is_positive
+            if (is_log or is_root or power < 0) and has_unknown(factor):
                 yield from [argument] * (not is_safe(argument))
             for part in factor.args:
                 yield from _arguments(part)

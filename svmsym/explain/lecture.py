@@ -7,8 +7,9 @@ from svmsym.duality.refusals import empty_dual
 from svmsym.errors import UnsupportedError
 from svmsym.explain import conclusions, minimising, recovering, setting_up
 from svmsym.explain.board import Board
-from svmsym.explain.checks.sampling import Sampler, must_be_positive
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.explain.steps import Section
+from svmsym.language.functions import must_be_positive
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import ZERO, Node, Relation, apply
 from svmsym.language.writer import write

@@ -234,8 +234,8 @@ def _rewritten(board: Board, rewrite: Rewrite, previous: Dual) -> Step:
     before, after = rewrite.before, rewrite.after
     old = {condition.multiplier: condition for condition in before.constraints}
     new = {condition.multiplier: condition for condition in after.constraints}
-    gone = [c for price, c in old.items() if price not in new]
-    changed = [c for price, c in new.items() if price not in old or old[price].expr != c.expr]
+    gone = [c for key, c in old.items() if key not in new]
+    changed = [c for key, c in new.items() if key not in old or old[key].expr != c.expr]
     shown = [c for c in changed if not is_nonnegative(expand(c.expr))]
     lines = list(map(board.condition, shown))
     entry: Node = ZERO

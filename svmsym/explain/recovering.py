@@ -22,7 +22,7 @@ from svmsym.duality.slacks import limits_of, uses
 from svmsym.duality.tidying import linear_in
 from svmsym.explain.board import Board, equation
 from svmsym.explain.checks.constraints import of_condition, of_formulas
-from svmsym.explain.checks.sampling import Setting, at_most, entries, moved, negligible, pieces_of
+from svmsym.explain.checks.sampling import Setting, at_most, entries, moved, negligible
 from svmsym.explain.steps import (
     Check,
     Formula,
@@ -34,6 +34,7 @@ from svmsym.explain.steps import (
     prose,
 )
 from svmsym.language import syntax
+from svmsym.language.functions import pieces_of
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, relate
 
@@ -64,8 +65,8 @@ def recovery(board: Board) -> Iterator[Step]:
         m.unknown: limits_of(board.program, m) for m in duality.eliminations if m.rule == "linear"
     }
     slacks = {unknown: floors for unknown, floors in limits.items() if len(floors) > 1}
-    if priced := [elimination for elimination in linear if elimination.unknown not in slacks]:
-        yield _by_tight_constraints(board, priced, slacks)
+    if others := [elimination for elimination in linear if elimination.unknown not in slacks]:
+        yield _by_tight_constraints(board, others, slacks)
     for elimination in linear:
         if elimination.unknown in slacks:
             yield _as_least_value(board, elimination, slacks[elimination.unknown])

@@ -15,7 +15,6 @@ from svmsym.explain.checks.reformulation import (
     is_reformulated_truly,
     is_squared_truly,
 )
-from svmsym.explain.checks.sampling import CORNERS
 from svmsym.explain.steps import (
     Check,
     Formula,
@@ -27,6 +26,7 @@ from svmsym.explain.steps import (
     prose,
 )
 from svmsym.language import syntax
+from svmsym.language.functions import has_corners
 from svmsym.language.problem import Declaration
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, relate
 
@@ -133,8 +133,8 @@ def _is_reformulated(duality: Duality) -> bool:
 def _why_new(board: Board, change: Change) -> Prose:
     definition = change.definition
     value = board.write(definition.value, definition.indices)
-    has_corners = isinstance(value, Apply) and value.head in CORNERS
-    rule = "bound" if change.rule == "epigraph" and not has_corners else change.rule
+    is_kinked = isinstance(value, Apply) and has_corners(value.head)
+    rule = "bound" if change.rule == "epigraph" and not is_kinked else change.rule
     return prose(WHY_A_NEW_UNKNOWN[rule], value, board.entry(definition.symbol))
 
 

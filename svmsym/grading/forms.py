@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
+from operator import neg
 
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import ONE, call, divide, power
@@ -22,6 +23,7 @@ from svmsym.errors import InputError
 from svmsym.grading.proofs import reduced
 from svmsym.grading.reading import constraint_on
 from svmsym.language.cones import NONNEGATIVE
+from svmsym.language.functions import FUNCTIONS, has_corners
 from svmsym.language.problem import Symbol
 
 MAX_FORMS, MAX_SPLITS = 24, 3
@@ -34,7 +36,7 @@ MINUS = "-"
 def normal(expr: Expr) -> Expr:
     """Multiplied out, with logarithms and `abs` taken apart and exponentials put together."""
     expanded = expand(expr)
-    if any(factor.head in ("abs", "max", "min") for factor in expanded.factors()):
+    if any(has_corners(factor.head) for factor in expanded.factors()):
         expanded = map_factors(expanded, _absolute_apart)
     if not any(factor.head in ("log", "exp") for factor in expanded.factors()):
         return expanded
@@ -118,10 +120,9 @@ def _pieces(expr: Expr, splits: int = MAX_SPLITS) -> Iterator[Expr]:
             continue
         ((factor, exponent),) = core.factors.items()
         rest, scale = expr - summand, weight.closed()
-        is_worst = is_nonnegative(scale if factor.head == "min" else -scale)
-        if is_worst and exponent == 1 and factor.head in ("abs", "max", "min"):
-            cases = [factor.args[0], -factor.args[0]] if factor.head == "abs" else factor.args
-            for case in cases:
+        function = FUNCTIONS[factor.head] if has_corners(factor.head) else None
+        if function and exponent == 1 and is_nonnegative(-scale * function.curvature):
+            for case in function.pieces(factor.args, neg):
                 yield from _pieces(normal(rest + scale * case), splits - 1)
             return
         if exponent == HALF and is_nonnegative(-scale):

@@ -33,6 +33,7 @@ from svmsym.grading.samples import (
     smallest_instance,
 )
 from svmsym.language import syntax
+from svmsym.language.functions import has_corners
 from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Node
 
@@ -184,7 +185,7 @@ def _gap(domain: ConcreteProblem, excess: Node, x: Floats) -> float:
 def _has_threshold(expr: Expr) -> bool:
     """A term such as max(0, N − 60) is 0 up to a point, and gives no sign of what comes after."""
     return any(
-        (factor.head in ("abs", "max", "min") and sum(map(len, factor.args)) > 1)
+        (has_corners(factor.head) and sum(map(len, factor.args)) > 1)
         or any(map(_has_threshold, factor.args))
         for factor in expr.factors()
     )

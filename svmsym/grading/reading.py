@@ -14,8 +14,9 @@ from svmsym.duality.dual import Dual, written_condition
 from svmsym.errors import InputError
 from svmsym.language import syntax
 from svmsym.language.cones import Cone
+from svmsym.language.functions import must_be_positive
 from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint, dimension_of
-from svmsym.language.syntax import Apply, Name, Node, Number
+from svmsym.language.syntax import Name, Node
 
 DOMAIN = Symbol("·domain", "given")
 """The origin of a constraint that a logarithm or a root imposes."""
@@ -140,17 +141,9 @@ def _domain(problem: Problem) -> Iterator[WrittenConstraint]:
     """What stands in a logarithm or under a root is not negative."""
     unknowns = {d.symbol.name for d in problem.unknowns}
     trees = [problem.objective, *(link.residual for link in problem.constraints)]
-    parts = (part for tree in trees for part in syntax.walk(tree) if isinstance(part, Apply))
-    for base in dict.fromkeys(part.args[0] for part in parts if _restricts(part)):
+    for base in dict.fromkeys(base for tree in trees for base in must_be_positive(tree)):
         if syntax.names_in(base) & unknowns:
             yield WrittenConstraint(base, ">=", syntax.ZERO, syntax.free_indices(base), DOMAIN.name)
-
-
-def _restricts(node: Apply) -> bool:
-    if node.head != "^":
-        return node.head in ("log", "sqrt")
-    exponent = syntax.unsigned(node.args[1])[1]
-    return not (isinstance(exponent, Number) and exponent.value.denominator == 1)
 
 
 def constraint_on(expr: Expr, cone: Cone, origin: Symbol = NO_SYMBOL) -> Constraint:

@@ -13,6 +13,9 @@ from svmsym.errors import InputError
 from svmsym.kernels.profile import DD, at_points, by_side, coordinate, expanded, swapped
 from svmsym.language.numbers import parse_number
 
+DIGITS = 30
+NEGLIGIBLE = 1e-60
+"""Where terms cancel, sympy works to 100 digits, so a larger value is no round-off."""
 MAX_COUPLED = 60
 """The functions of x in a kernel whose coefficient matrix is not diagonal."""
 
@@ -84,8 +87,8 @@ def checked_map(kernel: Sympy, features: Sequence[Sympy]) -> FeatureMap:
         return FeatureMap(tuple(features), difference, True)
     symbols = sorted(difference.free_symbols, key=str)
     sample = {s: sympy.Rational(3 + k * k, 7 + k) for k, s in enumerate(symbols)}
-    value = difference.evalf(30, subs=sample)
-    differs = value.is_real and value.is_comparable and abs(value) > 1e-60
+    value = difference.evalf(DIGITS, subs=sample)
+    differs = value.is_real and value.is_comparable and abs(value) > NEGLIGIBLE
     return FeatureMap(tuple(features), difference, False if differs else None)
 
 

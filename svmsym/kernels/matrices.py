@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
+from math import ceil, log2
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -29,6 +30,10 @@ NAMES = {function: head for head, function in HEADS.items()}
 PIECEWISE = (sympy.Max, sympy.Min, sympy.Abs)
 DIGITS = 70
 """How closely rationals stand for the values of a kernel that is not rational itself."""
+GUARD_DIGITS = 10
+"""Worked with beyond those, for what the formula's own steps lose."""
+ASYMMETRY = 1e-9
+"""Round-off may part K(x, z) from K(z, x) by this share of the largest value."""
 
 
 def lambdified(kernel: Kernel) -> NumericKernel | Formula:
@@ -75,7 +80,7 @@ class Formula:
             _require_defined(self.kernel, x, z, np.isfinite(values))
             if swapped(profile) != profile and not self.is_semidefinite:
                 mirrored = _matrix(self.kernel, swapped(profile), x, z)
-                alike = np.abs(values - mirrored) <= 1e-9 * np.abs(values).max(initial=0)
+                alike = np.abs(values - mirrored) <= ASYMMETRY * np.abs(values).max(initial=0)
                 _require_symmetric(self.kernel, x, z, alike)
         return values
 
@@ -103,7 +108,7 @@ def is_rational(kernel: Kernel) -> bool:
 def rational_matrix(kernel: Kernel, rows: Numbers) -> Numbers:
     """The kernel matrix of rational rows: exact if `is_rational`, and else good to `DIGITS`."""
     kernel.require_values()
-    with ctx.workdps(DIGITS + 10):
+    with ctx.workdps(DIGITS + GUARD_DIGITS):
         values = _matrix(kernel, kernel.profile, rows, rows)
         _require_defined(kernel, rows, rows, is_defined(values))
         if swapped(kernel.profile) != kernel.profile:
@@ -182,5 +187,5 @@ def _rounded(value: Any) -> Any:
     """To a whole multiple of 10^−DIGITS or so, which keeps tiny values from long denominators."""
     if not isinstance(value, arb):
         return value
-    bits = DIGITS * 10 // 3
+    bits = ceil(DIGITS * log2(10))
     return fmpq((value.mid() * 2**bits).floor().mid().unique_fmpz(), 2**bits)

@@ -20,6 +20,7 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.profile import in_coordinates
 
 DIGITS = 100
+"""Of the balls: a wide kernel's negative eigenvalue can lie many digits below its entries."""
 POOL = 14
 """The points among which one search looks."""
 STEPS = tuple(map(Fraction, ("1", "1/4", "10", "1/100", "1000")))

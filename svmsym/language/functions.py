@@ -5,12 +5,12 @@ A record holds names and formulas but no library, so reading it loads neither Nu
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from svmsym.language.syntax import Apply, Name, Node, map_children
+from svmsym.language.syntax import Apply, Name, Node, Number, map_children, negate, unsigned, walk
 
 CONVEX, CONCAVE = 1, -1
 Value = TypeVar("Value")
@@ -199,6 +199,31 @@ def has_corners(head: str) -> bool:
 def is_irrational(head: str) -> bool:
     """Whether this names a function that leaves the rationals, as exp does."""
     return head in FUNCTIONS and not FUNCTIONS[head].is_rational
+
+
+def pieces_of(tree: Node) -> tuple[int, tuple[Node, ...]]:
+    """1 and the pieces of which the tree is the largest, or −1 and those of which it is least."""
+    if not (isinstance(tree, Apply) and has_corners(tree.head)):
+        return CONVEX, (tree,)
+    function = FUNCTIONS[tree.head]
+    return function.curvature, tuple(function.pieces(tree.args, negate))
+
+
+def must_be_positive(tree: Node) -> Iterator[Node]:
+    """The arguments of the tree's logarithms and roots."""
+    for part in (part for part in walk(tree) if isinstance(part, Apply)):
+        function = called(part)
+        if (function and function.needs_positive) or is_root(part):
+            yield part.args[0]
+        elif function and function.definition and not function.takes_vectors:
+            yield from must_be_positive(unfolded(part))
+
+
+def is_root(tree: Apply) -> bool:
+    """Whether this is a power whose exponent is not written as a whole number."""
+    exponent = unsigned(tree.args[-1])[1]
+    is_whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+    return tree.head == "^" and not is_whole
 
 
 @cache

@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 from svmsym.language import cones
 from svmsym.language.syntax import Node, subtract
 
-Role = Literal["size", "given", "unknown", "multiplier", "price"]
+Role = Literal["size", "given", "unknown", "multiplier", "dual multiplier"]
+"""A multiplier belongs to a constraint of the primal, and a dual multiplier to one of the dual."""
 NEW_POINT = "@"
 """Ends the name of a given as `predict` uses it, at a new point. No user's name can hold it."""
 

@@ -35,7 +35,7 @@ def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definitio
             if definition.symbol in open_symbols:
                 open_symbols = open_symbols - {definition.symbol} | definition.value.symbols
                 places.add(place)
-        prices = {s.name for s in open_symbols if s.role == "price"}
+        prices = {s.name for s in open_symbols if s.role == "dual multiplier"}
         is_slack = symbol in slacks or primal.data_set in symbol.sets
         if prices and prices <= of_rows and not is_slack:
             unknowns.append(symbol)

@@ -19,6 +19,7 @@ from svmsym.compile.layout import Layout
 from svmsym.compile.spaces import Points
 from svmsym.explain.steps import Check
 from svmsym.language import syntax
+from svmsym.language.functions import has_corners, pieces_of
 from svmsym.language.problem import Problem, Symbol, dimension_of
 from svmsym.language.syntax import Apply, Name, Node
 
@@ -48,17 +49,16 @@ class SmoothPrimal:
             if isinstance(base, Apply) and base.head == "abs":
                 node = syntax.apply("^", base.args[0], node.args[1])
         node = syntax.map_children(node, self._smoothed)
-        is_kinked = isinstance(node, Apply) and node.head in ("max", "min", "abs")
+        is_kinked = isinstance(node, Apply) and has_corners(node.head)
         if not is_kinked or syntax.names_in(node).isdisjoint(u.name for u in self.unknowns):
             return node
-        assert isinstance(node, Apply)
         indices = syntax.free_indices(node)
         sets = tuple(self._problem.indices[index] for index in indices)
         self.unknowns.append(Symbol(f"·{len(self.unknowns)}", "unknown", sets))
         new = Name(self.unknowns[-1].name, indices)
-        for piece in [*node.args, syntax.negate(node.args[0])] if node.head == "abs" else node.args:
-            excess = syntax.subtract(piece, new)
-            self.inequalities.append(syntax.negate(excess) if node.head == "min" else excess)
+        side, pieces = pieces_of(node)
+        for excess in (syntax.subtract(piece, new) for piece in pieces):
+            self.inequalities.append(excess if side > 0 else syntax.negate(excess))
         return new
 
 

@@ -12,6 +12,8 @@ PROBLEMS = {
     "objective": "find w: vector\nminimize dot(w, w) + sum[i]((s[i] - {mean} - dot(w, x[i]))^2)",
     "weight": "find w: vector\n"
     "minimize dot(w, w) + sum[i](p[i]/{total}*max(0, {mean} - s[i]*dot(w, x[i])))",
+    "square as a weight": "find u[i]\n"
+    "minimize sum[i]((s[i] - {mean})^2*u[i]^2)\nsubject to\nsum[i](u[i]) == {total}",
     "numbers": "find u[i]\nminimize sum[i](u[i]^2/{total})\nsubject to\n"
     "sum[i]((s[i] - {mean})*p[i]*u[i]) == {mean}",
 }

@@ -1,11 +1,12 @@
 """Primals drawn from the grammar, convex or not. Each is dualised, or refused with its term."""
 
 import random
+import re
 
 import pytest
 
 import svmsym
-from svmsym.duality.refusals import NotConvexError, StuckError
+from svmsym.explain.lecture import CheckFailedError
 
 HEAD = """index i, j in N
 given x[i]: vector, z: vector, y[i]: sign, s[i], p[i]: positive, q[i]: nonnegative, c: positive, a
@@ -76,12 +77,24 @@ def primal(seed):
     return f"{HEAD}find {', '.join(d for n, d in UNKNOWNS.items() if n in names)}\n{body}"
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_primal_is_derived_with_every_check_or_refused_by_its_term(seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_a_primal_is_derived_or_refused_by_its_term(seed):
     try:
-        derivation = svmsym.derive(primal(seed))
-    except (NotConvexError, StuckError) as refusal:
-        outcome = "`" in str(refusal)
-    else:
-        outcome = all(step.check.passed for s in derivation.sections for step in s.steps)
+        outcome = str(svmsym.derive(primal(seed)).dual).startswith("index")
+    except svmsym.UnsupportedError as refusal:
+        outcome = not isinstance(refusal, CheckFailedError) and re.search("`.+`|∂L/∂", str(refusal))
     assert outcome, primal(seed)
+
+
+@pytest.mark.parametrize(
+    ("problem", "words"),
+    [
+        ("minimize -sum[i](log(u[i] - sum[j](u[j])/N))", "need `u[i] - sum[j](u[j])/N` to be"),
+        ("minimize -sum[i](log(u[i]))", "∂L/∂u is never 0"),
+        ("minimize log(sum[i](exp(u[i])))\nsubject to u[i] <= 1", "has no optimum"),
+    ],
+    ids=["a primal that is nowhere defined", "a slope that is only approached", "an empty dual"],
+)
+def test_formulas_that_have_a_value_nowhere_are_blamed_on_the_problem(problem, words):
+    with pytest.raises(svmsym.UnsupportedError, match=re.escape(words)):
+        svmsym.derive(f"{HEAD}find u[i]\n{problem}")

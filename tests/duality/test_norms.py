@@ -71,7 +71,14 @@ def test_the_primal_is_recovered_without_dividing_by_a_multiplier(case):
     duality = dualise(parse_problem(text(case)))
     assert cones.SECOND_ORDER in [c.cone for c in duality.dual.constraints]
     powers = total(definition.value for definition in duality.recovery).powers()
-    assert not any(e < 0 and (f.has("multiplier") or f.has("price")) for f, e in powers)
+    assert not any(e < 0 and (f.has("multiplier") or f.has("dual multiplier")) for f, e in powers)
+
+
+def test_a_norm_whose_least_value_is_0_is_not_squared():
+    solution = svmsym.solve(
+        f"{HEAD}find w: vector\nminimize norm(w)\nsubject to dot(w, z) <= c", DATA
+    )
+    assert (solution.status, solution.dual_objective) == ("optimal", pytest.approx(0, abs=1e-9))
 
 
 def test_a_shifted_norm_takes_a_kernel_in_its_prediction_too():

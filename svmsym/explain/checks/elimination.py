@@ -13,15 +13,9 @@ from svmsym.duality.elimination import Elimination
 from svmsym.duality.pipeline import Duality
 from svmsym.explain.checks.constraints import of_condition
 from svmsym.explain.checks.proving import Prover, evidently
-from svmsym.explain.checks.sampling import (
-    DIGITS,
-    Sampler,
-    at_most,
-    in_standard_form,
-    must_be_positive,
-    negligible,
-)
+from svmsym.explain.checks.sampling import DIGITS, Sampler, at_most, in_standard_form, negligible
 from svmsym.language import syntax
+from svmsym.language.functions import must_be_positive
 from svmsym.language.syntax import Name, Node
 
 U = sympy.Dummy("u", real=True)

@@ -18,12 +18,11 @@ from svmsym.explain.checks.sampling import (
     at_most,
     entries,
     moved,
-    must_be_positive,
     negligible,
-    pieces_of,
     residuals,
 )
 from svmsym.language import syntax
+from svmsym.language.functions import must_be_positive, pieces_of
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Name, Node
 

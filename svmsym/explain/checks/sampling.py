@@ -22,19 +22,28 @@ from svmsym.algebra.notation import Notation
 from svmsym.algebra.scalars import Sympy
 from svmsym.duality.program import Definition
 from svmsym.language import syntax
+from svmsym.language.functions import (
+    has_corners,
+    is_irrational,
+    is_root,
+    must_be_positive,
+    pieces_of,
+)
 from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.syntax import Apply, Node, Number
 
 ATTEMPTS = 1000
+"""Draws in search of a point at which every formula has a value."""
 FRESH_ATTEMPTS = 40
+"""After so many, a draw is the best one so far with one symbol moved."""
 NEAR_ATTEMPTS = 8
 DIGITS = 150
+"""Enough for a second difference over `STEP`, which loses 100 of them."""
 RESOLUTION = 10**25
 """Rounded numbers count as equal if they differ by less than its reciprocal."""
 ROUNDING_OFFSET = sympy.Rational(10**18, 2**61 - 1)
 """Rounding to `RESOLUTION` jumps here. No number in a formula has this prime below its line."""
 SEED = 20
-CORNERS = ("max", "min", "abs")
 FAR_BITS = 40
 """A far point lies this many powers of two beyond the largest number in the formulas."""
 MAX_REACH = 900
@@ -228,6 +237,7 @@ class Sampler:
         if symbol.kind == "indicator":
             return np.asarray(1.0 - alternating)
         scale = 8.0 ** random.integers(-2, 2) if attempt else 1.0
+        # Between ¼ and 2 times the scale, and short enough to be exact as floats.
         values = scale * random.integers(2**12, 2**15, shape) / 2**14
         if symbol.kind in ("positive", "nonnegative"):
             return np.asarray(values)
@@ -253,7 +263,7 @@ class _Search:
         names = sorted({part.name for part in self.parts if isinstance(part, syntax.Name)})
         self.symbols = [notation.symbols[name] for name in names]
         self.inside = [*positive, *(part for tree in self.trees for part in must_be_positive(tree))]
-        corners = {p for p in self.parts if isinstance(p, Apply) and p.head in CORNERS}
+        corners = {p for p in self.parts if isinstance(p, Apply) and has_corners(p.head)}
         self.pieces = {(c, place) for c in corners for place in range(len(pieces_of(c)[1]))}
         # Data, or a setting, may well have a piece that lies outside the domain.
         claimed = corners.intersection(part for tree in trees for part in syntax.walk(tree))
@@ -301,15 +311,6 @@ class _Search:
         lifted = {name: np.asarray(np.frompyfunc(number, 1, 1)(v)) for name, v in drawn.items()}
         point = replace(self.blank, values=lifted, arithmetic={**SYMBOLS, "number": number})
         return moved(point, self.settings), shortfall
-
-
-def pieces_of(tree: Node) -> tuple[int, tuple[Node, ...]]:
-    """1 and the pieces of which the tree is the largest, or −1 and those of which it is least."""
-    if not (isinstance(tree, Apply) and tree.head in CORNERS):
-        return 1, (tree,)
-    if tree.head == "abs":
-        return 1, (tree.args[0], syntax.negate(tree.args[0]))
-    return (1 if tree.head == "max" else -1), tree.args
 
 
 def _along(point: Point, directions: dict[str, Numbers], function: Node, t: Sympy) -> Sympy:
@@ -375,21 +376,5 @@ def _shortfall(values: Sequence[Numbers]) -> tuple[float, float]:
     return float(is_lost.sum()), float(-np.minimum(flat[~is_lost], 0).sum())
 
 
-def must_be_positive(tree: Node) -> Iterator[Node]:
-    """The arguments of its logarithms and roots."""
-    for part in syntax.walk(tree):
-        match part:
-            case Apply("log" | "sqrt", (argument,)):
-                yield argument
-            case Apply("^", (base, power)) if not _is_whole(syntax.unsigned(power)[1]):
-                yield base
-
-
 def _is_rational(node: Node) -> bool:
-    if isinstance(node, Apply) and node.head == "^":
-        return _is_whole(node.args[1])
-    return not (isinstance(node, Apply) and node.head in ("exp", "log", "sqrt", "norm"))
-
-
-def _is_whole(node: Node) -> bool:
-    return isinstance(node, Number) and node.value.denominator == 1
+    return not (isinstance(node, Apply) and (is_root(node) or is_irrational(node.head)))

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from svmsym.algebra.signs import is_nonnegative
-from svmsym.algebra.terms import Expr
+from svmsym.duality.facts import domain
 from svmsym.duality.logarithms import split_logarithms
-from svmsym.duality.program import Program, has_unknown, standard_form
+from svmsym.duality.program import Program, standard_form
 from svmsym.duality.reformulation import Splitting, reformulate
 from svmsym.errors import UnsupportedError
 from svmsym.language import syntax
-from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.solving.attempt import Job
 
@@ -37,7 +35,7 @@ def constraints_of(job: Job) -> Problem:
     bare = replace(job.instance.problem, objective=syntax.ZERO, sense="minimize")
     exprs = (stated.objective, *(c.expr for c in stated.constraints))
     notation = stated.notation
-    for argument in (argument for expr in exprs for argument in _restricted(expr)):
+    for argument in (base for expr in exprs for base in domain(expr) if not is_nonnegative(base)):
         naming = notation.name_for(sorted(argument.free))
         indices = notation.ordered(naming.values())
         written = notation.write(argument.renamed(naming), indices)
@@ -48,17 +46,6 @@ def constraints_of(job: Job) -> Problem:
             _convex(replace(bare, constraints=(link,)))
             links += [link] * (link not in links)
     return replace(bare, constraints=tuple(links))
-
-
-def _restricted(expr: Expr) -> Iterator[Expr]:
-    for term in expr.opened():
-        for factor in filter(has_unknown, term.factors):
-            found = [factor.expr()] * (term.factors[factor].denominator > 1)
-            if factor.head in FUNCTIONS and FUNCTIONS[factor.head].needs_positive:
-                found.append(factor.args[0])
-            yield from (argument for argument in found if not is_nonnegative(argument))
-            for argument in factor.args:
-                yield from _restricted(argument)
 
 
 def _convex(problem: Problem) -> Program:
