@@ -10,16 +10,23 @@ from numeric.arrays import Floats
 
 Function = Callable[[Floats], Floats]
 
+LARGEST_EXPONENT = 300
+"""An exponential of this, and its square, are still doubles."""
 U, T, ONE = np.eye(3)
 """The parts of which a cone's three entries are made: the argument, the height, and 1."""
 
 
 class Cone(NamedTuple):
-    """t ≥ φ(u) exactly if entries·(u, t, 1) lies in the cone that Clarabel has by this name."""
+    """t ≥ φ(u) exactly if entries·(u, t, 1) lies in the cone that Clarabel has by this name.
+
+    For some arguments u, `similar` gives a map of (u, t, 1) that takes the epigraph to itself, and
+    those arguments to a size of about 1.
+    """
 
     name: str
     parameters: tuple[float, ...]
     entries: Floats
+    similar: Function
 
 
 @dataclass(frozen=True)
@@ -34,32 +41,42 @@ class Curve:
     cone: Cone | None = None
 
 
-def _exponential_cone(x: Floats, y: Floats, z: Floats) -> Cone:
-    """y·exp(x/y) ≤ z."""
-    return Cone("ExponentialConeT", (), np.array([x, y, z]))
+def _size(u: Floats) -> float:
+    return float(np.abs(u).max() or 1)
 
 
-def _power_cone(a: float, x: Floats, y: Floats, z: Floats) -> Cone:
-    """x^a·y^(1 − a) ≥ |z|. For a = ½ that is a second-order cone, which solves to more digits."""
-    if a == 0.5:
-        return Cone("SecondOrderConeT", (3,), np.array([x + y, x - y, 2 * z]))
-    return Cone("PowerConeT", (a,), np.array([x, y, z]))
+def _shifted(u: Floats) -> Floats:
+    shift = np.clip(u.max(), -LARGEST_EXPONENT, LARGEST_EXPONENT)
+    return np.array([U - shift * ONE, T / np.exp(shift)])
 
 
-EXP = Curve(np.exp, np.exp, np.exp, cone=_exponential_cone(U, ONE, T))
+# The exponential cone is y·exp(x/y) ≤ z, and the power cone x^a·y^(1 − a) ≥ |z|.
+EXP = Curve(
+    np.exp, np.exp, np.exp, cone=Cone("ExponentialConeT", (), np.array([U, ONE, T]), _shifted)
+)
 MINUS_LOG = Curve(
     lambda u: -np.log(u),
     lambda u: -1 / u,
     lambda u: u**-2,
     low=0.0,
-    cone=_exponential_cone(-T, ONE, U),
+    cone=Cone(
+        "ExponentialConeT",
+        (),
+        np.array([-T, ONE, U]),
+        lambda u: np.array([U / _size(u), T + np.log(_size(u)) * ONE]),
+    ),
 )
 ENTROPY = Curve(
     lambda u: u * np.log(u + (u == 0)),
     lambda u: np.log(u) + 1,
     lambda u: 1 / u,
     low=0.0,
-    cone=_exponential_cone(-T, U, ONE),
+    cone=Cone(
+        "ExponentialConeT",
+        (),
+        np.array([-T, U, ONE]),
+        lambda u: np.array([U, T - np.log(_size(u)) * U]) / _size(u),
+    ),
 )
 BY_NAME = {"exp": EXP, "-log": MINUS_LOG}
 """By the `epigraph` in a function's record."""
@@ -68,11 +85,18 @@ BY_NAME = {"exp": EXP, "-log": MINUS_LOG}
 def power(p: float) -> Curve:
     """|u|^p for p > 1. Otherwise u ≥ 0, and it is u^p for p < 0, or −u^p for a root."""
     if p > 1:
-        sign, low, cone = 1, -np.inf, _power_cone(1 / p, T, ONE, U)
+        sign, low, a, (x, y, z) = 1, -np.inf, 1 / p, (T, ONE, U)
     elif p > 0:
-        sign, low, cone = -1, 0.0, _power_cone(p, U, ONE, T)
+        sign, low, a, (x, y, z) = -1, 0.0, p, (U, ONE, T)
     else:
-        sign, low, cone = 1, 0.0, _power_cone(1 / (1 - p), T, U, ONE)
+        sign, low, a, (x, y, z) = 1, 0.0, 1 / (1 - p), (T, U, ONE)
+
+    def similar(u: Floats) -> Floats:
+        return np.array([U / _size(u), T / _size(u) ** p])
+
+    cone = Cone("PowerConeT", (a,), np.array([x, y, z]), similar)
+    if a == 0.5:  # That is a second-order cone too, which Clarabel solves to more digits.
+        cone = Cone("SecondOrderConeT", (3,), np.array([x + y, x - y, 2 * z]), similar)
     return Curve(
         lambda u: sign * np.abs(u) ** p,
         lambda u: sign * p * np.abs(u) ** (p - 1) * np.where(u < 0, -1, 1),

@@ -69,10 +69,10 @@ def polished(program: ConicProgram, rough: ConicSolution) -> ConicSolution:
 
 def _on_bounds(program: ConicProgram, x: Floats, s: Floats, is_active: Floats) -> Floats:
     """An active row on one variable fixes it, to the last digit of a value such as 1e-30."""
-    A, x = program.A, x.copy()
-    rows = np.flatnonzero((np.diff(A.indptr) == 1) & is_active & ((s == 0) | (program.b == 0)))
+    A, b, x = program.A, program.b, x.copy()
+    rows = np.flatnonzero((np.diff(A.indptr) == 1) & is_active & ((s + b == b) | (b == 0)))
     rows = rows[np.argsort(s[rows] == 0, kind="stable")]
-    x[A.indices[A.indptr[rows]]] = (s[rows] - program.b[rows]) / A.data[A.indptr[rows]]
+    x[A.indices[A.indptr[rows]]] = (s[rows] - b[rows]) / A.data[A.indptr[rows]]
     return x + 0.0
 
 

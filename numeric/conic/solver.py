@@ -10,6 +10,7 @@ from scipy import sparse
 from numeric.arrays import Floats
 from numeric.conic.polishing import polished
 from numeric.conic.program import Block, ConicProgram, ConicSolution, Epigraph
+from numeric.conic.units import Rescaled
 from numeric.forms import Status
 
 ACCURACY = 1e-11
@@ -18,6 +19,7 @@ MOST_ROUNDS = 25
 """Of new tangents. Each round quarters the distance between a curve and its tangents."""
 RAY_STRIDE = 10.0
 """Each round that ends on a ray puts the new tangents this many times farther along it."""
+RESCALINGS = 3
 REWARD = 1e-3
 """The least multiplier that is asked for, as a share of the largest."""
 
@@ -53,6 +55,20 @@ def solve_conic(program: ConicProgram) -> Solutions:
                 break
             program = _with_tangents(program, rough, RAY_STRIDE ** (turn + 1))
     return Solutions(best, rough)
+
+
+def solve_rescaled(program: ConicProgram, rough: ConicSolution) -> Solutions:
+    """Again, in the units of a rough solution, or of the data if there is no point to go by."""
+    s = np.full(len(program.b), np.abs(program.b).max(initial=0))
+    with np.errstate(all="ignore"):
+        for _ in range(RESCALINGS):
+            if rough.status in ("optimal", "unconverged") and np.isfinite(rough.x).all():
+                s = program.A @ rough.x + program.b
+            scaled = Rescaled(program, s)
+            found = Solutions(*map(scaled.restored, solve_conic(scaled.program)))
+            if (rough := found.best).is_polished:
+                break
+    return found
 
 
 def by_clarabel(program: ConicProgram, accuracy: float = ACCURACY) -> ConicSolution:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import chain
 from string import ascii_letters
 from typing import Any, NamedTuple
@@ -20,8 +21,8 @@ from numeric.arrays import Numbers
 from svmsym.algebra import building
 from svmsym.algebra.concrete import NEARLY_ZERO
 from svmsym.algebra.rewriting import expand, flatten_lone, map_factors
-from svmsym.algebra.signs import is_nonnegative
-from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, fresh
+from svmsym.algebra.signs import is_nonnegative, is_positive
+from svmsym.algebra.terms import Expr, Factor, Index, Rational, Term, fresh, total
 from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import NEW_POINT
 
@@ -201,9 +202,8 @@ class _Generator:
             return _Operand(f"({identity}*{self.name(UNIT)})", factor.indices)
         if factor.head == "dot":
             return self._dot(factor)
-        if factor.head == "log" and (exponent := _softplus_argument(factor.args[0])) is not None:
-            (code,), axes = self._operand(exponent)
-            return _Operand(f"np.logaddexp(0, {code})", axes)
+        if factor.head == "log" and (terms := _exponents(factor.args[0])):
+            return self._log_sum_exp(terms, tuple(sorted(factor.free)))
         codes, axes = self._operand(*factor.args)
         if factor.head == "group":
             return _Operand(f"({codes[0]})", axes)
@@ -212,6 +212,16 @@ class _Generator:
         for further in codes[1:]:
             code = f"{callee}({code}, {further})"
         return _Operand(code, axes)
+
+    def _log_sum_exp(self, terms: list[tuple[Expr, Term]], axes: tuple[Index, ...]) -> _Operand:
+        """Not by way of the exponentials, which would overflow."""
+        codes = []
+        for exponent, term in terms:
+            code = " ".join(self.terms(exponent, (*axes, *term.bound)))
+            for _ in term.bound:
+                code = f"np.logaddexp.reduce({code}, axis=-1)"
+            codes.append(code)
+        return _Operand(reduce("np.logaddexp({}, {})".format, codes), axes)
 
     def _dot(self, factor: Factor) -> _Operand:
         first, second = _data_vectors(factor)
@@ -286,8 +296,13 @@ def _has_vectors(factor: Factor) -> bool:
     return factor.head in ("dot", "group") and any(symbol.is_vector for symbol in factor.symbols)
 
 
-def _softplus_argument(expr: Expr) -> Expr | None:
-    """The t of 1 + exp(t), whose logarithm must not be taken by way of the exponential."""
-    factor = next((expr - 1).factors(), None)
-    is_softplus = factor is not None and factor.head == "exp" and expr - 1 == factor.expr()
-    return factor.args[0] if factor and is_softplus else None
+def _exponents(expr: Expr) -> list[tuple[Expr, Term]]:
+    """If this is a sum of exponentials with positive weights: each term with its logarithm."""
+    found = []
+    for term in expr.opened():
+        powers, rest = term.split(lambda factor: factor.head == "exp")
+        if not is_positive(weight := rest.body()):
+            return []
+        exponent = total(factor.args[0] * power for factor, power in powers.factors.items())
+        found.append((exponent + building.call("log", weight), term))
+    return found if any(factor.head == "exp" for factor in expr.factors()) else []

@@ -89,7 +89,9 @@ def solve_instance(
                 continue
             latest = recovered(functions, found, job.options.tol)
             best = min(best or latest, latest, key=_shortcomings)
-            if latest.certificate.holds_without_roundoff:
+            # Only rationals could do without an allowance for round-off that floats have needed.
+            is_enough = latest.certificate.holds and not functions.is_rational
+            if is_enough or latest.certificate.holds_without_roundoff:
                 break
         if best is None:
             return doubted

@@ -113,9 +113,10 @@ def _measured(
     sizes = [meter.size(group) for group in (conditions.primal, conditions.dual)]
     sizes.append(meter.size(conditions.stationarity))
     # A condition whose terms all vanish is measured against the others.
-    floor = max(sizes) * 100 * ROUND_OFF / limit
+    unit = max(filter(np.isfinite, sizes), default=0.0)
+    floor = unit * 100 * ROUND_OFF / limit
     terms = meter.terms(meter.functions.duality.squared.lagrangian)
-    size = _size_of_optimum(worth, errors[GAP], terms, max(sizes), tolerance)
+    size = _size_of_optimum(worth, errors[GAP], terms, unit, tolerance)
     noise = min(ROUND_OFF * terms, COARSEST * size)
     cancelled = max(
         [0.0, *(meter.terms(r.expr, r.indices, apart=True) for r in conditions.stationarity)]

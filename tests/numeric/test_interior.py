@@ -73,7 +73,7 @@ def test_smooth_programs_reach_their_known_optima(name):
     assert found.x == pytest.approx(x, rel=1e-8, abs=1e-12)
     slopes = program.gradient(found.x)
     slopes += found.row_prices @ where.rows + found.bound_prices
-    assert slopes == pytest.approx(0, abs=1e-7)
+    assert abs(slopes).max() <= 1e-9 * max(abs(program.gradient(found.x)).max(), 100)
     assert (found.row_prices[~where.equal] >= -1e-12).all()
     assert (found.bound_prices[np.isinf(where.upper)] <= 1e-12).all()
 

@@ -213,6 +213,12 @@ def disagreement(problem):
     except cp.SolverError:
         problem.reference.solve(cp.SCS)
     expected, optimum = problem.reference.status, problem.sign * problem.reference.value
+    # A problem can be infeasible and have a ray too, and then CVXPY may give either status.
+    if expected.startswith("unbounded"):
+        alone = cp.Problem(
+            cp.Minimize(0), problem.reference.constraints + problem.reference.objective.expr.domain
+        )
+        expected = "infeasible" if alone.solve(cp.CLARABEL) == np.inf else expected
     found = svmsym.solve(problem.text, problem.data, witnesses=False)
     if found.status != expected.removesuffix("_inaccurate"):
         return f"{found.status}, where CVXPY has {expected}", expected

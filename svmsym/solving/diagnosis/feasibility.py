@@ -44,7 +44,7 @@ def constraints_of(job: Job) -> Problem:
         # An argument such as x² + x + 1 is not concave, and is positive of itself.
         with suppress(UnsupportedError):
             _convex(replace(bare, constraints=(link,)))
-            links += [link] * (link not in links)
+            links += [link] * (link not in links[len(stated.constraints) :])
     return replace(bare, constraints=tuple(links))
 
 
@@ -53,13 +53,19 @@ def _convex(problem: Problem) -> Program:
     return reformulate(program, Splitting.WHERE_PLAINLY_NEEDED)[0]
 
 
-def deepest_point(job: Job, constraints: Problem) -> Deepest:
+def deepest_point(job: Job, constraints: Problem, margin: float = 0.0) -> Deepest:
+    """With a `margin`, arguments stay so far inside their domains, where slopes are finite."""
     from numeric.conic.slater import deepest
     from svmsym.compile.forms.conic import LoweredProgram
 
     program, values = _convex(constraints), job.in_floats()
     lowered = LoweredProgram(program, values)
-    depth, found = deepest(lowered.conic, lowered.marked(program.inequalities))
+    domains = program.constraints[
+        len(job.instance.problem.constraints) : len(constraints.constraints)
+    ]
+    held = lowered.marked(domains if margin else ())
+    conic = replace(lowered.conic, b=lowered.conic.b - margin * held)
+    depth, found = deepest(conic, lowered.marked(program.inequalities) - held)
     return Deepest(
         depth, program, values | lowered.unknowns(found.x) | lowered.multipliers(found.z)
     )

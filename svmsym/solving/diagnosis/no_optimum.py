@@ -47,6 +47,8 @@ from svmsym.verify.witnesses import contradiction_holds, descent_holds, is_feasi
 
 SHORTLIST = 80
 """A ray in floats is sought again, in rationals, among so many points, drawn by its weights."""
+MARGIN = 1e-6
+"""How far inside its domain an argument is held, if a contradiction lies at the very end of it."""
 FINE, COARSE = 1e-12, 1e-7
 """How closely a witness must hold: where doubles are the only error, and where a solver's is."""
 
@@ -89,10 +91,14 @@ def _from_primal(job: Job, found: ConicAttempt) -> NoOptimumProof:
             return nearest
     if len(linear) == len(stated):
         return NoOptimumProof(None, ())
-    weights = _normalised(
-        {c.multiplier.name: values[c.multiplier.name] for c in program.constraints}
-    )
-    return _weighted(job, program, stated, values | weights, COARSE)
+
+    def refuted(values: Values) -> NoOptimumProof:
+        names = (c.multiplier.name for c in program.constraints)
+        weights = _normalised({name: values[name] for name in names})
+        return _weighted(job, program, stated, {**values, **weights}, COARSE)
+
+    proof = refuted(values)
+    return proof if proof.holds else refuted(deepest_point(job, constraints, MARGIN).values)
 
 
 def _limits(job: Job, values: Values) -> tuple[Limit, ...]:

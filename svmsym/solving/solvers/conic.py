@@ -23,9 +23,7 @@ INWARD = 1e-3
 
 
 def by_clarabel(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
-    from numeric.conic.rays import rays
-    from numeric.conic.slater import optimum_without_multipliers
-    from numeric.conic.solver import solve_conic
+    from numeric.conic.solver import solve_conic, solve_rescaled
     from svmsym.compile.forms.conic import ConicPlan
 
     if job.is_indefinite:
@@ -35,7 +33,22 @@ def by_clarabel(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
         )
     values = job.in_floats()
     problem = job.functions.form(ConicPlan).bind(values)
-    best, interior = solve_conic(problem.conic)
+    found = solve_conic(problem.conic)
+    yield from _attempts(job, values, problem, *found)
+    if len(problem.conic.b):
+        yield from _attempts(job, values, problem, *solve_rescaled(problem.conic, found.best))
+
+
+def _attempts(
+    job: Job,
+    values: dict[str, Any],
+    problem: ConicProblem,
+    best: ConicSolution,
+    interior: ConicSolution,
+) -> Iterator[Attempt]:
+    from numeric.conic.rays import rays
+    from numeric.conic.slater import optimum_without_multipliers
+
     if best.status in ("optimal", "unconverged"):
         if (x := optimum_without_multipliers(problem.conic, best)) is not None:
             answer = values | problem.answer(replace(interior, x=x))
