@@ -1,7 +1,6 @@
 """Directions in which a conic program may be unbounded."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -25,16 +24,15 @@ STILL = 1e-5
 
 def rays(program: ConicProgram, found: ConicSolution) -> Iterator[Floats]:
     """Candidates. One along which the objective falls as slowly as −log t shows only in `found`."""
-    with np.errstate(all="ignore"):
-        steepest = () if found.status == "infeasible" else (_steepest(program),)
-    for ray in (*steepest, found.x):
-        yield _cleaned(program, np.nan_to_num(ray))
+    yield nearest_ray(program, -program.q)
+    if found.status != "infeasible":
+        yield nearest_ray(program, np.nan_to_num(found.x))
     if found.status == "unbounded":
         yield found.x
 
 
-def _steepest(program: ConicProgram) -> Floats:
-    """The projection of −q on the directions in which no set ends and the objective is linear."""
+def nearest_ray(program: ConicProgram, direction: Floats) -> Floats:
+    """Among the directions in which no set ends and the objective never rises, or else 0."""
     size = len(program.q)
     blocks, rows = [], [program.A[:0]]
     for block, places in program.split(np.arange(len(program.b))):
@@ -44,12 +42,15 @@ def _steepest(program: ConicProgram) -> Floats:
         blocks.append(block)
         rows.append(part)
     A = sparse.vstack(rows, format="csr")
-    cone = ConicProgram(sparse.eye_array(size), program.q, A, np.zeros(A.shape[0]), tuple(blocks))
+    aim, slope = (vector / (np.abs(vector).max() or 1) for vector in (direction, program.q))
     bent = program.P[np.flatnonzero(program.P.diagonal())]
-    cone = replace(cone, q=cone.q / (np.abs(cone.q).max() or 1))
-    return solve_conic(cone.with_rows(Zero, bent, np.zeros(bent.shape[0]))).best.x
+    cone = ConicProgram(sparse.eye_array(size), -aim, A, np.zeros(A.shape[0]), tuple(blocks))
+    cone = cone.with_rows(Nonnegative, sparse.csr_array(-slope[None]), np.zeros(1))
+    ray = solve_conic(cone.with_rows(Zero, bent, np.zeros(bent.shape[0]))).best.x
+    return _cleaned(program, np.nan_to_num(ray))
 
 
+@np.errstate(all="ignore")
 def _asymptotes(block: Epigraph) -> Floats:
     """Three rows (a, b) for each curve: it goes on for ever where every a·du + b·dt ≥ 0."""
     one, lines = np.ones(block.count), []

@@ -59,12 +59,9 @@ def solve_conic(program: ConicProgram) -> Solutions:
 
 def solve_rescaled(program: ConicProgram, rough: ConicSolution) -> Solutions:
     """Again, in the units of a rough solution, or of the data if there is no point to go by."""
-    s = np.full(len(program.b), np.abs(program.b).max(initial=0))
     with np.errstate(all="ignore"):
         for _ in range(RESCALINGS):
-            if rough.status in ("optimal", "unconverged") and np.isfinite(rough.x).all():
-                s = program.A @ rough.x + program.b
-            scaled = Rescaled(program, s)
+            scaled = Rescaled(program, rough)
             found = Solutions(*map(scaled.restored, solve_conic(scaled.program)))
             if (rough := found.best).is_polished:
                 break

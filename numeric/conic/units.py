@@ -14,9 +14,13 @@ from numeric.conic.program import ConicProgram, ConicSolution, Epigraph, Matrix,
 
 
 class Rescaled:
-    """`program` has the variables x/columns, and the rows M·s + c. `s` is a rough solution's."""
+    """`program` has the variables x/columns, and the rows M·s + c. `rough` gives the sizes."""
 
-    def __init__(self, original: ConicProgram, s: Floats) -> None:
+    def __init__(self, original: ConicProgram, rough: ConicSolution) -> None:
+        x, s, worth = rough.x, np.full(len(original.b), np.abs(original.b).max()), np.inf
+        if rough.status in ("optimal", "unconverged") and np.isfinite(x).all():
+            s = original.A @ x + original.b
+            worth = np.abs(x) @ (np.abs(original.q) + np.abs(original.P @ x)) or np.inf
         maps, offsets, is_linear = [original.A[:0, :0]], np.zeros(len(s)), np.zeros(len(s), bool)
         for block, points, offset, linear in original.split(s, offsets, is_linear):
             M, linear[:] = np.eye(block.width), block.width == 1
@@ -26,6 +30,8 @@ class Rescaled:
             maps.append(diagonal_blocks(np.broadcast_to(M, (block.count, *M.shape))))
         self._rows = sparse.block_diag(maps, format="csr")
         rows, self._columns = _equilibration(self._rows @ original.A, is_linear)
+        # No variable gets a unit whose square would outweigh the whole objective.
+        self._columns = np.minimum(self._columns, np.sqrt(worth / original.P.diagonal()))
         self._rows, D = sparse.diags_array(rows) @ self._rows, sparse.diags_array(self._columns)
         self.program = replace(
             original,

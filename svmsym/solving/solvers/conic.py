@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from numeric.forms import Status
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.functions import Functions
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from svmsym.compile.forms.conic import ConicProblem
 
 METHOD = "Clarabel"
+FAR = 10
+"""So many times farther out, an exponential that Clarabel left at 1e-10 is lost in round-off."""
 INWARD = 1e-3
 """The share of Clarabel's interior point that is mixed into the polished one."""
 
@@ -71,6 +75,7 @@ def _near_optimum(
     On the boundary a formula may be undefined, as ‖r‖²/λ is 0/0 for an inactive ball. The dual
     function is concave, so mixing in a share of another point adds that share of its gap at most.
     """
+    from numeric.conic.rays import nearest_ray
     from numeric.conic.solver import with_positive_multipliers
 
     yield best
@@ -82,6 +87,9 @@ def _near_optimum(
         z = best.z + min(tolerance, DEFAULT_TOLERANCE) * (other.z - best.z)
         yield from (replace(best, z=z), replace(best, x=x, z=z))
     yield interior
+    # An optimum of 0 may be approached only far out, as that of exp(−x) is.
+    reach = FAR * np.abs(best.x).max()
+    yield replace(best, x=best.x + reach * nearest_ray(problem.conic, best.x), z=0 * best.z)
 
 
 @dataclass(frozen=True, eq=False)
