@@ -19,6 +19,7 @@ from numeric.conic.program import (
     Nonnegative,
     diagonal_blocks,
 )
+from numeric.optimality import ROUND_OFF
 
 MOST_STEPS, PATIENCE = 40, 4
 """The steps end after so many in all, or after so many that have not halved the residual."""
@@ -61,7 +62,8 @@ def polished(program: ConicProgram, rough: ConicSolution) -> ConicSolution:
         matrix = sparse.block_array([[P, -A.T], [A - J @ A, J]], format="csr")
         step = _solver(matrix)(-residual)
         x, z = x + step[: len(x)], z + step[len(x) :]
-    for block, multipliers in program.split(z := best.z.copy()):
+    z = best.z * (np.abs(best.z) > ROUND_OFF * scale * lengths)
+    for block, multipliers in program.split(z):
         if isinstance(block, Nonnegative):
             np.maximum(multipliers, 0, out=multipliers)
     return replace(best, z=z + 0.0)

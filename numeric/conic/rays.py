@@ -34,11 +34,14 @@ def rays(program: ConicProgram, found: ConicSolution) -> Iterator[Floats]:
 def nearest_ray(program: ConicProgram, direction: Floats) -> Floats:
     """Among the directions in which no set ends and the objective never rises, or else 0."""
     size = len(program.q)
+    is_shared = ((program.A != 0).sum(axis=0) > 1) | (program.q != 0)
     blocks, rows = [], [program.A[:0]]
     for block, places in program.split(np.arange(len(program.b))):
         part = program.A[places.ravel()]
         if isinstance(block, Epigraph):
-            block, part = Nonnegative(3 * block.count), diagonal_blocks(_asymptotes(block)) @ part
+            # A curve with a weight of 0 has a height that nothing else uses, and stops no ray.
+            lines = _asymptotes(block) * (abs(part[1::2]) @ is_shared > 0)[:, None, None]
+            block, part = Nonnegative(3 * block.count), diagonal_blocks(lines) @ part
         blocks.append(block)
         rows.append(part)
     A = sparse.vstack(rows, format="csr")

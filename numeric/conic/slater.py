@@ -61,7 +61,8 @@ def optimum_without_multipliers(program: ConicProgram, found: ConicSolution) -> 
         slope = np.abs(program.P @ found.x + program.q).max(initial=0)
         is_curved = any(block.width > 1 for block in program.blocks)
         is_tame = found.is_polished and np.abs(found.z).max(initial=0) <= HUGE * slope
-        if not is_curved or (is_tame and (room > NEGLIGIBLE).all()):
+        has_point = found.status in ("optimal", "unconverged")
+        if not (is_curved and has_point) or (is_tame and (room > NEGLIGIBLE).all()):
             return None
         exposed = _exposed(program, rows, ends, sides)
         if exposed is None:

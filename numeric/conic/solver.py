@@ -7,7 +7,6 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from numeric.arrays import Floats
 from numeric.conic.polishing import polished
 from numeric.conic.program import Block, ConicProgram, ConicSolution, Epigraph
 from numeric.conic.units import Rescaled
@@ -20,8 +19,6 @@ MOST_ROUNDS = 25
 RAY_STRIDE = 10.0
 """Each round that ends on a ray puts the new tangents this many times farther along it."""
 RESCALINGS = 3
-REWARD = 1e-3
-"""The least multiplier that is asked for, as a share of the largest."""
 
 STATUSES: dict[str, Status] = {
     "Solved": "optimal",
@@ -89,18 +86,6 @@ def by_clarabel(program: ConicProgram, accuracy: float = ACCURACY) -> ConicSolut
     return ConicSolution(
         status, np.array(found.x), unit * (np.array(found.z) @ to_cones), found.iterations
     )
-
-
-def with_positive_multipliers(
-    program: ConicProgram, found: ConicSolution, rows: Floats
-) -> ConicSolution:
-    """A point of the dual at which the marked inequalities' multipliers are well above 0.
-
-    It solves the program with a reward for those rows' slacks, or failing that is `found`.
-    """
-    reward = REWARD * rows * (np.abs(found.z).max(initial=0) or 1)
-    other = solve_conic(replace(program, q=program.q - reward @ program.A)).best
-    return replace(other, z=other.z + reward) if other.is_polished else found
 
 
 def _lacks_cone(block: Block) -> bool:

@@ -1,12 +1,12 @@
-"""Data at which a dual's formula divides by 0, as θ²/W does where a weight W is 0.
+"""Points at which a dual's formula is undefined, as θ²/W is where a weight or a multiplier W is 0.
 
 The dual function is then the formula's limit: 0 if θ is, and otherwise −∞.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,47 +19,71 @@ from svmsym.compile.forms.form import UnsuitedError
 from svmsym.duality.dual import Dual
 from svmsym.language.problem import Symbol
 
-NEARLY_ZERO = 1e-12
+NEARLY_ZERO = 1e-13
 """Stands for a divisor of 0, relative to the largest. It magnifies all but the round-off in θ."""
 
 
+class _Argument(NamedTuple):
+    """Of a power with this exponent, or with an exponent of 0, of a logarithm."""
+
+    expr: Expr
+    formula: Compiled
+    exponent: Rational
+
+
 class Poles:
-    """`dual` has a new symbol for each divisor, or argument of a logarithm, that may be 0."""
+    """`dual` has a new symbol for each argument of a quotient, root or logarithm that may be 0."""
 
     def __init__(self, dual: Dual) -> None:
-        self._divisors: dict[str, tuple[Expr, Compiled, float]] = {}
+        self._arguments: dict[str, _Argument] = {}
         constraints = tuple(c.mapped(self._named) for c in dual.constraints)
         self.dual = replace(dual, objective=self._named(dual.objective), constraints=constraints)
 
     def _named(self, expr: Expr) -> Expr:
-        return map_factors(expr, self._factor) if _any_factor(expr, _is_pole) else expr
+        has_pole = any(_is_pole(*pair) for pair in _powers(expr))
+        return map_factors(expr, self._factor) if has_pole else expr
 
     def _factor(self, factor: Factor, exponent: Rational) -> Expr:
+        inner = [self._named(argument) for argument in factor.args]
+        base = rebuilt(factor, inner) if inner else factor.expr()
         if not _is_pole(factor, exponent):
-            new = rebuilt(factor, map(self._named, factor.args)) if factor.args else factor.expr()
-            return hold(power(new, exponent))
-        is_log = factor.head == "log" and exponent > 0
-        divisor, indices = factor.args[0] if is_log else factor.expr(), sorted(factor.free)
-        name = f"·divisor{len(self._divisors)}"
-        self._divisors[name] = divisor, Compiled(divisor, indices), float(abs(exponent))
+            return hold(power(base, exponent))
+        is_log = factor.head == "log" and exponent == 1
+        own, indices = inner[0] if is_log else base, sorted(factor.free)
+        name = f"·argument{len(self._arguments)}"
+        formula = Compiled(own, indices)
+        self._arguments[name] = _Argument(factor.expr(), formula, 0 if is_log else exponent)
         new = ref(Symbol(name, "given", tuple(index.set for index in indices)), indices)
-        return power(rebuilt(factor, [new]) if is_log else new, exponent)
+        return rebuilt(factor, [new]) if is_log else power(new, exponent)
 
     def require_none(self, values: Values) -> None:
-        for divisor, formula, _ in self._divisors.values():
-            if not np.all(formula(values) != 0):
-                names = ", ".join(sorted(s.name for s in divisor.symbols if s.role == "given"))
-                raise UnsuitedError(
-                    f"with these values of {names}, the dual's formula divides by 0"
-                )
+        """Of those that the data alone put there."""
+        known = dict(values)
+        for name, (expr, formula, _) in self._arguments.items():
+            if not expr.has("multiplier"):
+                known[name] = formula(known)
+                if not np.all(known[name] != 0):
+                    names = ", ".join(sorted(s.name for s in expr.symbols if s.role == "given"))
+                    raise UnsuitedError(f"with these values of {names}, the dual divides by 0")
 
     def beside(self, values: Values) -> dict[str, Any]:
-        """The values that `dual` takes, with each divisor that is 0 moved just off it."""
+        """The values that `dual` takes. A divisor moves just off 0, and a root's argument up to it.
+
+        Whether that argument is more than round-off below 0 is for the dual's constraints to say.
+        """
         moved = dict(values)
-        for name, (_, formula, exponent) in self._divisors.items():
-            moved[name] = own = formula(values)
-            if own.dtype != object:
-                least = NEARLY_ZERO ** (1 / max(exponent, 1)) * (np.abs(own).max() or 1)
+        for name, (expr, formula, exponent) in self._arguments.items():
+            moved[name] = own = formula(moved)
+            if own.dtype == object:
+                continue
+            if exponent == 0 or exponent.denominator > 1:
+                moved[name] = own = np.maximum(own, 0)
+            if exponent < 0 and expr.has("multiplier"):
+                largest = max(np.abs(values[u.name]).max() for u in self.dual.unknowns)
+                least = NEARLY_ZERO * (largest or 1)
+                moved[name] = np.where(np.abs(own) < least, least, own)
+            elif exponent <= 0 and not expr.has("multiplier"):
+                least = NEARLY_ZERO ** (1 / float(max(-exponent, 1))) * (np.abs(own).max() or 1)
                 moved[name] = np.where(own == 0, least, own)
         return moved
 
@@ -68,13 +92,14 @@ poles_of = lru_cache(maxsize=32)(Poles)
 
 
 def _is_pole(factor: Factor, exponent: Rational) -> bool:
-    if factor.has("multiplier") or not (exponent < 0 or factor.head == "log"):
-        return False
-    return not is_nonzero(factor.expr() if exponent < 0 else factor.args[0])
+    is_log = factor.head == "log" and exponent == 1
+    if factor.has("multiplier"):
+        return is_log or exponent < 0 or exponent.denominator > 1
+    return (is_log or exponent < 0) and not is_nonzero(factor.args[0] if is_log else factor.expr())
 
 
-def _any_factor(expr: Expr, test: Callable[[Factor, Rational], bool]) -> bool:
-    return any(
-        test(factor, exponent) or any(_any_factor(argument, test) for argument in factor.args)
-        for factor, exponent in expr.powers()
-    )
+def _powers(expr: Expr) -> Iterator[tuple[Factor, Rational]]:
+    for factor, exponent in expr.powers():
+        yield factor, exponent
+        for argument in factor.args:
+            yield from _powers(argument)

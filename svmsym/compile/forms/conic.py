@@ -14,7 +14,6 @@ from scipy.linalg import lapack, solve_triangular
 
 from numeric.arrays import Floats
 from numeric.conic.program import ConicSolution
-from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.lowering import Lowering
@@ -22,7 +21,7 @@ from svmsym.compile.layout import Box, Layout, split_bounds
 from svmsym.compile.spaces import Points, Space
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.program import Program, is_unknown
+from svmsym.duality.program import Program
 from svmsym.language.problem import Symbol, dimension_of
 
 KERNEL_POINTS = 6000
@@ -108,8 +107,6 @@ class ConicProblem(LoweredProgram):
     def __init__(self, plan: ConicPlan, values: Values) -> None:
         super().__init__(plan.duality.program, values)
         self._plan, self._givens = plan, values
-        curved = (c for c in plan.duality.program.constraints if degree(c.expr, is_unknown) > 1)
-        self.nonlinear_rows = self.marked(curved)
 
     def answer(self, solution: ConicSolution) -> dict[str, Floats]:
         """The primal's unknowns and multipliers, and the dual's unknowns within their bounds."""

@@ -8,25 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from numeric.arrays import Floats
 from numeric.forms import Status
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.functions import Functions
 from svmsym.solving.attempt import Attempt, Job
-from svmsym.solving.options import DEFAULT_TOLERANCE
-from svmsym.verify.kkt import KKTCheck, certify, certify_without_multipliers
+from svmsym.verify.kkt import ROUND_OFF, KKTCheck, certify, certify_without_multipliers
 
 if TYPE_CHECKING:
-    from numeric.conic.program import ConicSolution
+    from numeric.conic.program import ConicProgram, ConicSolution
     from svmsym.compile.forms.conic import ConicProblem
 
 METHOD = "Clarabel"
-FAR = 10
-"""So many times farther out, an exponential that Clarabel left at 1e-10 is lost in round-off."""
+FAR, SMALL = 100, 1e-4
+"""How much farther out an exponential of 1e-10 underflows, and where x⁴ is lost in round-off."""
 INWARD = 1e-3
 """The share of Clarabel's interior point that is mixed into the polished one."""
 
 
 def by_clarabel(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
+    from numeric.conic.slater import optimum_without_multipliers
     from numeric.conic.solver import solve_conic, solve_rescaled
     from svmsym.compile.forms.conic import ConicPlan
 
@@ -38,58 +39,53 @@ def by_clarabel(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
     values = job.in_floats()
     problem = job.functions.form(ConicPlan).bind(values)
     found = solve_conic(problem.conic)
-    yield from _attempts(job, values, problem, *found)
+    if (x := optimum_without_multipliers(problem.conic, found.best)) is not None:
+        for point in (x, _rounded(x, ROUND_OFF), _rounded(x, SMALL)):
+            answer = values | problem.answer(replace(found.interior, x=point))
+            yield Unattained("optimal", answer, "float", METHOD, found.best.steps)
+        return
+    yield from _attempts(values, problem, *found)
     if len(problem.conic.b):
-        yield from _attempts(job, values, problem, *solve_rescaled(problem.conic, found.best))
+        yield from _attempts(values, problem, *solve_rescaled(problem.conic, found.best))
 
 
 def _attempts(
-    job: Job,
     values: dict[str, Any],
     problem: ConicProblem,
     best: ConicSolution,
     interior: ConicSolution,
 ) -> Iterator[Attempt]:
     from numeric.conic.rays import rays
-    from numeric.conic.slater import optimum_without_multipliers
 
     if best.status in ("optimal", "unconverged"):
-        if (x := optimum_without_multipliers(problem.conic, best)) is not None:
-            answer = values | problem.answer(replace(interior, x=x))
-            yield Unattained("optimal", answer, "float", METHOD, best.steps)
-        for found in _near_optimum(problem, best, interior, job.options.tol):
+        for found in _near_optimum(problem.conic, best, interior):
             # Only the certificate can tell whether these digits are enough.
             answer = values | problem.answer(found)
             yield ConicAttempt("unconverged", answer, "float", METHOD, best.steps)
     # Clarabel speaks of the primal, and an attempt of the dual.
     status: Status = "unbounded" if best.status == "infeasible" else "infeasible"
-    for ray in () if best.is_polished else rays(problem.conic, best):
+    for ray in rays(problem.conic, best):
         yield ConicAttempt(status, values | problem.unknowns(ray), "float", METHOD, best.steps)
 
 
 def _near_optimum(
-    problem: ConicProblem, best: ConicSolution, interior: ConicSolution, tolerance: float
+    program: ConicProgram, best: ConicSolution, interior: ConicSolution
 ) -> Iterator[ConicSolution]:
-    """The polished point, and then points just inside the boundary that it lies on.
-
-    On the boundary a formula may be undefined, as ‖r‖²/λ is 0/0 for an inactive ball. The dual
-    function is concave, so mixing in a share of another point adds that share of its gap at most.
-    """
     from numeric.conic.rays import nearest_ray
-    from numeric.conic.solver import with_positive_multipliers
 
     yield best
-    x = best.x + INWARD * (interior.x - best.x)
-    z = best.z + INWARD * (interior.z - best.z)
-    yield from (replace(best, z=z), replace(best, x=x, z=z))
-    if best.is_polished:
-        other = with_positive_multipliers(problem.conic, best, problem.nonlinear_rows)
-        z = best.z + min(tolerance, DEFAULT_TOLERANCE) * (other.z - best.z)
-        yield from (replace(best, z=z), replace(best, x=x, z=z))
+    # On the boundary, round-off may leave the argument of a root just below 0.
+    yield replace(best, x=best.x + INWARD * (interior.x - best.x))
     yield interior
-    # An optimum of 0 may be approached only far out, as that of exp(−x) is.
-    reach = FAR * np.abs(best.x).max()
-    yield replace(best, x=best.x + reach * nearest_ray(problem.conic, best.x), z=0 * best.z)
+    # Where the optimum is 0 and every term vanishes with it, only 0 itself has a relative gap of 0.
+    # That may lie far out, as for exp(−x), or at the origin, which x⁴ is slow to reach.
+    yield replace(best, x=_rounded(best.x, SMALL), z=0 * best.z)
+    far = best.x + FAR * np.abs(best.x).max() * nearest_ray(program, best.x)
+    yield replace(best, x=far, z=0 * best.z)
+
+
+def _rounded(x: Floats, share: float) -> Floats:
+    return np.where(np.abs(x) > share * max(np.abs(x).max(), 1), x, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
