@@ -24,7 +24,7 @@ from svmsym.kernels.matrices import rational_matrix
 from svmsym.solving.attempt import MOST_RANGES, NARROW, Attempt, Face, Job, Ranges, step_towards
 from svmsym.solving.options import Progress
 from svmsym.solving.solvers.exact import EXACT_CELLS
-from svmsym.verify.kkt import COARSEST, KKTCheck
+from svmsym.verify.kkt import COARSEST, ROUND_OFF, KKTCheck
 from svmsym.verify.symbolic import kernel_sums
 
 READABLE_UNKNOWNS = 200
@@ -42,9 +42,16 @@ MOST_MOVABLE = 100
 
 
 def by_decomposition(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
+    """With a ridge, the solver's gap is the square of the slopes' error.
+
+    A primal with corners, such as Huber's, pays for that error itself, and needs the gap squared.
+    """
     options = job.options
-    solver = kernel_solver(options.solver, options.tol, options.progress)
-    yield by_kernel_solver(job.functions, job.in_floats(), solver)
+    for tolerance in (options.tol, options.tol**2):
+        solver = kernel_solver(options.solver, max(tolerance, ROUND_OFF**2), options.progress)
+        yield (found := by_kernel_solver(job.functions, job.in_floats(), solver))
+        if found.status != "optimal" or found.problem.qp.ridge is None:
+            return
 
 
 def by_kernel_solver(functions: Functions, values: dict[str, Any], solver: Solver) -> KernelAttempt:
