@@ -1,9 +1,10 @@
 """What to do when pair updates crawl: second-order methods, chosen by the problem's shape."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,15 @@ BLOCK = 2500
 FEATURES = 60_000_000
 """The most entries in a matrix of features."""
 
+CHEAP_RANK, HIGHEST_RANK = 300, 1200
+"""Features up to the first are always worth their cost. No factor is sought past the second."""
+
+DISTINCT = 0.9
+"""Rows are merged if no more than this share of them are distinct."""
+
+ROOMY = 0.9
+"""The free variables all stay in a working set if they fill less than this share of it."""
+
 ROUNDS = 60
 """The most working sets that are tried."""
 
@@ -44,47 +54,39 @@ ROUNDS = 60
 def second_order_fallback(
     qp: KernelQP, tolerance: Tolerance, start: KernelSolution | None = None
 ) -> KernelSolution:
-    """The answer by the first method that reaches it; if none does, the best point, unconverged."""
+    """By the first of `METHODS` that reaches the answer; if none does, the best point so far."""
     a = optimality.feasible_start(qp, None if start is None else start.a)
     if a is None:
         return optimality.infeasible(qp, "bounds")
     steps = 0 if start is None else start.steps
     with np.errstate(all="ignore"), one_thread(len(a)):
         best = optimality.solution(qp, a, "unconverged", 0, "start")
-        for found in _attempts(qp, tolerance, a):
+        for method in METHODS:
+            if not method.suits(qp) or (found := method.solve(qp, tolerance, a)) is None:
+                continue
             steps += found.steps
             if found.status != "unconverged":
                 return replace(found, steps=steps)
             best = found if found.objective < best.objective else best
+            a = found.a if method.hands_on else a
+            if method.is_last:
+                break
     return replace(best, steps=steps)
 
 
-def _attempts(qp: KernelQP, tolerance: Tolerance, a: Floats) -> Iterator[KernelSolution]:
-    size, kernel = len(qp.p), qp.gram.kernel
-    if size <= SMALL:
-        yield from _precisely(qp)
-        return
-    if is_definite(qp) and (ray := _contradiction(qp)) is not None:
-        yield optimality.solution(qp, ray, "unbounded", 0, "repeated point")
-    if _is_convex(qp) or not isinstance(kernel, Kernel):
-        channels = int(optimality.channels_of(qp).max()) + 1
-        most = min(BLOCK, FEATURES // size) // channels
-        if (features := explicit_features(qp.gram, min(most, max(size // 2, 300)))) is not None:
-            yield through_features(qp, tolerance, features, explicit=True)
-        elif (features := cholesky_features(qp.gram, min(most, size // 3, 1200))) is not None:
-            yield through_features(qp, tolerance, features, explicit=False)
-    if size > FEWEST_MERGED and (merged := _on_distinct_rows(qp, tolerance, a)) is not None:
-        yield merged
-        return
-    yield (rough := _by_working_sets(qp, tolerance, a))
-    if _is_convex(qp) and (sharper := sharpened(qp, tolerance, rough.a)) is not None:
-        yield sharper
-    if (
-        pooled := solve_pooled(qp, partial(second_order_fallback, tolerance=tolerance))
-    ) is not None:
-        yield pooled
-    if size <= PRECISE and size * len(np.unique(qp.gram.rows.nonzero()[1])) <= PRECISE**2:
-        yield from _precisely(qp, rough.a)
+def _through_features(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
+    """If the kernel has few features, or its matrix a low rank."""
+    size, channels = len(qp.p), int(optimality.channels_of(qp).max()) + 1
+    most = min(BLOCK, FEATURES // size) // channels
+    if (features := explicit_features(qp.gram, min(most, max(size // 2, CHEAP_RANK)))) is not None:
+        return through_features(qp, tolerance, features, explicit=True)
+    if (features := cholesky_features(qp.gram, min(most, size // 3, HIGHEST_RANK))) is not None:
+        return through_features(qp, tolerance, features, explicit=False)
+    return None
+
+
+def _pooled(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
+    return solve_pooled(qp, partial(second_order_fallback, tolerance=tolerance))
 
 
 def _on_distinct_rows(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
@@ -93,7 +95,7 @@ def _on_distinct_rows(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSo
     if qp.gram.kernel is None or rows.dtype != np.float64 or np.prod(rows.shape) > FEATURES:
         return None
     _, firsts, kinds = np.unique(dense(rows), axis=0, return_index=True, return_inverse=True)
-    if len(firsts) > 0.9 * len(kinds):
+    if len(firsts) > DISTINCT * len(kinds):
         return None
     from numeric.smo.repeats import Merged
 
@@ -105,13 +107,19 @@ def _on_distinct_rows(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSo
     return merged.restore(replace(found, values=found.values[kinds]))
 
 
-def _precisely(qp: KernelQP, near: Floats | None = None) -> Iterator[KernelSolution]:
-    """Nothing, if sums of the kernel's values pass the range of doubles."""
+def _precisely(qp: KernelQP, tolerance: Tolerance, near: Floats | None) -> KernelSolution | None:
+    """None if sums of the kernel's values pass the range of doubles."""
     with suppress(OverflowError):
-        yield solve_small(qp, near)
+        return solve_small(qp, near if len(qp.p) > SMALL else None)
+    return None
 
 
-def _contradiction(qp: KernelQP) -> Floats | None:
+def _fits_many_digits(qp: KernelQP) -> bool:
+    size = len(qp.p)
+    return size <= PRECISE and size * len(np.unique(qp.gram.rows.nonzero()[1])) <= PRECISE**2
+
+
+def _repeated_point(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
     """A ray of two variables on copies of one point, which need no arithmetic to cancel."""
     hard = optimality.ridge_of(qp) == 0
     rising, falling = hard & np.isinf(qp.upper), hard & np.isinf(qp.lower)
@@ -129,7 +137,7 @@ def _contradiction(qp: KernelQP) -> Floats | None:
         if u is not None and qp.p[u] > qp.p[v] and place(u) == place(v):
             ray = np.zeros(len(qp.p))
             ray[[u, v]] = 0.5, -0.5
-            return ray
+            return optimality.solution(qp, ray, "unbounded", 0, "repeated point")
     return None
 
 
@@ -188,7 +196,7 @@ def _working_set(qp: KernelQP, a: Floats, g: Floats, newcomers: int) -> Ints:
             members = np.flatnonzero(able & (qp.groups == group))
             members = members[np.argsort(slope[members], kind="stable")]
             turn[members] = np.minimum(turn[members], np.arange(len(members)))
-    if free.sum() < 0.9 * BLOCK:
+    if free.sum() < ROOMY * BLOCK:
         turn[free] = -1
     count = min(int(free.sum()) + newcomers, BLOCK)
     return np.sort(np.argsort(turn, kind="stable")[:count])
@@ -212,3 +220,28 @@ def _restricted(qp: KernelQP, a: Floats, g: Floats, chosen: Ints, Q: Floats) -> 
     )
     inner = float(a[chosen] @ (g[chosen] - part.p)) / 2
     return replace(part, constant=optimality.objective(qp, a, g) - inner)
+
+
+class Method(NamedTuple):
+    """`solve` gives None if it finds that it does not apply.
+
+    If it stops short, one that `hands_on` leaves its point as the next one's start, and after one
+    that `is_last` no other could do better.
+    """
+
+    solve: Callable[[KernelQP, Tolerance, Floats], KernelSolution | None]
+    suits: Callable[[KernelQP], bool] = lambda qp: True
+    hands_on: bool = False
+    is_last: bool = False
+
+
+METHODS = (
+    Method(_precisely, lambda qp: len(qp.p) <= SMALL, is_last=True),
+    Method(_repeated_point, is_definite),
+    Method(_through_features, lambda qp: _is_convex(qp) or not isinstance(qp.gram.kernel, Kernel)),
+    Method(_on_distinct_rows, lambda qp: len(qp.p) > FEWEST_MERGED, is_last=True),
+    Method(_by_working_sets, hands_on=True),
+    Method(sharpened, _is_convex),
+    Method(_pooled),
+    Method(_precisely, _fits_many_digits),
+)
