@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
-from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.report import Report
@@ -14,14 +13,12 @@ from svmsym.arguments import checked
 from svmsym.data.answers import AnswerLike, read_answer
 from svmsym.data.reading import DataLike
 from svmsym.grading.answer import Grade, grade_answer
-from svmsym.language.library import ProblemLike
-from svmsym.render.document import Document
 from svmsym.render.grade import grade_blocks, grade_json
 
 
 @checked
 def check_answer(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike,
     answer: AnswerLike,
     **options: Unpack[Keywords],
@@ -43,11 +40,8 @@ def check_answer(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AnswerCheck(Grade, Report):
-    def document(self) -> Document:
-        return list(grade_blocks(self))
-
-    def to_json(self) -> dict[str, Any]:
-        return grade_json(self)
+    blocks = grade_blocks
+    to_json = grade_json
 
     def __bool__(self) -> bool:
         return self.passed

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
-from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.plain import NonconvexDerivation
 from svmsym.api.report import Report
 from svmsym.arguments import checked
 from svmsym.grading.verdict import Reference, Verdict, grade_dual
 from svmsym.language.library import ProblemLike, load_problem
-from svmsym.render.document import Document
 from svmsym.render.verdict import verdict_blocks, verdict_json
 
 
 @checked
-def check_dual(problem: ProblemLike | Derivation, dual: ProblemLike) -> DualCheck:
+def check_dual(problem: Derivable, dual: ProblemLike) -> DualCheck:
     """Check a dual that was derived by hand. Both are given as a path or as their own text.
 
     Look at `passed`: a wrong dual raises nothing.
@@ -28,21 +25,15 @@ def check_dual(problem: ProblemLike | Derivation, dual: ProblemLike) -> DualChec
     """
     written = load_problem(dual)
     derivation = derive(problem)
-    if isinstance(derivation, NonconvexDerivation):
-        reference = Reference(derivation.problem, derivation.dual_problem, None)
-    else:
-        printed = derivation.derived.duality.dual_problem
-        reference = Reference(derivation.problem, printed, derivation.functions)
+    functions = None if isinstance(derivation, NonconvexDerivation) else derivation.functions
+    reference = Reference(derivation.problem, derivation.dual_problem, functions)
     return DualCheck(**vars(grade_dual(reference, written)))
 
 
 @dataclass(frozen=True, repr=False)
 class DualCheck(Verdict, Report):
-    def document(self) -> Document:
-        return list(verdict_blocks(self))
-
-    def to_json(self) -> dict[str, Any]:
-        return verdict_json(self)
+    blocks = verdict_blocks
+    to_json = verdict_json
 
     def __bool__(self) -> bool:
         return self.passed

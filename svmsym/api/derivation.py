@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -19,8 +20,8 @@ from svmsym.explain.steps import Section
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node, relate
 from svmsym.language.writer import write_problem
-from svmsym.render.derivation import derivation_blocks, derivation_json
-from svmsym.render.document import Document
+from svmsym.render.derivation import sections_json
+from svmsym.render.document import Block, Heading, section_blocks
 
 if TYPE_CHECKING:
     from svmsym.api.explicit import Explicit, Lambdified
@@ -51,6 +52,10 @@ class Derivation(Report):
         return self.derived.duality.primal
 
     @property
+    def dual_problem(self) -> Problem:
+        return self.derived.duality.dual_problem
+
+    @property
     def sections(self) -> tuple[Section, ...]:
         return self.derived.sections
 
@@ -60,7 +65,7 @@ class Derivation(Report):
 
     @cached_property
     def dual(self) -> SymbolicProblem:
-        return self._symbolic(self.derived.duality.dual_problem)
+        return self._symbolic(self.dual_problem)
 
     @cached_property
     def lagrangian(self) -> Sympy:
@@ -104,11 +109,12 @@ class Derivation(Report):
 
         return Lambdified(self.functions, data, DataOptions.of(options))
 
-    def document(self) -> Document:
-        return list(derivation_blocks(self.derived))
+    def blocks(self) -> Iterable[Block]:
+        yield Heading(self.problem.title or "Derivation of the dual", level=1)
+        yield from section_blocks(self.sections)
 
     def to_json(self) -> dict[str, Any]:
-        return derivation_json(self.derived)
+        return sections_json(self.problem, self.dual_problem, self.sections)
 
     @checked
     def render(

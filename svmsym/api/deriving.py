@@ -6,10 +6,13 @@ from svmsym.arguments import checked
 from svmsym.explain.lecture import derive_checked
 from svmsym.language.library import ProblemLike, load_problem
 
+Derivable = ProblemLike | Derivation
+"""A built-in name, a path, a problem or its text, or the derivation that is made of one."""
+
 
 @checked
 @time_limit("deriving the dual")
-def derive(problem: ProblemLike | Derivation) -> Derivation:
+def derive(problem: Derivable) -> Derivation:
     """Derive the dual of a problem, given as a built-in name, a path or its own text.
 
     Raises:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
 from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
-from svmsym.render.document import Document
+from svmsym.render.document import Block
 from svmsym.render.explicit import ABRIDGED_ABOVE, explicit_blocks, explicit_json
 
 
@@ -60,7 +61,7 @@ class Explicit(Report):
         """The Q of the objective's quadratic part, −½ Σ Q[u][v]·variables[u]·variables[v]."""
         return as_fractions(self._dual.coefficients.quadratic)
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         own = explicit_blocks(self._dual, self._abridged, self._number)
         return [*self.derivation.document(), *own]
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Unpack
 
 from numeric.arrays import Numbers
 from svmsym.algebra.budget import time_limit
 from svmsym.algebra.scalars import Sympy
 from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import (
     DataOptions,
@@ -44,11 +44,9 @@ from svmsym.kernels.kernel import SPECTRUM, Kernel
 from svmsym.kernels.matrices import is_rational, rational_matrix
 from svmsym.kernels.mercer import mercer
 from svmsym.kernels.profile import at_points, in_coordinates, is_real, profile_of, side
-from svmsym.language.library import ProblemLike
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import Node
 from svmsym.models.solved import predictor_of
-from svmsym.render.document import Document
 from svmsym.render.kernel_study import study_blocks, study_json
 from svmsym.solving.discriminant import MAX_POINTS, discriminant
 from svmsym.solving.pipeline import solve_instance
@@ -70,7 +68,7 @@ def kernel(
     dimension: int | None = None,
     features: Sequence[str] = (),
     at: Sequence[Sequence[Parameter]] = (),
-    problem: ProblemLike | Derivation = USUAL_PROBLEM,
+    problem: Derivable = USUAL_PROBLEM,
     **options: Unpack[ParameterKeywords],
 ) -> KernelStudy:
     """A kernel's Mercer verdict and feature map; with data, its matrix and discriminant.
@@ -192,8 +190,5 @@ def _tried(derivation: Derivation, data: DataLike, options: DataOptions) -> tupl
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KernelStudy(Study, Report):
-    def document(self) -> Document:
-        return list(study_blocks(self))
-
-    def to_json(self) -> dict[str, Any]:
-        return study_json(self)
+    blocks = study_blocks
+    to_json = study_json

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Unpack
 
-from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.report import Report
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
-from svmsym.language.library import ProblemLike
-from svmsym.render.document import Document
 from svmsym.render.path import path_blocks, path_json
 from svmsym.solving.path import Path, follow, varied_given
 
 
 @checked
 def path(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike = None,
     *,
     over: str | None = None,
@@ -48,11 +45,8 @@ def path(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SolutionPath(Path, Report):
-    def document(self) -> Document:
-        return list(path_blocks(self))
-
-    def to_json(self) -> dict[str, Any]:
-        return path_json(self)
+    blocks = path_blocks
+    to_json = path_json
 
     def __repr__(self) -> str:
         return f"<SolutionPath over {self.over}: {len(self.stretches)} stretches>"

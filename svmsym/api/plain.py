@@ -10,7 +10,7 @@ from typing import Any
 from svmsym.algebra.budget import time_limit
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import to_sympy
-from svmsym.api.derivation import Derivation, SymbolicProblem
+from svmsym.api.derivation import Derivation
 from svmsym.api.options import DataOptions
 from svmsym.api.report import Report
 from svmsym.compile.instance import Instance
@@ -26,8 +26,7 @@ from svmsym.kkt_cases.gram import gram_of
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, statement_of, system_of
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node
-from svmsym.render.derivation import sections_json
-from svmsym.render.document import Block, Document, Heading, Paragraph, section_blocks
+from svmsym.render.document import Block, Paragraph
 from svmsym.render.plain import analysis_json, analysis_parts, headed
 
 
@@ -44,10 +43,6 @@ def derive_plain(primal: Problem) -> Derivation:
 
 class PlainDerivation(Derivation):
     """The derivation, followed by the KKT cases at the default values of the givens."""
-
-    @property
-    def dual_problem(self) -> Problem:
-        return self.derived.duality.dual_problem
 
     def analyse(self, instance: Instance) -> Analysis:
         """Raises `BeyondLimitsError` for a problem that is too large, or not polynomial."""
@@ -80,14 +75,12 @@ class PlainDerivation(Derivation):
         other.analysis = self.analysis_at(self.instance(data, options))
         return other
 
-    def document(self) -> Document:
-        title = Heading(self.problem.title or "Derivation of the dual", level=1)
-        ending = headed(parts_of(self.analysis), len(self.sections) + 1)
-        return [title, *section_blocks(self.sections), *ending]
+    def blocks(self) -> Iterable[Block]:
+        return [*super().blocks(), *headed(parts_of(self.analysis), len(self.sections) + 1)]
 
     def to_json(self) -> dict[str, Any]:
-        report = sections_json(self.problem, self.dual_problem, self.sections)
-        return report | ({} if isinstance(self.analysis, str) else analysis_json(self.analysis))
+        cases = {} if isinstance(self.analysis, str) else analysis_json(self.analysis)
+        return super().to_json() | cases
 
 
 def parts_of(analysis: Analysis | str) -> dict[str, Iterable[Block]]:
@@ -122,10 +115,6 @@ class NonconvexDerivation(PlainDerivation):
     @cached_property
     def sections(self) -> tuple[Section, ...]:
         return dual_sections(self._gram, self.dual_problem, str(self._refusal))
-
-    @cached_property
-    def dual(self) -> SymbolicProblem:
-        return self._symbolic(self.dual_problem)
 
     @cached_property
     def lagrangian(self) -> Sympy:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from svmsym.api.derivation import Derivation
@@ -18,7 +18,7 @@ from svmsym.kernels.kernel import make_kernel
 from svmsym.kkt_cases.analysis import Analysis
 from svmsym.kkt_cases.results import with_exact_optimum
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Document, Formulas, Heading
+from svmsym.render.document import Block, Formulas, Heading
 from svmsym.render.plain import analysis_json, conclusion, headed
 from svmsym.solving.solution import Result, Status
 
@@ -40,8 +40,7 @@ def solve_plain(
         analysis = derivation.analysis_at(result.instance)
     if isinstance(analysis, Analysis):
         result = with_exact_optimum(result, analysis, derivation.dual_problem, tol)
-    values = {field.name: getattr(result, field.name) for field in fields(result)}
-    return PlainSolution(**values, derivation=derivation, analysis=analysis)
+    return PlainSolution(**vars(result), derivation=derivation, analysis=analysis)
 
 
 def _by_cases(analysis: Analysis | str, instance: Instance) -> Result:
@@ -69,11 +68,10 @@ class PlainSolution(Solution):
 
     analysis: Analysis | str
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         analysis, parts = self.analysis, parts_of(self.analysis)
         if isinstance(analysis, str) or analysis.best is None or not self.succeeded:
-            return [*super().document(), *headed({"KKT cases": parts["KKT cases"]})]
-        assert isinstance(self.derivation, PlainDerivation)
+            return [*super().blocks(), *headed({"KKT cases": parts["KKT cases"]})]
         shown = {
             "A duality gap" if analysis.gap else "Optimal": parts.pop("Optimum"),
             "Dual problem": [Formulas(problem_formulas(self.derivation.dual_problem))],

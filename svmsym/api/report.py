@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from svmsym.arguments import checked
-from svmsym.render.document import Document, brief
+from svmsym.render.document import Block, Document, brief
 from svmsym.render.html import render_html
 from svmsym.render.latex import render_latex
 from svmsym.render.markdown import render_markdown
@@ -19,10 +20,13 @@ Detail = Literal["brief", "full"]
 
 class Report(ABC):
     @abstractmethod
-    def document(self) -> Document: ...
+    def blocks(self) -> Iterable[Block]: ...
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
+
+    def document(self) -> Document:
+        return list(self.blocks())
 
     @checked
     def render(
@@ -66,7 +70,7 @@ class _Brief(Report):
     def __init__(self, report: Report) -> None:
         self._report = report
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         return brief(self._report.document())
 
     def to_json(self) -> dict[str, Any]:

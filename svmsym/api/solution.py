@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from svmsym.api.report import Report
 from svmsym.data.strings import counts
 from svmsym.models.model import TrainedModel
 from svmsym.models.solved import model_of, predictor_of
-from svmsym.render.document import Document
+from svmsym.render.document import Block
 from svmsym.render.solution import solution_blocks, solution_json
 from svmsym.solving.discriminant import Discriminant, discriminant
 from svmsym.solving.solution import Result
@@ -48,8 +48,8 @@ class Solution(Result, Report):
         # Multiplying out a solution in floats may cancel too many digits to be worth showing.
         return found if found and found.check.passed else None
 
-    def document(self) -> Document:
-        return list(solution_blocks(self, self.discriminant))
+    def blocks(self) -> Iterable[Block]:
+        return solution_blocks(self, self.discriminant)
 
     def to_json(self) -> dict[str, Any]:
         return solution_json(self)

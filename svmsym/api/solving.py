@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import Unpack
 
 from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.solution import Solution
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
-from svmsym.language.library import ProblemLike
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
@@ -20,7 +18,7 @@ from svmsym.solving.solution import Result
 
 @checked
 def solve(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike = None,
     *,
     solver: str = "auto",
@@ -57,7 +55,4 @@ def solution_of(
         from svmsym.api.plain_solving import solve_plain
 
         return solve_plain(derivation, by_rules, data, how.tol, options)
-    result = by_rules()
-    return Solution(
-        **{f.name: getattr(result, f.name) for f in fields(result)}, derivation=derivation
-    )
+    return Solution(**vars(by_rules()), derivation=derivation)

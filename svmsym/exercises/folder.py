@@ -12,7 +12,7 @@ from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.exercises.sheet import BLANK, Exercise, json_lines
 from svmsym.files import replacing
-from svmsym.render.document import Document, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph
 from svmsym.wording import option
 
 SHEETS, SOLUTIONS = "sheets", "solutions"
@@ -27,7 +27,7 @@ class _WithFiles(Report):
         flags = (f"--{name} {value}" for name, value in {**options, "answer": answer}.items())
         self._command = " ".join(["svmsym check", *flags])
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         text = f'In {self._answer}, replace each "{BLANK}" with a number, such as "3/4". Then run'
         ending = (Paragraph((part,)) for part in (text, self._command))
         return [*self._exercise.document(), Heading("Your answer"), *ending]

@@ -42,7 +42,7 @@ class KKTExercise(Exercise):
     def tasks(self) -> tuple[Question, ...]:
         assert isinstance(self.optimum, PlainSolution)
         parts = {title: tuple(part) for title, part in parts_of(self.optimum.analysis).items()}
-        dual = problem_formulas(self.optimum.derivation.derived.duality.dual_problem)
+        dual = problem_formulas(self.optimum.derivation.dual_problem)
         return (
             Question(
                 "The conditions",

@@ -126,7 +126,7 @@ class MarginExercise(Exercise):
         return node if self.optimum.kernel.is_linear else kernelised(node, notation)
 
     def _dual(self) -> Question:
-        dual = problem_formulas(self.optimum.derivation.derived.duality.dual_problem)
+        dual = problem_formulas(self.optimum.derivation.dual_problem)
         lines = tuple(Formula(self._in_kernel_form(f.node), f.label, f.indices) for f in dual)
         head = "dot" if self.optimum.kernel.is_linear else "K"
         factors = [Y, Name("y", ("j",)), syntax.apply(head, POINT, Name("x", ("j",)))]

@@ -18,7 +18,7 @@ from svmsym.data.answers import AnswerLike
 from svmsym.exercises.request import Specification
 from svmsym.explain.steps import Prose, prose
 from svmsym.render.arrays import named_json
-from svmsym.render.document import Block, Document, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph
 
 BLANK = "?"
 
@@ -76,13 +76,12 @@ class Exercise(Report):
         found = self.optimum
         return check_answer(found.derivation, found.instance.written, answer, kernel=found.kernel)
 
-    def document(self) -> Document:
-        questions = (
-            Paragraph(prose(f"({number}) {{}}", task.text))
-            for number, task in enumerate(self.tasks, start=1)
-        )
-        title = Heading(f"Exercise {self.number}: {self.topic}", level=1)
-        return [title, *self.statement(), Heading("Tasks"), *questions]
+    def blocks(self) -> Iterable[Block]:
+        yield Heading(f"Exercise {self.number}: {self.topic}", level=1)
+        yield from self.statement()
+        yield Heading("Tasks")
+        for number, task in enumerate(self.tasks, start=1):
+            yield Paragraph(prose(f"({number}) {{}}", task.text))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -97,14 +96,12 @@ class Exercise(Report):
         return f"<Exercise {self.number}: {self.topic}>"
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class WorkedSolution(Report):
-    def __init__(self, exercise: Exercise) -> None:
-        self.exercise = exercise
+    exercise: Exercise
 
-    def document(self) -> Document:
-        return list(self._blocks(self.exercise))
-
-    def _blocks(self, exercise: Exercise) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Block]:
+        exercise = self.exercise
         yield Heading(f"Solution {exercise.number}: {exercise.topic}", level=1)
         yield from exercise.statement()
         for number, task in enumerate(exercise.tasks, start=1):

@@ -12,7 +12,7 @@ import numpy as np
 
 from numeric.arrays import Floats
 from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, ParameterKeywords
 from svmsym.api.report import Report
@@ -29,14 +29,13 @@ from svmsym.data.spelling import listed
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel, make_kernel
-from svmsym.language.library import ProblemLike
 from svmsym.language.source import suggestion
 from svmsym.language.writer import write
 from svmsym.lessons.traces.methods import METHODS
 from svmsym.lessons.traces.running import EXACT_UNKNOWNS, MOST_STEPS, STEPS, run_method
 from svmsym.lessons.traces.trace import is_close, shortfall
 from svmsym.models.solved import model_of
-from svmsym.render.document import Block, Document, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Paragraph, Table
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.attempt import SPECTRUM_POINTS, is_indefinite
@@ -105,7 +104,7 @@ class KernelComparison:
 
 @checked
 def compare(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike = None,
     *,
     solvers: Sequence[str] = (),
@@ -293,7 +292,7 @@ class Comparison(Report):
         reached = ("optimal", "stationary")
         return all(any(e.status in reached for e in compared.runs) for compared in self.by_kernel)
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         blocks: list[Block] = [Heading("Solvers compared", level=1)]
         blocks += setting_blocks(self.instance, make_kernel("linear"))
         for compared in self.by_kernel:

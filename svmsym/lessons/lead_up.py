@@ -1,7 +1,5 @@
 """What the lead-up's lessons share: limits, and reports of plain figures."""
 
-from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import Any
@@ -18,7 +16,6 @@ from svmsym.language.source import Source
 from svmsym.language.syntax import Node
 from svmsym.render.arrays import number_json
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Document
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
@@ -42,12 +39,6 @@ def require_small(instance: Instance, most: int) -> None:
 
 class FigureReport(Report):
     """A dataclass whose JSON is its fields."""
-
-    @abstractmethod
-    def blocks(self) -> Iterator[Block]: ...
-
-    def document(self) -> Document:
-        return list(self.blocks())
 
     def to_json(self) -> dict[str, Any]:
         return dict(_plain(self))

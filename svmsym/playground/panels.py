@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -21,7 +21,6 @@ from svmsym.playground.state import State
 from svmsym.render.arrays import entry_node
 from svmsym.render.document import (
     Block,
-    Document,
     Formulas,
     Heading,
     Paragraph,
@@ -78,7 +77,7 @@ class Handout(Report):
         general = self.solution.derivation.document()
         return without_hints(self.explicit.document()[len(general) + 1 :])
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         return [
             *self.solution.derivation.document(),
             Heading("The dual for these points"),

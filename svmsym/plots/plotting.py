@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Unpack, runtime_checkable
 
-from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.options import DataOptions, Keywords, Parameter
 from svmsym.api.solution import Solution
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
-from svmsym.language.library import ProblemLike
 from svmsym.lessons.traces.trace import Trace
 from svmsym.plots.canvas import Picture
 from svmsym.plots.duality import duality_picture
@@ -81,7 +79,7 @@ def plot_estimator(estimator: FittedEstimator, X: Any, y: Any = None) -> Picture
 
 @checked
 def plot_grid(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike,
     vary: Mapping[str, Sequence[Parameter]] | None = None,
     **options: Unpack[Keywords],

@@ -1,19 +1,11 @@
-"""A derivation as a document, and as JSON."""
+"""A derivation as JSON."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from svmsym.explain.lecture import Derived
 from svmsym.explain.steps import Check, Formula, Prose, Section
 from svmsym.language.problem import Problem
 from svmsym.language.writer import write_problem
 from svmsym.render.dialects import Latex, Unicode
-from svmsym.render.document import Block, Heading, section_blocks
-
-
-def derivation_blocks(derived: Derived) -> Iterator[Block]:
-    yield Heading(derived.duality.primal.title or "Derivation of the dual", level=1)
-    yield from section_blocks(derived.sections)
 
 
 def prose_text(text: Prose) -> str:
@@ -32,10 +24,6 @@ def _formula_json(formula: Formula) -> dict[str, Any]:
         "for_all": list(formula.indices),
         "note": prose_text(formula.note),
     }
-
-
-def derivation_json(derived: Derived) -> dict[str, Any]:
-    return sections_json(derived.duality.primal, derived.duality.dual_problem, derived.sections)
 
 
 def sections_json(primal: Problem, dual: Problem, sections: tuple[Section, ...]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from svmsym.errors import InputError
 from svmsym.models.classes import USUAL_AND_NOVEL
 from svmsym.models.model import TrainedModel, model_in
 from svmsym.models.model_file import load_model
-from svmsym.render.document import Block, Document, Paragraph
+from svmsym.render.document import Block, Paragraph
 from svmsym.training.scores import Score, confusion_of, errors_of
 
 MOST_UNSEEN = 1000
@@ -47,9 +47,6 @@ class Predictions(Report):
         labels = map(_on_one_line, self.labels.tolist())
         columns = (map(repr, column) for column in self.values.T.tolist()) if with_values else ()
         return "".join("\t".join(row) + "\n" for row in zip(labels, *columns, strict=True))
-
-    def document(self) -> Document:
-        return list(self.blocks())
 
     def blocks(self) -> Iterator[Block]:
         yield Paragraph((" ".join(self.notes),))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -28,7 +28,7 @@ from svmsym.models.kernel import KernelChoice
 from svmsym.models.learner import learner_of
 from svmsym.models.model import TrainedModel
 from svmsym.models.progress import Monitor
-from svmsym.render.document import Block, Document, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph
 from svmsym.solving.options import require_tolerance
 from svmsym.training.prediction import Predictions, novelty_note, predictions
 from svmsym.training.reading import read_examples
@@ -67,13 +67,9 @@ class Training(Report):
         """The model on its own training data."""
         return predictions(self.model, self.table)
 
-    def document(self) -> Document:
-        return [
-            Heading(self.title, 1),
-            Heading("Data"),
-            Paragraph((" ".join(self.notes),)),
-            *self.model_blocks(),
-        ]
+    def blocks(self) -> Iterable[Block]:
+        yield from (Heading(self.title, 1), Heading("Data"), Paragraph((" ".join(self.notes),)))
+        yield from self.model_blocks()
 
     def model_blocks(self) -> Iterator[Block]:
         model = self.model

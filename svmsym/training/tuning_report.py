@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from numeric.arrays import Floats
 from svmsym.api.report import Report
 from svmsym.data.spelling import counted
 from svmsym.models.model import TrainedModel
-from svmsym.render.document import Block, Document, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Paragraph, Table
 from svmsym.render.heat_map import heat_map, tick
 from svmsym.training.prediction import Predictions
 from svmsym.training.training import Training
@@ -73,14 +73,14 @@ class Tuning(Report):
         taken = {name for other in self.kernels for name in other}
         return {**kernel, **{f"given {n}" if n in taken else n: v for n, v in setting.items()}}
 
-    def document(self) -> Document:
-        blocks: list[Block] = [Heading(f"Tuning: {self.refit.title}", 1), Heading("Data")]
-        blocks += [Paragraph((" ".join(self.refit.notes),)), Heading("Cross-validation")]
-        blocks += [Paragraph((" ".join(self.notes),)), *self._heat_maps(), *self._failures()]
-        blocks += [Heading("The best settings"), *self._ranking(), *self.refit.model_blocks()]
+    def blocks(self) -> Iterable[Block]:
+        yield Heading(f"Tuning: {self.refit.title}", 1)
+        yield from (Heading("Data"), Paragraph((" ".join(self.refit.notes),)))
+        yield from (Heading("Cross-validation"), Paragraph((" ".join(self.notes),)))
+        yield from (*self._heat_maps(), *self._failures())
+        yield from (Heading("The best settings"), *self._ranking(), *self.refit.model_blocks())
         if self.test:
-            blocks += [Heading("On the test data"), *self.test.blocks()]
-        return blocks
+            yield from (Heading("On the test data"), *self.test.blocks())
 
     def _text(self, score: float, digits: int = 0) -> str:
         if self.measure == "accuracy":

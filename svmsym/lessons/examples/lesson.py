@@ -30,7 +30,7 @@ from svmsym.lessons.examples.stepping import TraceCase
 from svmsym.lessons.examples.units import NeuronCase
 from svmsym.lessons.examples.verdicts import DIFFERS, MATCH, OTHER_OPTIMUM, Finding, Printed, judge
 from svmsym.lessons.examples.voting import VoteCase
-from svmsym.render.document import Block, Document, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Paragraph, Table
 
 KINDS: dict[Any, type[ExampleCase]] = {
     kind.__struct_config__.tag: kind
@@ -101,20 +101,17 @@ class Lesson(Report):
         """Whether every difference is explained."""
         return not self.tally[DIFFERS]
 
-    def document(self) -> Document:
-        blocks: list[Block] = [Heading(self.example.title, level=1)]
-        blocks += _paragraphs(f"Source: {self.example.source}.\n\n{self.example.about}")
+    def blocks(self) -> Iterable[Block]:
+        yield Heading(self.example.title, level=1)
+        yield from _paragraphs(f"Source: {self.example.source}.\n\n{self.example.about}")
         shown: tuple[Block, ...] = ()
         for part in self.parts:
-            blocks += [Heading(part.case.name), *_paragraphs(part.case.about)]
-            blocks += part.outcome.data if part.outcome.data != shown else ()
-            blocks += [*part.outcome.blocks, *findings_blocks(part.findings)]
+            yield from (Heading(part.case.name), *_paragraphs(part.case.about))
+            yield from part.outcome.data if part.outcome.data != shown else ()
+            yield from (*part.outcome.blocks, *findings_blocks(part.findings))
             shown = part.outcome.data
-        return [
-            *blocks,
-            Heading("Summary"),
-            Paragraph(prose("Verdicts: {}.", tally_text(self.tally))),
-        ]
+        yield Heading("Summary")
+        yield Paragraph(prose("Verdicts: {}.", tally_text(self.tally)))
 
     def to_json(self) -> dict[str, Any]:
         cases = [
@@ -141,7 +138,7 @@ class Summary(Report):
         self.lessons = tuple(lessons)
         self.succeeded = all(lesson.succeeded for lesson in self.lessons)
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         total = sum((lesson.tally for lesson in self.lessons), Counter[str]())
         rows = tuple((lesson.name, *_counts(lesson.tally)) for lesson in self.lessons)
         return [
@@ -165,7 +162,7 @@ class Catalogue(Report):
     def __init__(self) -> None:
         self.titles = {name: read_example(path).title for name, path in built_in_examples().items()}
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         return [Table(("", ""), tuple(self.titles.items()))]
 
     def to_json(self) -> dict[str, Any]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
 
 from numeric.arithmetic import rationals
 from numeric.arrays import Numbers
-from svmsym.api.derivation import Derivation
-from svmsym.api.deriving import derive
+from svmsym.api.deriving import Derivable, derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Keywords, Parameter
 from svmsym.api.report import Report
@@ -20,14 +19,13 @@ from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
 from svmsym.duality.kernel_form import kernelised
 from svmsym.explain.steps import Check, Formula, problem_formulas, prose
-from svmsym.language.library import ProblemLike
 from svmsym.language.writer import write
 from svmsym.lessons.traces.blocks import Narrator, ending_text, step_json
 from svmsym.lessons.traces.methods import METHODS
 from svmsym.lessons.traces.pair_update import PairUpdate, pair_update
 from svmsym.lessons.traces.running import STEPS, Run, TraceStep, method_named, run_method
 from svmsym.render.derivation import check_json
-from svmsym.render.document import Block, Document, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
@@ -45,7 +43,7 @@ BY_MULTIPLIERS = (
 
 @checked
 def trace(
-    problem: ProblemLike | Derivation,
+    problem: Derivable,
     data: DataLike = None,
     *,
     solver: str = "smo",
@@ -151,7 +149,7 @@ class Trace(Report):
     def succeeded(self) -> bool:
         return self.solution.succeeded and self.status == self.solution.status
 
-    def document(self) -> Document:
+    def blocks(self) -> Iterable[Block]:
         _, *answer = self.solution.document()
         setting = list(setting_blocks(self.solution.instance, self.solution.kernel))
         title = f"{METHODS[self.run.solver].title}, step by step"
