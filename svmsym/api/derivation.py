@@ -18,7 +18,7 @@ from svmsym.explain.conclusions import kkt_conditions
 from svmsym.explain.lecture import Derived
 from svmsym.explain.steps import Section
 from svmsym.language.problem import Problem
-from svmsym.language.syntax import Node, relate
+from svmsym.language.syntax import Node
 from svmsym.language.writer import write_problem
 from svmsym.render.derivation import sections_json
 from svmsym.render.document import Block, Heading, section_blocks
@@ -133,6 +133,6 @@ class Derivation(Report):
         return to_sympy(node, self.derived.duality.notation.index_sets)
 
     def _symbolic(self, problem: Problem) -> SymbolicProblem:
-        links = (relate(link.left, link.relation, link.right) for link in problem.constraints)
+        links = (link.node for link in problem.constraints)
         objective, constraints = self._sympy(problem.objective), tuple(map(self._sympy, links))
         return SymbolicProblem(problem.sense, objective, constraints, write_problem(problem))

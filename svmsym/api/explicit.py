@@ -40,7 +40,7 @@ class Explicit(Report):
     ) -> None:
         self.derivation, self._number = derivation, number
         instance, kernel = prepared(functions, data, options)
-        count = Layout(functions.duality.dual.unknowns, instance.sizes).size
+        count = functions.layout(instance.sizes).size
         self._abridged = abridge and count > ABRIDGED_ABOVE
         self._dual = ExplicitDual(functions, instance, kernel, self._abridged)
 
@@ -111,7 +111,7 @@ class Lambdified:
             for place, unknown in enumerate(duality.dual.unknowns)
             for indices in [duality.notation.indices_of(unknown)]
         ]
-        layout = Layout(duality.dual.unknowns, values)
+        layout = functions.layout(values)
         self.shapes = layout.shapes
         self.objective = DualFunction(Compiled(function, name="objective"), layout, values)
         self.gradient = DualFunction(slopes, layout, values)

@@ -19,14 +19,14 @@ from svmsym.data.reading import DataLike
 from svmsym.duality.refusals import NotConvexError, StuckError
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.lecture import Derived, derive_checked, require_confirmed
-from svmsym.explain.steps import Section, prose
+from svmsym.explain.steps import Section
 from svmsym.kkt_cases.analysis import Analysis, analyse_convex, analyse_nonconvex, has_closed_form
 from svmsym.kkt_cases.explanation import dual_sections
 from svmsym.kkt_cases.gram import gram_of
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, statement_of, system_of
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Node
-from svmsym.render.document import Block, Paragraph
+from svmsym.render.document import Block, paragraph
 from svmsym.render.plain import analysis_json, analysis_parts, headed
 
 
@@ -85,7 +85,7 @@ class PlainDerivation(Derivation):
 
 def parts_of(analysis: Analysis | str) -> dict[str, Iterable[Block]]:
     if isinstance(analysis, str):
-        return {"KKT cases": [Paragraph(prose("These are not worked out, as {}.", analysis))]}
+        return {"KKT cases": [paragraph("These are not worked out, as {}.", analysis)]}
     return analysis_parts(analysis)
 
 

@@ -16,6 +16,7 @@ from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.dense import DensePlan
 from svmsym.compile.forms.form import Form, UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
+from svmsym.compile.layout import Layout
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.duality.slacks import best_slack
@@ -76,6 +77,10 @@ class Functions:
         ]
         formulas += self.model[:1] if self.model else ()
         return self.dense.is_quadratic and all(map(_has_no_roots, formulas))
+
+    def layout(self, sizes: Values) -> Layout:
+        """Of the dual's unknowns."""
+        return Layout(self.duality.dual.unknowns, sizes)
 
     def recover(self, values: Values) -> dict[str, Any]:
         """From the givens, a dual solution and its prices: every multiplier and unknown too."""

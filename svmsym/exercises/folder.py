@@ -12,7 +12,7 @@ from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.exercises.sheet import BLANK, Exercise, json_lines
 from svmsym.files import replacing
-from svmsym.render.document import Block, Heading, Paragraph
+from svmsym.render.document import Block, Heading, paragraph
 from svmsym.wording import option
 
 SHEETS, SOLUTIONS = "sheets", "solutions"
@@ -29,7 +29,7 @@ class _WithFiles(Report):
 
     def blocks(self) -> Iterable[Block]:
         text = f'In {self._answer}, replace each "{BLANK}" with a number, such as "3/4". Then run'
-        ending = (Paragraph((part,)) for part in (text, self._command))
+        ending = (paragraph(part) for part in (text, self._command))
         return [*self._exercise.document(), Heading("Your answer"), *ending]
 
     def to_json(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from svmsym.api.plain_solving import PlainSolution
 from svmsym.exercises.sheet import Exercise, Question
 from svmsym.explain.steps import Formula, listed, problem_formulas, prose
 from svmsym.language.syntax import Name
-from svmsym.render.document import Block, Formulas, Paragraph
+from svmsym.render.document import Block, Formulas, display, paragraph
 from svmsym.render.numbers import number_node
 
 NO_GAP = "At the optimal multipliers its value is {}, which is the primal's optimum."
@@ -29,14 +29,12 @@ class KKTExercise(Exercise):
         names = listed(map(Name, self.optimum.multipliers))
         subject = "multipliers are" if self.request.points > 1 else "multiplier is"
         order = ", in the order of the constraints" * (self.request.points > 1)
-        yield Paragraph(
-            prose("The objective is called f. The {} called {}{}.", subject, names, order)
-        )
+        yield paragraph("The objective is called f. The {} called {}{}.", subject, names, order)
 
     def _by_rule(self, rule: str) -> Formulas:
         steps = (step for section in self.optimum.derivation.sections for step in section.steps)
         lines: list[Formula] = [f for step in steps if step.rule == rule for f in step.formulas]
-        return Formulas(tuple(lines))
+        return display(*lines)
 
     @cached_property
     def tasks(self) -> tuple[Question, ...]:
@@ -63,10 +61,10 @@ class KKTExercise(Exercise):
                 "The dual",
                 prose("Derive the dual problem, and show that there is no duality gap."),
                 (
-                    Paragraph(prose("Solve stationarity for the unknowns, and put them into L.")),
+                    paragraph("Solve stationarity for the unknowns, and put them into L."),
                     self._by_rule("quadratic"),
                     Formulas(dual),
-                    Paragraph(prose(NO_GAP, number_node(self.exact["objective"].item()))),
+                    paragraph(NO_GAP, number_node(self.exact["objective"].item())),
                 ),
             ),
             Question(

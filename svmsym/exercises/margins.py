@@ -14,7 +14,6 @@ import sympy
 from numeric.arrays import Numbers
 from svmsym.algebra.concrete import SYMBOLS
 from svmsym.compile.instance import as_fractions
-from svmsym.duality.kernel_form import kernelised
 from svmsym.exercises.request import DEGREE
 from svmsym.exercises.sheet import Exercise, Question, json_lines
 from svmsym.explain.steps import Formula, Prose, listed, problem_formulas, prose
@@ -23,8 +22,8 @@ from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.language.writer import write
 from svmsym.lessons.examples.case import points_table
 from svmsym.render.arrays import combination, entry_node, equals, number_json, times
-from svmsym.render.document import Block, Formulas, Paragraph, Table
-from svmsym.render.kernels import kernel_equation, shown, with_decimal
+from svmsym.render.document import Block, Formulas, Paragraph, Table, display, paragraph
+from svmsym.render.kernels import dual_display, kernel_equation, shown, with_decimal
 from svmsym.render.numbers import number_node, number_text
 
 KERNEL = {"degree": DEGREE, "gamma": 1, "coef0": 1}
@@ -86,7 +85,7 @@ class MarginExercise(Exercise):
 
     def statement(self) -> Iterator[Block]:
         kernel = self.optimum.kernel
-        yield Paragraph(prose("Here are {} points with their labels.", str(self.request.points)))
+        yield paragraph("Here are {} points with their labels.", str(self.request.points))
         yield from points_table(self.optimum.instance)
         setting: Prose = ()
         if "C" in self.data:
@@ -96,16 +95,18 @@ class MarginExercise(Exercise):
             same = relate(images, "==", syntax.apply("K", X, Z))
             text = ", where {} is a feature map of the kernel {}, so that {}"
             setting = prose(text, Name("phi"), kernel_equation(kernel), same)
-        yield Paragraph(prose("A classifier is trained on them by this problem{}:", setting))
+        yield paragraph("A classifier is trained on them by this problem{}:", setting)
         primal = problem_formulas(self.optimum.instance.problem)
-        yield Formulas(tuple(replace(f, node=self._in_feature_space(f.node)) for f in primal))
+        yield display(*(replace(f, node=self._in_feature_space(f.node)) for f in primal))
         decision = self._in_feature_space(syntax.add([syntax.apply("dot", W, X), B]))
         constraints = self.optimum.derivation.derived.duality.stated.constraints
         multipliers = [Name(c.multiplier.name, ("i",)) for c in constraints]
-        yield Paragraph(prose(
-            "Its decision function is {}. Call the multipliers {}{}.", relate(F, "==", decision),
-            listed(multipliers), ", in the order of the constraints" * (len(multipliers) > 1),
-        ))  # fmt: skip
+        yield paragraph(
+            "Its decision function is {}. Call the multipliers {}{}.",
+            relate(F, "==", decision),
+            listed(multipliers),
+            ", in the order of the constraints" * (len(multipliers) > 1),
+        )
 
     def _in_feature_space(self, node: Node) -> Node:
         """Under a kernel, w meets the image φ(x) of each point, and not the point itself."""
@@ -121,21 +122,15 @@ class MarginExercise(Exercise):
         steps = (self._dual, self._choice, self._multipliers, self._model, self._proof, self._probe)
         return tuple(step() for step in steps)
 
-    def _in_kernel_form(self, node: Node) -> Node:
-        notation = self.optimum.derivation.derived.duality.notation
-        return node if self.optimum.kernel.is_linear else kernelised(node, notation)
-
     def _dual(self) -> Question:
-        dual = problem_formulas(self.optimum.derivation.dual_problem)
-        lines = tuple(Formula(self._in_kernel_form(f.node), f.label, f.indices) for f in dual)
         head = "dot" if self.optimum.kernel.is_linear else "K"
         factors = [Y, Name("y", ("j",)), syntax.apply(head, POINT, Name("x", ("j",)))]
         entry = relate(Name("Q", ("i", "j")), "==", syntax.multiply(factors))
         numbers = [str(place + 1) for place in range(len(self.Q))]
         rows = tuple((i, *map(number_text, row)) for i, row in zip(numbers, self.Q, strict=True))
         working = (
-            Formulas(lines),
-            Paragraph(prose("For these points, {} is", entry)),
+            dual_display(self.optimum.derivation.derived.duality, self.optimum.kernel),
+            paragraph("For these points, {} is", entry),
             Table(("i \\ j", *numbers), rows),
         )
         question = prose("Write down the dual problem, and compute the matrix {}.", entry)
@@ -161,7 +156,7 @@ class MarginExercise(Exercise):
         ]
         others = prose("For the others, complementarity gives {}. ", listed(facts)) if facts else ()
         text = "The points {} lie on the margin. {}So far this is a guess, which (5) proves."
-        working = Paragraph(prose(text, _points(free), others))
+        working = paragraph(text, _points(free), others)
         return Question("The support vectors", question, (working,))
 
     def _multipliers(self) -> Question:
@@ -185,9 +180,9 @@ class MarginExercise(Exercise):
         )  # fmt: skip
         working = (
             Paragraph(text),
-            Formulas((*equations, equation(y, 0, 0, "equality"))),
-            Paragraph(prose("Its one solution gives")),
-            Formulas((Formula(_is(Name("alpha"), alpha)), Formula(_is(B, self.exact["b"])))),
+            display(*equations, equation(y, 0, 0, "equality")),
+            paragraph("Its one solution gives"),
+            display(_is(Name("alpha"), alpha), _is(B, self.exact["b"])),
         )
         question = prose("Find the multipliers {} and the bias {}, as fractions.", ALPHA, B)
         return Question("The multipliers", question, working)
@@ -221,7 +216,7 @@ class MarginExercise(Exercise):
         return Question(
             "The classifier",
             prose("Find {} and the width of the margin.", wanted),
-            (Formulas(tuple(map(Formula, [first, *lines]))), Formulas(figures)),
+            (display(first, *lines), Formulas(figures)),
         )
 
     def _proof(self) -> Question:
@@ -241,7 +236,7 @@ class MarginExercise(Exercise):
         )
         working: tuple[Block, ...] = (
             Table((Name("i"), *columns, "role"), rows),
-            Paragraph(prose(text, number_node(self.exact["objective"].item()))),
+            paragraph(text, number_node(self.exact["objective"].item())),
             *found.checks,
         )
         question = "Prove your solution optimal by the KKT conditions, and give the optimal value."

@@ -16,9 +16,9 @@ from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.data.answers import AnswerLike
 from svmsym.exercises.request import Specification
-from svmsym.explain.steps import Prose, prose
+from svmsym.explain.steps import Prose
 from svmsym.render.arrays import named_json
-from svmsym.render.document import Block, Heading, Paragraph
+from svmsym.render.document import Block, Heading, paragraph
 
 BLANK = "?"
 
@@ -81,7 +81,7 @@ class Exercise(Report):
         yield from self.statement()
         yield Heading("Tasks")
         for number, task in enumerate(self.tasks, start=1):
-            yield Paragraph(prose(f"({number}) {{}}", task.text))
+            yield paragraph(f"({number}) {{}}", task.text)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -108,7 +108,7 @@ class WorkedSolution(Report):
             yield Heading(f"({number}) {task.title}")
             yield from task.working
         # The seed gives the solutions away, so no sheet has it.
-        yield Paragraph(prose(f"This is exercise {exercise.number} of the seed {exercise.seed}."))
+        yield paragraph(f"This is exercise {exercise.number} of the seed {exercise.seed}.")
 
     def to_json(self) -> dict[str, Any]:
         exercise = self.exercise

@@ -8,7 +8,6 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
-from svmsym.compile.layout import Layout
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.grading.optimal_face import confirmed
 from svmsym.grading.violations import Violation, violations
@@ -58,7 +57,7 @@ def grade_answer(
     functions: Functions, instance: Instance, kernel: Kernel, claims: Mapping[str, StatedValue]
 ) -> Grade:
     duality = functions.duality
-    if (size := Layout(duality.dual.unknowns, instance.sizes).size) > MOST_MULTIPLIERS:
+    if (size := functions.layout(instance.sizes).size) > MOST_MULTIPLIERS:
         raise UnsupportedError(
             f"this dual has {size:,} multipliers, and answers are checked up to {MOST_MULTIPLIERS}"
         )

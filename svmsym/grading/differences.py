@@ -19,7 +19,7 @@ from svmsym.grading.matching import Match, unshared
 from svmsym.grading.reading import DOMAIN, constraint_on
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
-from svmsym.language.syntax import Name, Node, relate
+from svmsym.language.syntax import Name, Node
 
 
 def differences(
@@ -101,8 +101,7 @@ def _distance(first: Constraint, second: Constraint) -> int:
 
 
 def _shown(constraint: Constraint, notation: Notation) -> Node:
-    link, _ = written_condition(constraint, notation)
-    return relate(link.left, link.relation, link.right)
+    return written_condition(constraint, notation)[0].node
 
 
 def _source(origin: Symbol, duality: Duality | None) -> Prose:
@@ -127,9 +126,7 @@ def _source(origin: Symbol, duality: Duality | None) -> Prose:
     link = next((r.written for r in duality.program.constraints if r.multiplier == origin), None)
     if link is None:
         return prose("it is a bound on a multiplier")
-    text = prose(
-        "the multiplier of {} is never negative", relate(link.left, link.relation, link.right)
-    )
+    text = prose("the multiplier of {} is never negative", link.node)
     if origin in duality.dual.unknowns:
         return text
     given_by = next((c.origin for c in duality.untidy.equalities if origin in c.expr.symbols), None)

@@ -27,7 +27,7 @@ from svmsym.grading.samples import SEED, SIMPLE, extreme_instances, numbers_in, 
 from svmsym.kernels.kernel import make_kernel
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, WrittenConstraint
-from svmsym.language.syntax import Apply, Node, Number, relate
+from svmsym.language.syntax import Apply, Node, Number
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
 
@@ -174,7 +174,7 @@ def untested(claimed: Problem, derived: Problem, trials: OptimaCompared) -> Iter
             terms = [t for t in terms if not abs(concrete.values([t], x).item()) >= least]
             links = [link for link in links if not concrete.violation(link, x) >= -ACTIVE]
         yield from terms
-        yield from (relate(link.left, link.relation, link.right) for link in links)
+        yield from (link.node for link in links)
     yield from (syntax.number(n) for n in sorted(numbers[0] - numbers[1]) if n > SIMPLE)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from svmsym.language import cones
-from svmsym.language.syntax import Node, subtract
+from svmsym.language.syntax import Node, Relation, relate, subtract
 
 Role = Literal["size", "given", "unknown", "multiplier", "dual multiplier"]
 """A multiplier belongs to a constraint of the primal, and a dual multiplier to one of the dual."""
@@ -77,6 +77,10 @@ class WrittenConstraint:
     @property
     def is_equality(self) -> bool:
         return self.cone == cones.ZERO
+
+    @property
+    def node(self) -> Relation:
+        return relate(self.left, self.relation, self.right)
 
     @property
     def room(self) -> Node:

@@ -12,7 +12,7 @@ from svmsym.explain.steps import Formula, prose
 from svmsym.language.numbers import parse_number
 from svmsym.language.syntax import relate
 from svmsym.lessons.lead_up import FigureReport, typeset
-from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
+from svmsym.render.document import Block, Formulas, Heading, Table, paragraph
 from svmsym.render.numbers import number_node, number_text
 
 SMALLEST = Fraction(1, 10**12)
@@ -31,12 +31,11 @@ class PacBound(FigureReport):
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("PAC sample bounds", level=1)
-        text = (
+        yield paragraph(
             "With probability at least 1 − δ, this many independent samples keep the true error "
             f"within ε of the training error, for ε = {number_text(self.epsilon)} and δ = "
             f"{number_text(self.delta)}. A consistent learner has no training error."
         )
-        yield Paragraph((text,))
         rows = (
             ("consistent", "(ln|H| + ln(1/δ))/ε", self.consistent),
             ("any", "(ln|H| + ln(1/δ))/(2ε²)", self.agnostic),
@@ -86,12 +85,11 @@ class RiskBound(FigureReport):
         yield from self.statement()
 
     def statement(self) -> Iterator[Block]:
-        setting = (
+        yield paragraph(
             f"For N = {self.samples:,} samples, VC dimension h = {self.vc_dimension:,} and δ = "
             f"{number_text(self.delta)}, with probability 1 − δ the true risk exceeds the "
             "empirical risk by at most the confidence term."
         )
-        yield Paragraph((setting,))
         term = typeset("sqrt((h*(log(2*N/h) + 1) + log(4/delta))/N)")
         note = prose("at h = 2N") if self.vc_dimension > 2 * self.samples else ()
         lines = (
@@ -101,7 +99,7 @@ class RiskBound(FigureReport):
         )
         yield Formulas(lines)
         if self.bound >= 1:
-            yield Paragraph(("No risk exceeds 1, so the bound says nothing here.",))
+            yield paragraph("No risk exceeds 1, so the bound says nothing here.")
 
 
 @checked

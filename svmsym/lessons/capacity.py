@@ -15,12 +15,11 @@ from svmsym.compile.binding import instantiate
 from svmsym.data.reading import DataLike
 from svmsym.data.spelling import counted
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.explain.steps import Formula, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.lessons.bounds import RiskBound, risk_bound
 from svmsym.lessons.lead_up import CLASSIFIER, FigureReport, optimum, require_small
-from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Table, display, paragraph
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import number_text
 from svmsym.solving.attempt import is_indefinite
@@ -61,13 +60,12 @@ class RadiusMargin(FigureReport):
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("The radius-margin bound", level=1)
-        yield Formulas((Formula(kernel_equation(self.kernel)),))
-        text = (
+        yield display(kernel_equation(self.kernel))
+        yield paragraph(
             "The dual of the least enclosing ball gives the radius R, and that of the hard margin "
             "gives ρ = 1/‖w‖. Round R²/ρ² up, or take the dimension of the space if that is less. "
             "Hyperplanes with this margin in this ball have a VC dimension of at most 1 more."
         )
-        yield Paragraph((text,))
         figures = {
             "R²": self.squared_radius,
             "R": self.radius,
@@ -78,11 +76,9 @@ class RadiusMargin(FigureReport):
         }
         yield Table(("", ""), tuple((name, number_text(v)) for name, v in figures.items()))
         yield from self.risk.statement()
-        yield Paragraph(
-            prose(
-                "That bound is for a class that was fixed before the data were seen. Here R and ρ "
-                "come from the data, so it is a guide and not a guarantee."
-            )
+        yield paragraph(
+            "That bound is for a class that was fixed before the data were seen. Here R and ρ "
+            "come from the data, so it is a guide and not a guarantee."
         )
 
 
@@ -124,20 +120,19 @@ class Shattering(FigureReport):
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Shattered" if self.is_shattered else "Not shattered", level=1)
-        yield Formulas((Formula(kernel_equation(self.kernel)),))
+        yield display(kernel_equation(self.kernel))
         arithmetic = "exact arithmetic" if self.is_exact else "long floats, for want of rationals"
-        text = (
+        yield paragraph(
             f"Hyperplanes give {self.separable:,} of the {2**self.points:,} labellings of these "
             f"points, which have {counted(self.dimension, 'coordinate')}. The hard-margin problem "
             f"decided each, in {arithmetic}."
         )
-        yield Paragraph((text,))
         if self.is_shattered:
-            yield Paragraph(prose(f"So the VC dimension is at least {self.points}."))
+            yield paragraph(f"So the VC dimension is at least {self.points}.")
             return
         listed = self.inseparable[:LISTED_LABELLINGS]
         among = ", among others," * (len(listed) < len(self.inseparable))
-        yield Paragraph(prose(f"These labellings{among} and their opposites cannot be had:"))
+        yield paragraph(f"These labellings{among} and their opposites cannot be had:")
         header = tuple(f"y{k + 1}" for k in range(self.points))
         yield Table(header, tuple(tuple(map(number_text, labels)) for labels in listed))
 

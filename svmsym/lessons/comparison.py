@@ -19,7 +19,6 @@ from svmsym.api.report import Report
 from svmsym.arguments import checked
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
-from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
 from svmsym.data import DataTable, Encoding
 from svmsym.data.givens import load_instance
@@ -27,7 +26,6 @@ from svmsym.data.options import ReadOptions
 from svmsym.data.reading import Data, DataLike
 from svmsym.data.spelling import listed
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel, make_kernel
 from svmsym.language.source import suggestion
 from svmsym.language.writer import write
@@ -35,7 +33,7 @@ from svmsym.lessons.traces.methods import METHODS
 from svmsym.lessons.traces.running import EXACT_UNKNOWNS, MOST_STEPS, STEPS, run_method
 from svmsym.lessons.traces.trace import is_close, shortfall
 from svmsym.models.solved import model_of
-from svmsym.render.document import Block, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Table, paragraph
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.attempt import SPECTRUM_POINTS, is_indefinite
@@ -133,7 +131,7 @@ def compare(
     table = None if test is None else _test_table(instance, test, asked.reading.header)
     each = (replace(asked, kernel=kernel, reading=ReadOptions()) for kernel in kernels)
     fitted = [prepared(derivation.functions, instance.written, own)[1] for own in each]
-    size = Layout(derivation.functions.duality.dual.unknowns, instance.sizes).size
+    size = derivation.functions.layout(instance.sizes).size
     chosen = dict.fromkeys(solvers or USUAL + SMALL * (size <= EXACT_UNKNOWNS))
     by_kernel = (_Runner(derivation, instance, kernel, tol, table).run(chosen) for kernel in fitted)
     return Comparison(instance, tuple(by_kernel), table is not None)
@@ -161,7 +159,7 @@ class _Runner:
     ) -> None:
         self.derivation, self.functions = derivation, derivation.functions
         self.instance, self.kernel, self.tol, self.test = instance, kernel, tol, test
-        self.layout = Layout(self.functions.duality.dual.unknowns, instance.sizes)
+        self.layout = self.functions.layout(instance.sizes)
         self.results: list[Result] = []
         self.points: dict[str, Floats] = {}
 
@@ -255,7 +253,7 @@ class _Runner:
 
 
 def spectrum_of(functions: Functions, instance: Instance, kernel: Kernel) -> Spectrum | None:
-    size = Layout(functions.duality.dual.unknowns, instance.sizes).size
+    size = functions.layout(instance.sizes).size
     plan = functions.dense
     if not plan.is_quadratic or not 0 < size <= SPECTRUM_POINTS:
         return None
@@ -297,14 +295,14 @@ class Comparison(Report):
         blocks += setting_blocks(self.instance, make_kernel("linear"))
         for compared in self.by_kernel:
             blocks += self._kernel_blocks(compared)
-        return [*blocks, Paragraph(prose(LEGEND))]
+        return [*blocks, paragraph(LEGEND)]
 
     def _kernel_blocks(self, compared: KernelComparison) -> Iterator[Block]:
         yield Heading(f"Kernel: {compared.kernel.name}")
         spectrum = compared.spectrum or (
             f"Only a quadratic dual of up to {SPECTRUM_POINTS:,} unknowns gets a condition number."
         )
-        yield Paragraph(prose("{}. {}", kernel_equation(compared.kernel), str(spectrum)))
+        yield paragraph("{}. {}", kernel_equation(compared.kernel), str(spectrum))
         formats = {
             "steps": ",", "seconds": ".3f", "objective": ".7g", "gap": ".0e", "difference": ".0e"
         }  # fmt: skip
@@ -317,9 +315,7 @@ class Comparison(Report):
             for e in compared.runs
         )
         yield Table(tuple(header), tuple(rows))
-        yield from (
-            Paragraph(prose("{}: {}", e.solver, e.reason)) for e in compared.runs if e.reason
-        )
+        yield from (paragraph("{}: {}", e.solver, e.reason) for e in compared.runs if e.reason)
 
     def to_json(self) -> dict[str, Any]:
         def kernel_json(compared: KernelComparison) -> dict[str, Any]:

@@ -15,8 +15,7 @@ from svmsym.arguments import checked
 from svmsym.compile.instance import dense
 from svmsym.data.reading import DataLike
 from svmsym.errors import InputError
-from svmsym.explain.steps import Check, Formula, prose
-from svmsym.language.syntax import Name
+from svmsym.explain.steps import Check
 from svmsym.lessons.lead_up import (
     MAX_CELLS,
     FigureReport,
@@ -26,8 +25,8 @@ from svmsym.lessons.lead_up import (
     require_small,
     typeset,
 )
-from svmsym.render.arrays import equals
-from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
+from svmsym.render.arrays import equations
+from svmsym.render.document import Block, Heading, Table, display, labelled, paragraph
 from svmsym.render.numbers import number_text
 from svmsym.solving.options import DEFAULT_TOLERANCE
 
@@ -59,23 +58,16 @@ class GradientDescent(FigureReport):
             "tell how far it has to go. The dual's optimum can, and is {}."
         )
         primal = typeset("dot(w, w)/2 + C*sum[i](max(0, 1 - y[i]*(dot(w, x[i]) + b)))")
-        yield Paragraph(prose(text, primal, number_text(self.C), number_text(self.optimum)))
+        yield paragraph(text, primal, number_text(self.C), number_text(self.optimum))
         excess = self.excess
-        yield Table(
-            ("epoch", "objective", "above the optimum"),
-            tuple(
-                (f"{e:,}", number_text(self.objectives[e - 1]), f"{max(excess[e - 1], 0):.3%}")
-                for e in landmarks(len(excess))
-            ),
+        rows = (
+            (f"{e:,}", number_text(self.objectives[e - 1]), f"{max(excess[e - 1], 0):.3%}")
+            for e in landmarks(len(excess))
         )
-        points = {"descent": (self.w, self.b), "from the dual": (self.optimal_w, self.optimal_b)}
-        yield Formulas(
-            tuple(
-                Formula(equals(Name(name), np.array(value), False), label * (name == "w"))
-                for label, point in points.items()
-                for name, value in zip("wb", point, strict=True)
-            )
-        )
+        yield Table(("epoch", "objective", "above the optimum"), tuple(rows))
+        descended = labelled("descent", equations({"w": self.w, "b": self.b}, False))
+        best = equations({"w": self.optimal_w, "b": self.optimal_b}, False)
+        yield display(*descended, *labelled("from the dual", best))
         yield Check("no objective lies below the dual's optimum", min(excess) >= -OPTIMUM_ERROR)
 
 

@@ -8,7 +8,7 @@ from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.explain.steps import Check
 from svmsym.lessons.lead_up import FigureReport
-from svmsym.render.document import Block, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Table, paragraph
 
 MAX_INPUTS = 6
 GATES = {"and": "0001", "or": "0111", "not": "10", "nand": "1110", "nor": "1000", "xor": "0110"}
@@ -51,7 +51,7 @@ class Gate(FigureReport):
             if self.hidden
             else "One unit gives this table."
         )
-        yield Paragraph((f"{rule} {plan}",))
+        yield paragraph(f"{rule} {plan}")
         units = [(f"h{k + 1}", unit, "x") for k, unit in enumerate(self.hidden)]
         units.append(("output", self.output, "h" if self.hidden else "x"))
         yield Table(

@@ -36,8 +36,8 @@ from svmsym.lessons.lead_up import (
     require_small,
     typeset,
 )
-from svmsym.render.arrays import equals
-from svmsym.render.document import Block, Formulas, Heading, Paragraph, Table
+from svmsym.render.arrays import equations
+from svmsym.render.document import Block, Heading, Paragraph, Table, display, paragraph
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import number_node, number_text
 from svmsym.solving.solvers.exact import EXACT_CELLS
@@ -76,12 +76,10 @@ class ThresholdUnit(FigureReport):
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Threshold unit", level=1)
-        yield Paragraph(prose("The output is 1 where net = ⟨w, x⟩ − θ is at least 0, and else 0."))
-        figures = {"w": self.weights, "theta": self.threshold}
-        lines = [Formula(equals(Name(name), np.array(v), True)) for name, v in figures.items()]
-        for label, value in (("separation point", self.separation_point), ("slope", self.slope)):
-            lines += [] if value is None else [Formula(number_node(value), label)]
-        yield Formulas(tuple(lines))
+        yield paragraph("The output is 1 where net = ⟨w, x⟩ − θ is at least 0, and else 0.")
+        figures = {"separation point": self.separation_point, "slope": self.slope}
+        lines = (Formula(number_node(v), label) for label, v in figures.items() if v is not None)
+        yield display(*equations({"w": self.weights, "theta": self.threshold}, True), *lines)
         rows = zip(range(1, len(self.net) + 1), self.net, self.output, self.error, strict=True)
         if cells := tuple(tuple(map(number_text, row)) for row in rows):
             yield Table(("point", "net", "output", "error"), cells)
@@ -167,25 +165,16 @@ class NeuronTraining(FigureReport):
         is_delta, name = self.least_squares is not None, "w" if self.kernel is None else "alpha"
         yield Heading("Adaline's delta rule" if is_delta else "The perceptron rule", level=1)
         if self.notes:
-            yield Paragraph((" ".join(self.notes),))
+            yield paragraph(" ".join(self.notes))
         yield Paragraph(self._rule())
         yield from self._trace(name)
         yield Heading("Result")
         arithmetic = "exact" if self.is_exact else "floating-point"
-        yield Paragraph(
-            prose(
-                f"{ENDINGS[self.status]} Points on the wrong side: {self.misclassified}. The "
-                f"arithmetic was {arithmetic}.",
-                f"{self.epochs:,}",
-            )
-        )
+        ending = ENDINGS[self.status].format(f"{self.epochs:,}")
+        wrong = f"Points on the wrong side: {self.misclassified}."
+        yield paragraph(f"{ending} {wrong} The arithmetic was {arithmetic}.")
         if self.status != "diverged":
-            figures = {name: self.weights, "theta": self.threshold}
-            yield Formulas(
-                tuple(
-                    Formula(equals(Name(n), np.array(v), self.is_exact)) for n, v in figures.items()
-                )
-            )
+            yield display(*equations({name: self.weights, "theta": self.threshold}, self.is_exact))
         rows = [(f"{e:,}", number_text(self.errors[e - 1], 5)) for e in landmarks(self.epochs)]
         rows += [("least possible", number_text(self.least_squares, 5))] if is_delta else []
         yield Table(("epoch", "mean squared error" if is_delta else "mistakes"), tuple(rows))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,23 +12,14 @@ from svmsym.api.derivation import Derivation
 from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
-from svmsym.duality.kernel_form import kernelised
-from svmsym.explain.steps import problem_formulas, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.lessons.comparison import OUTSIDE, compare
 from svmsym.lessons.examples.case import body, points_table
 from svmsym.playground.state import State
 from svmsym.render.arrays import entry_node
-from svmsym.render.document import (
-    Block,
-    Formulas,
-    Heading,
-    Paragraph,
-    Table,
-    without_hints,
-)
+from svmsym.render.document import Block, Heading, Table, paragraph, without_hints
 from svmsym.render.html import html_body
-from svmsym.render.kernels import kernel_equation
+from svmsym.render.kernels import dual_display, kernel_equation
 from svmsym.render.numbers import fraction_text, is_short, number_text
 from svmsym.render.solution import LISTED_POINTS
 
@@ -39,11 +30,9 @@ ROUND_OFF = 1e-9
 
 def dual_blocks(derivation: Derivation, kernel: Kernel) -> list[Block]:
     duality = derivation.derived.duality
-    lines = problem_formulas(duality.dual_problem)
-    if kernel.is_linear or duality.kernel_obstacle:
-        return [Formulas(lines)]
-    lines = tuple(replace(line, node=kernelised(line.node, duality.notation)) for line in lines)
-    return [Formulas(lines), Paragraph(prose("where {}", kernel_equation(kernel)))]
+    has_kernel = not (kernel.is_linear or duality.kernel_obstacle)
+    where = [paragraph("where {}", kernel_equation(kernel))] if has_kernel else []
+    return [dual_display(duality, kernel), *where]
 
 
 def derivation(state: State) -> dict[str, Any]:

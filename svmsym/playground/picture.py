@@ -20,7 +20,6 @@ from svmsym.api.solving import solve
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.errors import SvmsymError, UnsupportedError
-from svmsym.explain.steps import prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.lessons.comparison import spectrum_of
 from svmsym.lessons.traces.blocks import Narrator
@@ -31,7 +30,7 @@ from svmsym.playground.state import State, defaults_of
 from svmsym.plots.fitting import scene_of
 from svmsym.plots.scene import NEGLIGIBLE, Field, Scene
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Paragraph
+from svmsym.render.document import Block, paragraph
 from svmsym.render.html import html_body
 from svmsym.solving.solution import Contradiction, Result
 
@@ -149,11 +148,11 @@ def step(state: State) -> dict[str, Any]:
     instance, kernel, run = _traced(msgspec.json.encode(msgspec.structs.replace(state, step=0)))
     number = min(state.step, len(run.steps))
     current = run.steps[number - 1] if number else run.start
-    blocks: list[Block] = [Paragraph(prose("SMO starts from a feasible point near 0."))]
+    blocks: list[Block] = [paragraph("SMO starts from a feasible point near 0.")]
     if number:
         blocks = Narrator(run, 1).worked(current)
     if number == len(run.steps):
-        blocks.append(Paragraph(prose(ENDINGS[run.ending])))
+        blocks.append(paragraph(ENDINGS[run.ending]))
     owners = [index[:1] for _, index in run.problem.entries()]
 
     def points_of(places: Any) -> list[int]:

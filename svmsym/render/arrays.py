@@ -34,6 +34,10 @@ def equals(name: Node, value: Numbers, is_exact: bool) -> Relation:
 _NODES = np.frompyfunc(number_node, 1, 1)
 
 
+def equations(values: Mapping[str, Any], is_exact: bool) -> list[Relation]:
+    return [equals(Name(name), np.asarray(value), is_exact) for name, value in values.items()]
+
+
 def entry_node(name: str, index: Sequence[int]) -> Name:
     """People count from 1."""
     return Name(name, tuple(str(place + 1) for place in index))

@@ -1,10 +1,10 @@
 """A document is a list of blocks. Every report is built as one, and every format reads one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from svmsym.explain.steps import Check, Formula, Prose, Section
+from svmsym.explain.steps import Check, Formula, Prose, Section, prose
 from svmsym.language.syntax import Name, Node, Relation
 
 NUMERIC = re.compile(r"[-−]?[0-9][0-9.,/e+%−-]*")
@@ -56,6 +56,20 @@ class Table:
 
 Block = Heading | Paragraph | Formulas | Table | Check
 Document = Sequence[Block]
+
+
+def paragraph(text: str, *parts: str | Node | Prose) -> Paragraph:
+    """With parts, the text is a template as for `prose`. Without, it stands as it is."""
+    return Paragraph(prose(text, *parts) if parts else (text,))
+
+
+def display(*lines: Formula | Node) -> Formulas:
+    return Formulas(tuple(line if isinstance(line, Formula) else Formula(line) for line in lines))
+
+
+def labelled(label: str, nodes: Iterable[Node]) -> Iterator[Formula]:
+    """Lines that share one label, which stands beside the first."""
+    return (Formula(node, "" if place else label) for place, node in enumerate(nodes))
 
 
 def section_blocks(sections: Sequence[Section]) -> Iterator[Block]:

@@ -14,7 +14,7 @@ from svmsym.compile.explicit import ExplicitDual
 from svmsym.explain.steps import Formula, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
-from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph
+from svmsym.render.document import Block, Heading, Hint, display, labelled, paragraph
 from svmsym.render.formulas import ELLIPSIS, Polynomial
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import exact_text
@@ -39,34 +39,32 @@ def explicit_blocks(explicit: ExplicitDual, abridged: bool, number: int) -> Iter
     if not explicit.kernel.is_linear:
         reason = prose("{} and {}", reason, kernel_equation(explicit.kernel))
     precision = "exact" if explicit.is_exact else "rounded to 10 digits"
-    yield Paragraph(prose(f"{{}}. The coefficients are {precision}.", reason))
+    yield paragraph(f"{{}}. The coefficients are {precision}.", reason)
     sense = "maximize" if explicit.duality.program.sign > 0 else "minimize"
     if explicit.duality.squaring is not None:
-        yield Paragraph(prose("This is the dual of the squared problem, before the root is taken."))
+        yield paragraph("This is the dual of the squared problem, before the root is taken.")
     if not explicit.has_coefficients:
         relations = {kind: relation for relation, kind in RELATIONS.items()}
         links = [
             relate(from_sympy(c.lhs), relations[c.func], from_sympy(c.rhs))
             for c in explicit.constraints
         ]
-        yield Formulas((Formula(from_sympy(explicit.objective), sense), *_labelled(links)))
+        yield display(
+            Formula(from_sympy(explicit.objective), sense), *labelled("subject to", links)
+        )
         return
     raw, collected = _objectives(explicit, abridged)
     if raw.halved:
-        yield Paragraph(
-            prose(f"Written out, with all {explicit.count**2:,} terms of the double sum:")
-        )
-        yield Formulas((Formula(raw, sense),))
-        yield Paragraph(prose("With like terms collected:"))
-    yield Formulas((Formula(collected, sense), *_labelled(list(_constraints(explicit, abridged)))))
+        yield paragraph(f"Written out, with all {explicit.count**2:,} terms of the double sum:")
+        yield display(Formula(raw, sense))
+        yield paragraph("With like terms collected:")
+    yield display(
+        Formula(collected, sense), *labelled("subject to", _constraints(explicit, abridged))
+    )
     if abridged:
         yield Hint(
             prose("This is abridged. With {}, every term is written.", option("abridge", False))
         )
-
-
-def _labelled(constraints: list[Relation]) -> Iterator[Formula]:
-    return (Formula(node, "" if n else "subject to") for n, node in enumerate(constraints))
 
 
 def _linear(values: Numbers, spell: Spelling, abridged: bool) -> list[tuple[str, tuple[int, ...]]]:

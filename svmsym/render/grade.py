@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from svmsym.explain.steps import Formula, Prose, chain_formula, listed, prose
+from svmsym.explain.steps import Prose, listed, prose
 from svmsym.grading.answer import OBJECTIVE, Grade
 from svmsym.grading.violations import Violation
 from svmsym.language.syntax import Name, relate
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph, display
 from svmsym.render.no_optimum import witness_blocks, witness_json
 from svmsym.render.numbers import number_node
 
@@ -22,7 +22,7 @@ def grade_blocks(grade: Grade) -> Iterator[Block]:
     yield from witness_blocks(grade.result)
     for violation in grade.violations:
         yield Heading(f"{violation.condition.capitalize()} fails{_where(grade, violation)}")
-        yield Formulas((Formula(chain_formula([violation.constraint]).node),))
+        yield display(violation.constraint.node)
         yield Paragraph(_explanation(grade, violation))
 
 
@@ -99,7 +99,7 @@ def grade_json(grade: Grade) -> dict[str, Any]:
         "failures": [
             {
                 "condition": violation.condition,
-                "formula": prose_text((chain_formula([violation.constraint]).node,)),
+                "formula": prose_text((violation.constraint.node,)),
                 "index": [k + 1 for k in violation.index],
                 "point": violation.index[0] + 1 if _is_point(grade, violation) else None,
                 "also_at": [[k + 1 for k in index] for index in violation.others],

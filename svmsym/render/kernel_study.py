@@ -18,9 +18,9 @@ from svmsym.kernels.mercer import Counterexample
 from svmsym.kernels.profile import in_coordinates, tree_of
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, relate
-from svmsym.render.arrays import equals, named_json, number_json
+from svmsym.render.arrays import equals, equations, named_json, number_json
 from svmsym.render.derivation import check_json, prose_text
-from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph, Table
+from svmsym.render.document import Block, Heading, Hint, Paragraph, Table, display, paragraph
 from svmsym.render.kernels import (
     X,
     Z,
@@ -45,28 +45,28 @@ PRODUCT = syntax.apply("dot", syntax.apply("φ", X), syntax.apply("φ", Z))
 
 def study_blocks(study: Study) -> Iterator[Block]:
     yield Heading("Kernel", level=1)
-    yield Formulas((Formula(kernel_equation(study.kernel)),))
+    yield display(kernel_equation(study.kernel))
     if study.kernel.name == SPECTRUM:
         length = str(study.kernel.parameters["degree"])
-        yield Paragraph(prose("It counts how often each string of length {} occurs.", length))
+        yield paragraph("It counts how often each string of length {} occurs.", length)
     if names := study.kernel.open_parameters:
         verb = "stand for any positive numbers" if names[1:] else "stands for any positive number"
-        yield Paragraph(prose("Here {} {}.", listed(map(Name, names)), verb))
+        yield paragraph("Here {} {}.", listed(map(Name, names)), verb)
     if study.value is not None:
-        x, z = (equals(n, np.array(p), True) for n, p in zip((X, Z), study.at, strict=True))
-        yield Paragraph(prose("At {} and {}, {}.", x, z, with_decimal(K_XZ, study.value)))
+        x, z = equations(dict(zip("xz", study.at, strict=True)), True)
+        yield paragraph("At {} and {}, {}.", x, z, with_decimal(K_XZ, study.value))
     yield from _verdict(study)
     if study.feature_map is not None:
         count = len(study.feature_map.features)
         yield Heading("Feature map")
-        yield Paragraph(
-            prose(f"In dimension {study.dimension}, with {count} feature{'s' * (count != 1)}:")
+        yield paragraph(
+            f"In dimension {study.dimension}, with {count} feature{'s' * (count != 1)}:"
         )
         yield from _map(study, study.feature_map)
     elif study.series is not None:
         yield from _series(study, study.series)
     elif study.verdict == "kernel" and study.kernel.name != SPECTRUM:
-        yield Paragraph(prose("No finite feature map was found within the limits."))
+        yield paragraph("No finite feature map was found within the limits.")
     if study.proposed is not None:
         yield Heading("The proposed map")
         yield from _map(study, study.proposed)
@@ -82,18 +82,16 @@ def _verdict(study: Study) -> Iterator[Block]:
     elif mercer.proof:
         where = f"in dimension {mercer.dimension}" if mercer.dimension else "at which it is defined"
         yield Heading("A Mercer kernel")
-        yield Paragraph(prose(f"Its matrix is positive semidefinite on all points {where}:"))
+        yield paragraph(f"Its matrix is positive semidefinite on all points {where}:")
         yield from map(Paragraph, _steps(mercer.proof))
         if not all(fact.claim.is_kernel for fact in mercer.proof):
-            yield Paragraph(
-                prose(
-                    "A symmetric function is of negative type if its quadratic form is at most 0 "
-                    "whenever the coefficients sum to 0."
-                )
+            yield paragraph(
+                "A symmetric function is of negative type if its quadratic form is at most 0 "
+                "whenever the coefficients sum to 0."
             )
     else:
         yield Heading("Mercer's condition: unknown")
-        yield Paragraph(prose("The closure rules give no proof, and no counterexample was found."))
+        yield paragraph("The closure rules give no proof, and no counterexample was found.")
 
 
 def _steps(proof: Sequence[Fact]) -> Iterator[Prose]:
@@ -111,7 +109,7 @@ def _counterexample(found: Counterexample) -> Iterator[Block]:
     values = [relate(Name(name), "==", number_node(v)) for name, v in found.parameters.items()]
     opening = prose("With {}, the", listed(values)) if values else "The"
     fault = "has a negative quadratic form" if found.coefficients else "is not symmetric"
-    yield Paragraph(prose("{} kernel matrix of these points {}.", opening, fault))
+    yield paragraph("{} kernel matrix of these points {}.", opening, fault)
     columns: dict[str | Node, Iterable[str]] = {
         Name("x", ("i",)): (f"({', '.join(map(number_text, point))})" for point in found.points)
     }
@@ -122,9 +120,9 @@ def _counterexample(found: Counterexample) -> Iterator[Block]:
         points = (Name("x", (i,)) for i in "ij")
         body = syntax.multiply([*(Name("c", (i,)) for i in "ij"), syntax.apply("K", *points)])
         form = equals(syntax.Sum(("i", "j"), body), _plain(found.form), True)
-        yield Formulas((Formula(form),))
+        yield display(form)
     road = "interval" if isinstance(found.form or found.matrix[0, 1], arb) else "rational"
-    yield Paragraph(prose(f"No rounding error is to blame: this holds in {road} arithmetic."))
+    yield paragraph(f"No rounding error is to blame: this holds in {road} arithmetic.")
 
 
 def _plain(values: Any) -> Numbers:
@@ -155,7 +153,7 @@ def _map(study: Study, found: FeatureMap) -> Iterator[Block]:
         lines.append(Formula(shown(syntax.subtract(K_XZ, PRODUCT), found.difference), "in general"))
     yield _features(columns)
     if lines:
-        yield Formulas(tuple(lines))
+        yield display(*lines)
     yield _map_check(found)
 
 
@@ -166,15 +164,13 @@ def _map_check(found: FeatureMap) -> Check:
 
 def _series(study: Study, series: GaussianSeries) -> Iterator[Block]:
     yield Heading("Feature map")
-    yield Paragraph(
-        prose(
-            "The series of the exponential gives infinitely many features. On a line they are "
-            "those below; in more dimensions, all products of one for each coordinate."
-        )
+    yield paragraph(
+        "The series of the exponential gives infinitely many features. On a line they are "
+        "those below; in more dimensions, all products of one for each coordinate."
     )
     x, k = sympy.symbols("x k")
     general = series.feature(k, x).xreplace({sympy.factorial(k): sympy.Symbol("k!", positive=True)})
-    yield Formulas((Formula(shown(PHI_K, general), note=prose("k = 0, 1, 2, …")),))
+    yield display(Formula(shown(PHI_K, general), note=prose("k = 0, 1, 2, …")))
     yield _features({PHI_K: (series.feature(n, x) for n in range(LISTED_TERMS))}, first=0)
     if study.at and study.dimension == 1 and not study.kernel.open_parameters:
         sums = (series.partial_sum(n, *(point[0] for point in study.at)) for n in PARTIAL_SUMS)
@@ -193,9 +189,9 @@ def _trial(trial: Trial, substrings: Sequence[str]) -> Iterator[Block]:
         yield Table(("i", *some), tuple(tuple(map(str, (i, *row))) for i, row in rows))
     yield Heading("Kernel matrix")
     yield _matrix(trial.gram, {})
-    yield Paragraph(prose("It has {} negative eigenvalue.", "a" if trial.is_indefinite else "no"))
+    yield paragraph("It has {} negative eigenvalue.", "a" if trial.is_indefinite else "no")
     if (solution := trial.solution) is None:
-        yield Paragraph(prose("The problem was not solved: {}", trial.refusal))
+        yield paragraph("The problem was not solved: {}", trial.refusal)
         return
     yield Heading(f"{solution.instance.problem.title or 'The problem'}: {solution.status}")
     if solution.message:
@@ -205,9 +201,7 @@ def _trial(trial: Trial, substrings: Sequence[str]) -> Iterator[Block]:
     if solution.succeeded:
         values = {**solution.dual, **{n: v for n, v in solution.primal.items() if not v.ndim}}
         best = solution.exact or values
-        yield Formulas(
-            tuple(Formula(equals(Name(n), best[n], bool(solution.exact))) for n in values)
-        )
+        yield display(*equations({name: best[name] for name in values}, bool(solution.exact)))
     if trial.discriminant is not None:
         yield from discriminant_blocks(trial.discriminant)
 

@@ -1,17 +1,20 @@
 """A kernel as a formula, and a model as an explicit function."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import sympy
 
 from svmsym.algebra.scalars import Sympy
-from svmsym.explain.steps import Formula, listed, prose
+from svmsym.duality.kernel_form import kernelised
+from svmsym.duality.pipeline import Duality
+from svmsym.explain.steps import listed, problem_formulas, prose
 from svmsym.kernels.kernel import SPECTRUM, Kernel
 from svmsym.kernels.profile import tree_of
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Formulas, Heading, Paragraph, display
 from svmsym.render.numbers import SIGNIFICANT, number_node
 from svmsym.solving.discriminant import Discriminant
 
@@ -23,6 +26,14 @@ def kernel_equation(kernel: Kernel) -> Relation:
     if kernel.name == SPECTRUM:
         formula = syntax.apply("dot", syntax.apply("counts", X), syntax.apply("counts", Z))
     return relate(syntax.apply("K", X, Z), "==", formula)
+
+
+def dual_display(duality: Duality, kernel: Kernel) -> Formulas:
+    """The dual problem, with K(x, z) for its inner products if there is a kernel."""
+    lines = problem_formulas(duality.dual_problem)
+    if kernel.is_linear or duality.kernel_obstacle:
+        return Formulas(lines)
+    return display(*(replace(f, node=kernelised(f.node, duality.notation)) for f in lines))
 
 
 def shown(name: Node, value: Sympy) -> Relation:
@@ -43,7 +54,7 @@ def with_decimal(name: Node, value: Sympy) -> Relation:
 
 def discriminant_blocks(found: Discriminant) -> Iterator[Block]:
     yield Heading("The decision function, written out")
-    yield Formulas((Formula(shown(syntax.apply("f", X), found.function)),))
+    yield display(shown(syntax.apply("f", X), found.function))
     if found.roots is not None:
         roots = listed(with_decimal(X, root) for root in found.roots)
         if found.is_polynomial:

@@ -21,7 +21,7 @@ from svmsym.render.arrays import (
     tuple_node,
 )
 from svmsym.render.derivation import check_json
-from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph
+from svmsym.render.document import Block, Heading, Hint, display, labelled, paragraph
 from svmsym.render.numbers import is_short, number_node
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.path import Path, Stretch
@@ -35,24 +35,24 @@ def path_blocks(path: Path) -> Iterator[Block]:
     count = len(path.breakpoints)
     breaks = [number_node(value) for value in path.breakpoints[: LISTED_ENTRIES * 2]]
     if not count:
-        yield Paragraph(prose("There is no breakpoint."))
+        yield paragraph("There is no breakpoint.")
     elif count == len(breaks):
-        yield Paragraph(prose("The formulas change where {} is {}.", given, listed(breaks)))
+        yield paragraph("The formulas change where {} is {}.", given, listed(breaks))
     else:
-        yield Paragraph(prose("The formulas change at {} values of {}.", str(count), given))
+        yield paragraph("The formulas change at {} values of {}.", str(count), given)
     if not path.is_exact:
-        yield Paragraph(prose("The kernel's values are not rational, so these are decimals."))
+        yield paragraph("The kernel's values are not rational, so these are decimals.")
     elif not all(map(is_short, _numbers(path))):
         text = "Long fractions are rounded here; {} has them in full."
         yield Hint(prose(text, option("format", "json")))
     if path.stretches[0].start or path.stretches[-1].end != np.inf:
-        yield Paragraph(prose("For any other {}, the problem is unbounded.", given))
+        yield paragraph("For any other {}, the problem is unbounded.", given)
     for number, stretch in enumerate(path.stretches):
         before = path.stretches[number - 1] if number else None
         yield Heading(f"Stretch {number + 1}")
-        yield Formulas(tuple(_formulas(path, stretch, before)))
+        yield display(*_formulas(path, stretch, before))
         if moves := _role_changes(stretch, before):
-            yield Paragraph(prose("{}", moves))
+            yield paragraph("{}", moves)
     yield Heading("Checks")
     yield from path.checks
 
@@ -95,7 +95,7 @@ def _formulas(path: Path, stretch: Stretch, before: Stretch | None) -> Iterator[
     earlier = {**before.primal, **before.dual} if before else {}
     for label, group in (("dual", stretch.dual), ("primal", primal)):
         nodes = (n for name, c in group.items() for n in _array(path, name, c, earlier.get(name)))
-        yield from (Formula(node, "" if place else label) for place, node in enumerate(nodes))
+        yield from labelled(label, nodes)
     for interval in stretch.intervals:
         low, high = (
             c if c is None else _polynomial(path, c) for c in (interval.low, interval.high)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.explain.steps import Formula, Prose, prose
+from svmsym.explain.steps import Prose, prose
 from svmsym.grading.function_values import PointWitness
 from svmsym.grading.optimal_values import DataWitness
 from svmsym.grading.verdict import Verdict
-from svmsym.language.syntax import Name, relate
-from svmsym.render.arrays import equals
+from svmsym.render.arrays import equations
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Formulas, Heading, Paragraph, labelled, paragraph
 from svmsym.render.numbers import number_text
 
 TITLES = {"right": "The dual is right", "wrong": "The dual is wrong", "undecided": "Not confirmed"}
@@ -29,19 +28,17 @@ def verdict_blocks(verdict: Verdict) -> Iterator[Block]:
     if (witness := verdict.witness) is not None:
         yield Heading("Witness")
         multipliers = _without_round_off(witness.multipliers)
-        lines = (*_lines("data", witness.instance.written), *_lines("multipliers", multipliers))
-        yield Formulas(lines) if lines else Paragraph(prose("There is nothing to choose."))
+        lines = (
+            *labelled("data", equations(witness.instance.written, False)),
+            *labelled("multipliers", equations(multipliers, False)),
+        )
+        yield Formulas(lines) if lines else paragraph("There is nothing to choose.")
         yield Paragraph(_showing(witness))
 
 
 def _without_round_off(values: Mapping[str, Numbers]) -> dict[str, Numbers]:
     largest = max((np.abs(value).max() for value in values.values()), default=0) or 1
     return {name: np.round(v, DIGITS - int(np.log10(largest))) for name, v in values.items()}
-
-
-def _lines(label: str, values: Mapping[str, Numbers]) -> Iterator[Formula]:
-    for place, (name, value) in enumerate(values.items()):
-        yield Formula(equals(Name(name), value, False), "" if place else label)
 
 
 def _showing(witness: DataWitness | PointWitness) -> Prose:
@@ -60,7 +57,7 @@ def _showing(witness: DataWitness | PointWitness) -> Prose:
     if witness.broken is None:
         text = "Here your dual gives {}, but the dual function is {}. They differ by {}."
         return prose(text, claimed, derived, number_text(witness.gap, 3))
-    broken = relate(witness.broken.left, witness.broken.relation, witness.broken.right)
+    broken = witness.broken.node
     if witness.claimed is None:
         text = "Here the dual function is {}, but your dual rules the point out by {}."
         return prose(text, derived, broken)

@@ -22,7 +22,7 @@ from svmsym.errors import InputError
 from svmsym.models.classes import USUAL_AND_NOVEL
 from svmsym.models.model import TrainedModel, model_in
 from svmsym.models.model_file import load_model
-from svmsym.render.document import Block, Paragraph
+from svmsym.render.document import Block, paragraph
 from svmsym.training.scores import Score, confusion_of, errors_of
 
 MOST_UNSEEN = 1000
@@ -49,7 +49,7 @@ class Predictions(Report):
         return "".join("\t".join(row) + "\n" for row in zip(labels, *columns, strict=True))
 
     def blocks(self) -> Iterator[Block]:
-        yield Paragraph((" ".join(self.notes),))
+        yield paragraph(" ".join(self.notes))
         if self.score:
             yield from self.score.blocks()
 

@@ -10,7 +10,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from svmsym.data.spelling import exact, is_number, listed
 from svmsym.data.table import DataTable
-from svmsym.render.document import Block, Paragraph, Table
+from svmsym.render.document import Block, Table, paragraph
 
 LARGEST_MATRIX = 15
 """With more classes, the text gives each class a row of totals in place of the whole matrix."""
@@ -37,10 +37,10 @@ class Confusion:
 
     def blocks(self) -> Iterator[Block]:
         share = f"{self.accuracy:.2%} ({self.right:,} of {self.counts.sum():,})"
-        yield Paragraph((f"Accuracy: {share}.",))
+        yield paragraph(f"Accuracy: {share}.")
         if self.unseen:
             unseen = listed(self.unseen)
-            yield Paragraph((f"Labels that the model has no class for count as wrong: {unseen}.",))
+            yield paragraph(f"Labels that the model has no class for count as wrong: {unseen}.")
         header, table = ("label \\ predicted", *self.labels), self.counts
         if len(self.labels) > LARGEST_MATRIX:
             header = "label", "rows", "right", "predicted"
@@ -67,7 +67,7 @@ class Errors:
             f"Mean squared error: {squared:.6g} (its root: {squared**0.5:.6g}). "
             f"Mean absolute error: {self.mean_absolute_error:.6g}."
         )
-        yield Paragraph((text if self.r2 is None else f"{text} R²: {self.r2:.4f}.",))
+        yield paragraph(text if self.r2 is None else f"{text} R²: {self.r2:.4f}.")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -28,7 +28,7 @@ from svmsym.models.kernel import KernelChoice
 from svmsym.models.learner import learner_of
 from svmsym.models.model import TrainedModel
 from svmsym.models.progress import Monitor
-from svmsym.render.document import Block, Heading, Paragraph
+from svmsym.render.document import Block, Heading, paragraph
 from svmsym.solving.options import require_tolerance
 from svmsym.training.prediction import Predictions, novelty_note, predictions
 from svmsym.training.reading import read_examples
@@ -68,7 +68,7 @@ class Training(Report):
         return predictions(self.model, self.table)
 
     def blocks(self) -> Iterable[Block]:
-        yield from (Heading(self.title, 1), Heading("Data"), Paragraph((" ".join(self.notes),)))
+        yield from (Heading(self.title, 1), Heading("Data"), paragraph(" ".join(self.notes)))
         yield from self.model_blocks()
 
     def model_blocks(self) -> Iterator[Block]:
@@ -89,10 +89,10 @@ class Training(Report):
                 "The kernel is not known to be positive semidefinite, so the solution meets the "
                 "KKT conditions but a better one may exist."
             )
-        yield from (Heading("Model"), Paragraph((" ".join(sentences),)))
+        yield from (Heading("Model"), paragraph(" ".join(sentences)))
         yield Heading("On the training data")
         if model.rule == "novelty":
-            yield Paragraph((novelty_note(self.fitted.labels),))
+            yield paragraph(novelty_note(self.fitted.labels))
         if self.fitted.score:
             yield from self.fitted.score.blocks()
 

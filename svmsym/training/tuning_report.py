@@ -12,7 +12,7 @@ from numeric.arrays import Floats
 from svmsym.api.report import Report
 from svmsym.data.spelling import counted
 from svmsym.models.model import TrainedModel
-from svmsym.render.document import Block, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Table, paragraph
 from svmsym.render.heat_map import heat_map, tick
 from svmsym.training.prediction import Predictions
 from svmsym.training.training import Training
@@ -75,8 +75,8 @@ class Tuning(Report):
 
     def blocks(self) -> Iterable[Block]:
         yield Heading(f"Tuning: {self.refit.title}", 1)
-        yield from (Heading("Data"), Paragraph((" ".join(self.refit.notes),)))
-        yield from (Heading("Cross-validation"), Paragraph((" ".join(self.notes),)))
+        yield from (Heading("Data"), paragraph(" ".join(self.refit.notes)))
+        yield from (Heading("Cross-validation"), paragraph(" ".join(self.notes)))
         yield from (*self._heat_maps(), *self._failures())
         yield from (Heading("The best settings"), *self._ranking(), *self.refit.model_blocks())
         if self.test:
@@ -106,14 +106,14 @@ class Tuning(Report):
 
     def _heat_maps(self) -> Iterator[Block]:
         for family, places, rows, columns, texts in self.sheets():
-            yield Paragraph((family + (", with gamma across:" if columns[0] else ":"),))
+            yield paragraph(family + (", with gamma across:" if columns[0] else ":"))
             yield heat_map(rows, columns, texts, self.merits[:, places], self.merits)
 
     def _failures(self) -> Iterator[Block]:
         if self.failures:
             cell, reason = min(self.failures.items())
             count, first = counted(len(self.failures), "setting"), _written(self._parameters(cell))
-            yield Paragraph((f"{count} gave no model on some fold. With {first}, {reason}",))
+            yield paragraph(f"{count} gave no model on some fold. With {first}, {reason}")
 
     def _ranking(self) -> Iterator[Block]:
         cells = ranked_cells(self.means, self.measure)[:RANKED]
@@ -125,7 +125,7 @@ class Tuning(Report):
         )
         yield Table(("setting", self.measure + unit, "± over folds"), tuple(rows))
         if edges := self._edges():
-            yield Paragraph((f"Widen the grid: the best is at its edge in {' and '.join(edges)}.",))
+            yield paragraph(f"Widen the grid: the best is at its edge in {' and '.join(edges)}.")
 
     def _edges(self) -> list[str]:
         """The parameters whose best value is at an end of their range, and beats the others'."""

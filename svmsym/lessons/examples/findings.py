@@ -9,15 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.explain.steps import prose
-from svmsym.lessons.examples.verdicts import (
-    DIFFERS,
-    MATCH,
-    OTHER_OPTIMUM,
-    Finding,
-    is_number,
-)
-from svmsym.render.document import Block, Heading, Paragraph, Table
+from svmsym.lessons.examples.verdicts import DIFFERS, MATCH, OTHER_OPTIMUM, Finding, is_number
+from svmsym.render.document import Block, Heading, Table, paragraph
 from svmsym.render.numbers import number_text
 
 CELL = 18
@@ -97,7 +90,7 @@ def findings_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
     yield Table(("figure", "printed", "computed", "verdict"), rows)
     for remark, group in groupby(findings, _remark):
         if remark:
-            yield Paragraph(prose("{}: {}", ", ".join(finding.name for finding in group), remark))
+            yield paragraph("{}: {}", ", ".join(finding.name for finding in group), remark)
 
 
 def tally_text(tally: Counter[str]) -> str:

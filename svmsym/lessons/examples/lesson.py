@@ -14,7 +14,6 @@ from msgspec import convert
 from svmsym.api.report import Report
 from svmsym.arguments import checked
 from svmsym.errors import InputError
-from svmsym.explain.steps import prose
 from svmsym.lessons.examples.case import CaseResult, ExampleCase
 from svmsym.lessons.examples.findings import finding_json, findings_blocks, tally_text
 from svmsym.lessons.examples.mapping import KernelCase
@@ -30,7 +29,7 @@ from svmsym.lessons.examples.stepping import TraceCase
 from svmsym.lessons.examples.units import NeuronCase
 from svmsym.lessons.examples.verdicts import DIFFERS, MATCH, OTHER_OPTIMUM, Finding, Printed, judge
 from svmsym.lessons.examples.voting import VoteCase
-from svmsym.render.document import Block, Heading, Paragraph, Table
+from svmsym.render.document import Block, Heading, Table, paragraph
 
 KINDS: dict[Any, type[ExampleCase]] = {
     kind.__struct_config__.tag: kind
@@ -82,7 +81,7 @@ class ReplayedCase:
 
 def _paragraphs(text: str) -> Iterator[Block]:
     parts = (" ".join(part.split()) for part in text.split("\n\n"))
-    return (Paragraph(prose("{}", part)) for part in parts if part)
+    return (paragraph("{}", part) for part in parts if part)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,7 +110,7 @@ class Lesson(Report):
             yield from (*part.outcome.blocks, *findings_blocks(part.findings))
             shown = part.outcome.data
         yield Heading("Summary")
-        yield Paragraph(prose("Verdicts: {}.", tally_text(self.tally)))
+        yield paragraph("Verdicts: {}.", tally_text(self.tally))
 
     def to_json(self) -> dict[str, Any]:
         cases = [
@@ -144,7 +143,7 @@ class Summary(Report):
         return [
             Heading("Worked examples", level=1),
             Table(("example", "match", "other optimum", "explained", "unexplained"), rows),
-            Paragraph(prose("In all: {}.", tally_text(total))),
+            paragraph("In all: {}.", tally_text(total)),
         ]
 
     def to_json(self) -> dict[str, Any]:

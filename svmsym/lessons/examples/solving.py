@@ -12,12 +12,12 @@ from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.data import DataTable
 from svmsym.errors import InputError
-from svmsym.explain.steps import problem_formulas, prose
+from svmsym.explain.steps import problem_formulas
 from svmsym.language.library import load_problem
 from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.lessons.examples.solved import SolvedCase
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Formulas, Heading, paragraph
 from svmsym.solving.path import varied_given
 
 
@@ -61,7 +61,7 @@ class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
             return encoded
         header, *rows = csv.reader((self.table or "").strip().splitlines(), skipinitialspace=True)
         raw = numbered({name: list(cells) for name, *cells in zip(header, *rows, strict=False)})
-        return (*raw, Paragraph(prose("As numbers:")), *encoded)
+        return (*raw, paragraph("As numbers:"), *encoded)
 
 
 def _agree(solution: Solution, rival: Solution) -> bool | None:

@@ -12,12 +12,11 @@ from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
 from svmsym.data import DataTable
 from svmsym.errors import InputError
-from svmsym.explain.steps import prose
 from svmsym.lessons.examples.case import CaseResult, Posed, numbered
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import binary_subproblem, table_blocks
 from svmsym.models.classes import winners
-from svmsym.render.document import Block, Paragraph
+from svmsym.render.document import Block, paragraph
 
 MOST_CLASSES = 10
 RULES = {
@@ -43,7 +42,7 @@ class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
         legend = "; ".join(
             f"{letter} is {name}" for letter, name in zip(letters, names, strict=True)
         )
-        blocks: list[Block] = [Paragraph(prose("{} Here {}.", RULES[self.scheme], legend))]
+        blocks: list[Block] = [paragraph("{} Here {}.", RULES[self.scheme], legend)]
         columns = {
             letter: [f"{value:.3f}".replace("-", "−") for value in column]
             for letter, column in zip(letters, values.T, strict=True)
@@ -58,7 +57,7 @@ class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
         predicted = [classes[k] for k in places]
         correct = int(np.sum(np.array(predicted) == np.array(table.spelled_labels)))
         blocks += numbered({**columns, "winner": predicted})
-        blocks.append(Paragraph(prose(f"{correct} of the {len(predicted)} points are right.")))
+        blocks.append(paragraph(f"{correct} of the {len(predicted)} points are right."))
         known |= figures(predicted=predicted, correct=correct)
         return CaseResult(blocks, known, table_blocks(table))
 

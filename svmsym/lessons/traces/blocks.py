@@ -10,7 +10,7 @@ from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node
 from svmsym.lessons.traces.running import Run, TraceStep
 from svmsym.render.arrays import LISTED_ENTRIES, bounded, end_node, equals, number_json, tuple_node
-from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph, Table
+from svmsym.render.document import Block, Heading, Hint, Paragraph, Table, display
 from svmsym.render.numbers import number_text
 from svmsym.wording import option
 
@@ -42,7 +42,7 @@ class Narrator:
 
     def blocks(self) -> Iterator[Block]:
         yield Heading("Steps")
-        yield Formulas(tuple(self._state(self.run.start, "start")))
+        yield display(*self._state(self.run.start, "start"))
         for number, step in enumerate(self.run.steps[:WORKED_STEPS], start=1):
             yield Heading(f"Step {number}", level=3)
             yield from self.worked(step)
@@ -58,7 +58,7 @@ class Narrator:
 
     def worked(self, step: TraceStep) -> list[Block]:
         text, lines = self._told(step)
-        return [Paragraph(text), Formulas((*lines, *self._state(step, "now")))]
+        return [Paragraph(text), display(*lines, *self._state(step, "now"))]
 
     def _table(self) -> Iterator[Block]:
         steps = self.run.steps

@@ -94,7 +94,7 @@ def quadratic_of(
     functions = derivation.functions
     if not functions.dense.is_quadratic:
         raise UnsupportedError("only a linear or quadratic dual can be traced")
-    size = Layout(functions.duality.dual.unknowns, instance.sizes).size
+    size = functions.layout(instance.sizes).size
     if not 0 < size <= MOST_UNKNOWNS:
         raise UnsupportedError(
             f"this dual has {size:,} unknowns, and a trace takes from 1 to {MOST_UNKNOWNS}. "

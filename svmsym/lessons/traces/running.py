@@ -12,7 +12,6 @@ from flint import fmpq
 from numeric.arrays import Numbers
 from svmsym.api.derivation import Derivation
 from svmsym.compile.instance import Instance, as_fractions
-from svmsym.compile.layout import Layout
 from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
@@ -125,7 +124,7 @@ def _why_floats(derivation: Derivation, instance: Instance, kernel: Kernel) -> s
         return "the kernel's values are not rational"
     if not functions.is_rational:
         return "the dual's coefficients are not rational"
-    if Layout(functions.duality.dual.unknowns, instance.sizes).size > EXACT_UNKNOWNS:
+    if functions.layout(instance.sizes).size > EXACT_UNKNOWNS:
         return f"there are more than {EXACT_UNKNOWNS} multipliers"
     return ""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -17,15 +17,15 @@ from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
-from svmsym.duality.kernel_form import kernelised
-from svmsym.explain.steps import Check, Formula, problem_formulas, prose
+from svmsym.explain.steps import Check, problem_formulas
 from svmsym.language.writer import write
 from svmsym.lessons.traces.blocks import Narrator, ending_text, step_json
 from svmsym.lessons.traces.methods import METHODS
 from svmsym.lessons.traces.pair_update import PairUpdate, pair_update
 from svmsym.lessons.traces.running import STEPS, Run, TraceStep, method_named, run_method
 from svmsym.render.derivation import check_json
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Formulas, Heading, paragraph
+from svmsym.render.kernels import dual_display
 from svmsym.render.solution import setting_blocks
 from svmsym.solving.pipeline import solve_instance
 from svmsym.solving.solution import Result
@@ -159,7 +159,7 @@ class Trace(Report):
             *self._opening(),
             *Narrator(self.run, self.count_from).blocks(),
             Heading("The end of the trace"),
-            Paragraph(prose(ending_text(self.run))),
+            paragraph(ending_text(self.run)),
             self.arrival,
             *(block for block in answer if block not in setting),
         ]
@@ -170,20 +170,17 @@ class Trace(Report):
             duality = derivation.derived.duality
             squared = " W is that of the squared problem." * (duality.squaring is not None)
             text = "The steps are taken on the derived dual, whose objective is W.{} {}"
-            yield Paragraph(prose(text, squared, run.problem.note))
-            formulas = problem_formulas(duality.dual_problem)
-            yield Formulas(tuple(map(self._with_kernel, formulas)))
+            yield paragraph(text, squared, run.problem.note)
+            yield dual_display(duality, self.solution.kernel)
         else:
-            yield Paragraph(prose("With no constraints, the steps are taken on the objective f."))
+            yield paragraph("With no constraints, the steps are taken on the objective f.")
             yield Formulas(problem_formulas(derivation.problem))
         corrected = [BY_MULTIPLIERS] if any(step.kind == "price" for step in run.steps) else []
-        yield Paragraph(prose(" ".join([METHODS[run.solver].summary, *corrected])))
+        yield paragraph(" ".join([METHODS[run.solver].summary, *corrected]))
         numbers = f"decimals, as {run.why_inexact}" if run.why_inexact else "exact"
-        yield Paragraph(
-            prose(
-                f"The numbers are {numbers}. Slopes up to {run.tolerance:g} count as 0, and the "
-                f"limit is {run.max_steps:,} steps."
-            )
+        yield paragraph(
+            f"The numbers are {numbers}. Slopes up to {run.tolerance:g} count as 0, and the "
+            f"limit is {run.max_steps:,} steps."
         )
         if self.pair_update is not None:
             yield Heading("The pair update")
@@ -191,14 +188,9 @@ class Trace(Report):
                 "Two multipliers move so that the equality still holds. Along that line the dual "
                 "is a parabola, whose slope and curvature come from differentiating it."
             )
-            yield Paragraph(prose(text))
+            yield paragraph(text)
             yield Formulas(self.pair_update.formulas)
             yield self.pair_update.check
-
-    def _with_kernel(self, formula: Formula) -> Formula:
-        notation = self.solution.derivation.derived.duality.notation
-        is_linear = self.solution.kernel.is_linear
-        return formula if is_linear else replace(formula, node=kernelised(formula.node, notation))
 
     def to_json(self) -> dict[str, Any]:
         run = self.run
