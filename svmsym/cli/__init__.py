@@ -6,24 +6,14 @@ from itertools import chain
 
 import click
 
-from svmsym.cli.check import check
-from svmsym.cli.compare import compare
 from svmsym.cli.completion import complete_values
-from svmsym.cli.derive import derive
-from svmsym.cli.examples import examples
-from svmsym.cli.exercise import exercise
-from svmsym.cli.kernel import kernel
 from svmsym.cli.lead_up import bounds, neuron
 from svmsym.cli.options import as_flag
 from svmsym.cli.output import failures_as_statuses
-from svmsym.cli.path import path
-from svmsym.cli.playground import playground
 from svmsym.cli.plot import plot
-from svmsym.cli.predict import export, predict
-from svmsym.cli.problems import problems
-from svmsym.cli.solve import solve
-from svmsym.cli.train import train
-from svmsym.cli.tune import tune
+from svmsym.cli.solving import check, compare, derive, kernel, path, problems, solve
+from svmsym.cli.teaching import examples, exercise, playground
+from svmsym.cli.training import export, predict, train, tune
 from svmsym.wording import options_worded
 
 SECTIONS = {

@@ -67,6 +67,11 @@ def complain(message: str) -> None:
         click.echo(f"svmsym: {message}", err=True)
 
 
+def fail(message: str = "") -> NoReturn:
+    """End a command whose result is shown, but is not what was hoped for."""
+    _stop(1, message)
+
+
 @contextmanager
 def failures_as_statuses() -> Iterator[None]:
     """Turns the errors that are no fault of the program into a message and an exit status."""

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import svmsym
 from svmsym.cli.options import data_options, kernel_options, problem_option, settings
-from svmsym.cli.output import complain, require_place
+from svmsym.cli.output import fail, require_place
 from svmsym.plots.formats import picture_format
 
 if TYPE_CHECKING:
@@ -60,9 +61,8 @@ def plot(
     """
     picture_format(output)
     require_place(output, data, problem)
-    from svmsym.api.deriving import derive
 
-    derivation = derive(problem)
+    derivation = svmsym.derive(problem)
     kind = kind or ("model" if derivation.problem.indices else "duality")
     own = {name: value for name in SERVES if (value := options.pop(name)) not in (None, (), {})}
     if unused := [name for name in own if kind not in SERVES[name]]:
@@ -74,15 +74,13 @@ def plot(
         figure.headed(title)
     figure.save(output)
     if status:
-        complain(f"the picture shows no optimum: the status is {status}")
-        click.get_current_context().exit(1)
+        fail(f"the picture shows no optimum: the status is {status}")
 
 
 def _drawn(
     kind: str, derivation: Derivation, data: Any, own: dict[str, Any], options: Any
 ) -> tuple[Picture, str | None]:
     """The picture, and the status of a result that cannot be relied on."""
-    import svmsym
     from svmsym.api.options import DataOptions
     from svmsym.plots import fitting, lift, models
     from svmsym.plots.grids import OF_KERNEL

@@ -1,0 +1,212 @@
+"""The commands that derive, solve and check."""
+
+from __future__ import annotations
+
+from typing import Any, cast
+
+import click
+
+import svmsym
+from svmsym.cli.completion import TRACED_ONLY
+from svmsym.cli.options import (
+    data_options,
+    kernel_options,
+    kernel_parameters,
+    noting_idle_parameters,
+    output_options,
+    problem_option,
+    typed_flags,
+)
+from svmsym.cli.output import Output, complain, emit, fail
+from svmsym.files import read_text
+
+STEPPING = ("max_steps", "start", "working_set")
+
+
+@click.command()
+@click.argument("name", required=False)
+def problems(name: str | None) -> None:
+    """List the built-in problems, or print one to start from."""
+    from svmsym.language.library import built_in_problems, load_problem, problem_path
+
+    if name is not None:
+        emit(read_text(problem_path(name)))
+        return
+    names = list(built_in_problems())
+    width = max(map(len, names))
+    summaries = (load_problem(name).description.partition("\n")[0] for name in names)
+    emit("".join(f"{n:{width}}  {text}\n" for n, text in zip(names, summaries, strict=True)))
+
+
+@click.command()
+@problem_option
+@data_options
+@kernel_options("linear")
+@output_options("problem")
+def derive(problem: str, data: str | None, output: Output, **options: Any) -> None:
+    """Derive the dual step by step; with --data, write it out too.
+
+    The format `problem` prints the dual alone, as a problem file.
+    """
+    from svmsym.api.options import DataOptions, Keywords
+
+    derivation = svmsym.derive(problem)
+    needs_data = any(g.symbol.axes and g.default is None for g in derivation.problem.givens)
+    if output.format == "problem" or not (data or (options["given"] and not needs_data)):
+        if idle := typed_flags(options):
+            complain(f"this dual is symbolic; {idle[0]} acts on one written out for data")
+        output.show(derivation)
+        return
+    abridge = output.format != "json" and not output.goes_to_file
+    chosen = DataOptions.of(cast(Keywords, options))
+    output.show(derivation.with_data(data, chosen, abridge))
+
+
+@click.command()
+@problem_option
+@data_options
+@kernel_options("linear")
+@click.option(
+    "--solver", default="auto", metavar="NAME",
+    help="auto, exact, smo, polyak, mprgp or general [auto]. "
+    f"With --trace: smo, polyak, {', '.join(TRACED_ONLY)}.",
+)  # fmt: skip
+@click.option(
+    "--tol", type=float,
+    help="The relative duality gap to reach [1e-8]. With --trace, the slope that counts as 0.",
+)  # fmt: skip
+@click.option("--trace", is_flag=True, help="Show the solver's steps.")
+@click.option("--max-steps", type=int, metavar="N", help="Where a trace stops [1000].")
+@click.option("--start", metavar="A,B,...", help="The point from which a trace starts.")
+@click.option("--working-set", type=int, metavar="N", help="For chunking and osuna [4].")
+@output_options()
+def solve(output: Output, **options: Any) -> None:
+    """Solve the derived dual, recover the primal, and cross-check."""
+    stepping = {name: value for name in STEPPING if (value := options.pop(name)) is not None}
+    if options.pop("trace"):
+        solution: svmsym.Trace | svmsym.Solution = _traced(**stepping, **options)
+    elif stepping:
+        raise click.UsageError(f"--{next(iter(stepping)).replace('_', '-')} needs --trace")
+    elif options["solver"] in TRACED_ONLY:
+        raise click.UsageError(f"--solver {options['solver']} needs --trace")
+    else:
+        solution = _solved(**options)
+    output.show(solution)
+    if not solution.succeeded:
+        fail(f"no optimum to rely on: the status is {solution.status}")
+
+
+def _solved(tol: float | None, **options: Any) -> svmsym.Solution:
+    from svmsym.models.progress import Monitor
+    from svmsym.solving.options import DEFAULT_TOLERANCE
+
+    tol = DEFAULT_TOLERANCE if tol is None else tol
+    with Monitor(tol, verbose=False) as monitor:
+        return svmsym.solve(tol=tol, progress=monitor, **options)
+
+
+def _traced(solver: str, start: str = "", **options: Any) -> svmsym.Trace:
+
+    options |= {"solver": solver} if solver != "auto" else {}
+    return svmsym.trace(start=start.split(",") if start else None, **options)
+
+
+@click.command()
+@problem_option
+@click.option("--dual", metavar="FILE", help="A dual, as a problem file.")
+@click.option("--answer", metavar="FILE", help="A solution, as JSON that gives unknowns by name.")
+@data_options
+@kernel_options("linear")
+@output_options()
+def check(
+    problem: str,
+    dual: str | None,
+    answer: str | None,
+    data: str | None,
+    output: Output,
+    **options: Any,
+) -> None:
+    """Check a dual, or a solution, that was found by hand. Exits 0 if it is right, and 1 if not."""
+
+    if dual is not None and answer is None and data is None:
+        if idle := typed_flags(options):
+            complain(f"{idle[0]} has no effect on --dual, which is checked symbolically")
+        verdict: Any = svmsym.check_dual(problem, dual)
+    elif answer is not None and dual is None:
+        verdict = svmsym.check_answer(problem, data, answer, **options)
+    else:
+        raise click.UsageError("give either --dual, or --answer with the --data that it is for")
+    output.show(verdict)
+    if not verdict.passed:
+        fail()
+
+
+@click.command()
+@problem_option
+@data_options
+@kernel_options("linear")
+@click.option("--over", metavar="NAME", help="The given that varies [the first positive one].")
+@output_options()
+def path(output: Output, **options: Any) -> None:
+    """Give the exact solution as a function of C or another given."""
+
+    found = svmsym.path(**options)
+    output.show(found)
+    if not found.succeeded:
+        fail()
+
+
+@click.command()
+@problem_option
+@data_options
+@click.option("--test", metavar="FILE", help="Labelled data on which each model is scored.")
+@click.option(
+    "--kernel", "kernels", multiple=True, default=["linear"], metavar="KERNEL",
+    help="As for solve. May be repeated [linear].",
+)  # fmt: skip
+@kernel_parameters
+@noting_idle_parameters("kernels")
+@click.option(
+    "--solver", "solvers", multiple=True, metavar="NAME",
+    help="One of solve's, traced or not. May be repeated [polyak, smo, general].",
+)  # fmt: skip
+@click.option("--tol", type=float, default=1e-6, help="The relative duality gap to reach [1e-6].")
+@output_options()
+def compare(output: Output, **options: Any) -> None:
+    """Compare solvers by steps, time, gap and test score."""
+
+    comparison = svmsym.compare(**options)
+    output.show(comparison)
+    if not comparison.succeeded:
+        fail("no solver reached an optimum")
+
+
+# A formula may start with a minus.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("expression")
+@kernel_parameters
+@noting_idle_parameters("expression")
+@click.option("--dimension", type=int, metavar="N", help="The number of coordinates.")
+@click.option(
+    "--feature", "features", multiple=True, metavar="FORMULA",
+    help="One feature of a map to check, in x1, x2 and so on. Repeat it for each.",
+)  # fmt: skip
+@click.option("--at", nargs=2, metavar="X Z", help="Evaluate at two points, as in 2,3 4,-5.")
+@data_options
+@click.option(
+    "--problem", "-p", default="hard-margin", metavar="NAME|FILE",
+    help="What is solved on the data [hard-margin].",
+)  # fmt: skip
+@output_options()
+def kernel(at: tuple[str, str] | None, output: Output, **options: Any) -> None:
+    """Give a kernel's Mercer verdict and feature map.
+
+    EXPRESSION is linear, poly, rbf, sigmoid, mercer-sigmoid, spectrum, or a formula in x and z
+    such as "(dot(x, z) + 1)^2". With --data, its matrix and the decision function follow. Exits 1
+    if a proposed map is not shown to give the kernel, or the problem has no solution on the data.
+    """
+
+    study = svmsym.kernel(at=[point.split(",") for point in at or ()], **options)
+    output.show(study)
+    if not study.passed:
+        fail()

@@ -1,0 +1,98 @@
+"""The commands for a course: worked examples, exercises and the playground."""
+
+from typing import Any
+
+import click
+
+import svmsym
+from svmsym.cli.options import FORMATS, output_options
+from svmsym.cli.output import Output, emit, fail
+from svmsym.files import read_text
+
+
+@click.command()
+@click.argument("name", required=False, metavar="[NAME|FILE]")
+@click.option("--all", "everything", is_flag=True, help="Replay every example, and summarise.")
+@click.option("--source", is_flag=True, help="Print the example's file, to start your own from.")
+@output_options()
+def examples(name: str | None, everything: bool, source: bool, output: Output) -> None:
+    """List the textbook examples, or replay one step by step."""
+    from svmsym.lessons.examples.reading import built_in_examples, example_path
+
+    if (name is not None and everything) or (name is None and source):
+        raise click.UsageError("--all takes no name, and --source needs one")
+    if name is not None and source:
+        emit(read_text(example_path(name)), output.path)
+        return
+    from svmsym.lessons.examples.lesson import Catalogue, Summary, example
+
+    if name is None and not everything:
+        output.show(Catalogue())
+        return
+    report = Summary(map(example, built_in_examples())) if name is None else example(name)
+    output.show(report)
+    if not report.succeeded:
+        fail("a printed figure differs from the computed one, with no cause that explains it")
+
+
+@click.command()
+@click.argument("kind", default="hard-margin")
+@click.option("--seed", type=int, default=1, help="The same seed gives the same sheets [1].")
+@click.option("--count", "-n", type=int, default=1, help="How many different sheets [1].")
+@click.option("--dimension", type=int, metavar="D", help="From 1 to 3 [2; polynomial: 1].")
+@click.option(
+    "--points", "--constraints", type=int, metavar="N",
+    help="How many points, or for kkt how many constraints.",
+)  # fmt: skip
+@click.option(
+    "--support", "--active", type=int, metavar="S",
+    help="How many support vectors, or for kkt how many active constraints.",
+)  # fmt: skip
+@click.option("--output", "-o", metavar="FOLDER", help="Write sheets, data and solutions here.")
+@click.option("--overwrite", is_flag=True, help="Replace files of the same names in that folder.")
+@click.option("--solution", is_flag=True, help="Print the worked solution instead of the sheet.")
+@click.option("--format", "-f", type=click.Choice(FORMATS), help="[text; in a folder, html]")
+@click.option("--ascii", is_flag=True, help="Write text without Unicode.")
+def exercise(
+    output: str | None, overwrite: bool, solution: bool, format: Any, ascii: bool, **request: Any
+) -> None:
+    """Make problems to solve on paper, with worked solutions.
+
+    KIND is hard-margin (the default), soft-margin, polynomial or kkt.
+    """
+
+    if output is None and request["count"] > 1:
+        raise click.UsageError("several sheets need a folder: add --output FOLDER")
+    made = svmsym.exercise_set(**request)
+    if output is None:
+        Output(format or "text", ascii=ascii).show(made[0].solution if solution else made[0])
+        return
+    format = "ascii" if ascii and format in (None, "text") else format or "html"
+    paths = svmsym.save_exercises(made, output, format, overwrite=overwrite)
+    sheets = f"{len(made)} sheet{'s' * (len(made) > 1)}"
+    emit(f"Wrote {sheets} to {paths[0].parent}, and the solutions to {paths[-1].parent}.\n")
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8737, help="0 takes any free one [8737]."
+)
+@click.option("--browser/--no-browser", default=True, help="Whether the page is opened for you.")
+@click.option(
+    "--time-limit", type=click.FloatRange(1, 600), default=20.0, metavar="SECONDS",
+    help="After this long, work on a request is ended [20].",
+)  # fmt: skip
+def playground(port: int, browser: bool, time_limit: float) -> None:
+    """Place points and edit the primal in a browser. Only this computer can reach the page."""
+    import threading
+    import webbrowser
+
+    from svmsym.playground.server import serve
+
+    def announce(address: str) -> None:
+        emit(f"The playground is at {address} until you press Ctrl+C.\n")
+        if browser:
+            # A browser in the terminal would not return, and the page would never be served.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(port, time_limit, announce)

@@ -1,0 +1,157 @@
+"""The commands that train on data files, and those that use the model."""
+
+import sys
+from typing import Any
+
+import click
+
+import svmsym
+from svmsym.cli.options import (
+    given_option,
+    kernel_options,
+    noting_idle_parameters,
+    output_options,
+    reading_options,
+    training_options,
+    typed_flags,
+)
+from svmsym.cli.output import Output, emit, require_place, shows_unicode, warnings_as_complaints
+from svmsym.plots.formats import picture_format
+
+
+@click.command()
+@training_options
+@click.option("--model", "-m", required=True, metavar="FILE", help="The model file to write.")
+@given_option
+@kernel_options("rbf")
+@reading_options
+@output_options()
+def train(data: str, model: str, output: Output, **options: Any) -> None:
+    """Train a problem on a data file, and save the model."""
+
+    require_place(model, data, options["problem"])
+    if not typed_flags(["kernel"]):
+        options["kernel"] = None  # A problem that has no kernel form is trained without one.
+    with warnings_as_complaints():
+        training = svmsym.train(data, compiled=False, **options)
+    svmsym.save_model(training.model, model)
+    output.show(training)
+
+
+model_option = click.option(
+    "--model", "-m", required=True, metavar="FILE", help="A model file of svmsym's or LIBSVM's."
+)
+
+
+@click.command()
+@model_option
+@click.option("--data", "-d", required=True, metavar="FILE", help="The rows; - is stdin.")
+@click.option("--label", metavar="COLUMN", help="The label column [as in training].")
+@click.option("--header/--no-header", default=None, help="Whether the first row has names.")
+@click.option("--values", is_flag=True, help="Follow each prediction with the machines' values.")
+@click.option(
+    "--format", "-f", type=click.Choice(["text", "json"]), default="text",
+    help="JSON has the values and the score too [text].",
+)  # fmt: skip
+@click.option("--output", "-o", metavar="FILE", help="Write the predictions to a file.")
+@click.option("--ascii", is_flag=True, help="Write the score without Unicode.")
+def predict(
+    model: str,
+    data: str,
+    values: bool,
+    format: str,
+    output: str | None,
+    ascii: bool,
+    label: str | None,
+    header: bool | None,
+) -> None:
+    """Apply a saved model, and print one prediction a line.
+
+    The score, if there are labels, goes to standard error.
+    """
+
+    require_place(output, model, data)
+    found = svmsym.predict(model, data, label=label, header=header)
+    if format == "json":
+        Output(format, output).show(found)
+        return
+    emit(found.lines(values), output)
+    report = found.render("ascii" if ascii or not shows_unicode(sys.stderr) else "text")
+    print(report, end="", file=sys.stderr)
+
+
+@click.command()
+@model_option
+@click.option("--output", "-o", required=True, metavar="FILE", help="The model file to write.")
+@click.option(
+    "--format", "-f", type=click.Choice(["libsvm", "svmsym"]), default="libsvm",
+    help="The format to write [libsvm].",
+)  # fmt: skip
+def export(model: str, output: str, format: str) -> None:
+    """Write a model in LIBSVM's format, for svm-predict."""
+
+    require_place(output, model)
+    svmsym.save_model(svmsym.load_model(model), output, format)
+
+
+def _values(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else [value.strip() for value in text.split(",")]
+
+
+def _names(context: click.Context, option: click.Parameter, items: tuple[str, ...]) -> list[str]:
+    """Commas part names, but a formula keeps its own."""
+    parted = ([item] if set(item) & set("(<") else item.split(",") for item in items)
+    return [name.strip() for names in parted for name in names]
+
+
+@click.command()
+@training_options
+@click.option("--test", metavar="FILE", help="Data on which only the final model is scored.")
+@click.option("--model", "-m", metavar="FILE", help="Save the refitted best model.")
+@click.option("--plot", metavar="FILE", help="Draw the scores as a heat map: PNG, SVG or PDF.")
+@given_option
+@click.option(
+    "--kernel", multiple=True, metavar="K,...", callback=_names, help="Kernels to try [linear,rbf]."
+)
+@click.option(
+    "--gamma", metavar="G,...", callback=_values, help="Values to try [2^-15,2^-13,...,2^3]."
+)
+@click.option("--degree", metavar="D,...", callback=_values, help="Of the poly kernel [3].")
+@click.option("--coef0", metavar="R,...", callback=_values, help="Of poly and sigmoid [0].")
+@noting_idle_parameters("kernel", "linear", "rbf")
+@click.option("--folds", type=int, default=5, help="The number of folds [5].")
+@click.option("--seed", type=int, default=0, help="Of the shuffle before the folds are cut [0].")
+@click.option("--jobs", type=int, default=-1, help="Jobs that run at once [one a core].")
+@click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@reading_options
+@output_options()
+def tune(data: str, model: str | None, plot: str | None, output: Output, **options: Any) -> None:
+    """Choose a kernel and parameters by cross-validation. The best is refitted on all rows.
+
+    C, or a problem's first positive number, runs over 2^-5, 2^-3, ..., 2^15. --set C=1,10,100
+    gives any given a list of its own.
+    """
+
+    inputs = data, options["test"], options["problem"]
+    require_place(model, *inputs)
+    if plot is not None:
+        picture_format(plot)
+        require_place(plot, output.path, model, *inputs)
+    grid = {name: values.split(",") for name, values in options.pop("given").items()}
+    bar = click.progressbar(
+        length=1, label="tuning", file=sys.stderr, hidden=not sys.stderr.isatty()
+    )
+
+    def advance(done: int, total: int) -> None:
+        bar.length = total
+        bar.update(done - bar.pos)
+
+    with warnings_as_complaints(), bar:
+        tuning = svmsym.tune(data, grid=grid, progress=advance, **options)
+    if model is not None:
+        svmsym.save_model(tuning.model, model)
+    output.show(tuning)
+    if plot is not None:
+        from svmsym.plots.tuning import heat_picture
+
+        heat_picture(tuning).save(plot)
