@@ -115,12 +115,8 @@ class _OptimalFace:
         basis = null_space(np.vstack([equations, inequalities[is_active]])).T
         ends = np.cumsum([len(centre) for centre, _ in self.box.values()])
         slopes = dict(zip(self.box, np.split(observed @ basis, ends[:-1]), strict=True))
-        return (
-            basis,
-            slopes,
-            inequalities[~is_active] @ basis,
-            np.maximum(slack[~is_active], rationals(0)),
-        )
+        room = np.maximum(slack[~is_active], rationals(0))
+        return basis, slopes, inequalities[~is_active] @ basis, room
 
     @property
     def _layout(self) -> Layout:

@@ -83,10 +83,8 @@ class Fitter:
     ) -> None:
         self.kernel, self.options = kernel.fitted(examples.vectors()), options
         self.is_compiled = options.compiled or len(examples) * options.settings > READABLE_UNKNOWNS
-        self._learner, self._gram = (
-            learner_of(examples.problem),
-            Gram(examples.rows, self.kernel.function),
-        )
+        self._learner = learner_of(examples.problem)
+        self._gram = Gram(examples.rows, self.kernel.function)
         self._warm = WarmStarts(starts)
         if kernel.name != "linear":
             require_kernel_form(self._learner.functions)
@@ -110,9 +108,8 @@ class Fitter:
         self, examples: Examples, solved: Solved, encoding: Encoding | None = None
     ) -> TrainedModel:
         """`encoding` is that of the table which the examples are of."""
-        count, codes = len(examples.classes), None
-        if examples.rule in ("votes", "largest"):
-            codes = examples.targets
+        count = len(examples.classes)
+        codes = examples.targets if examples.rule in ("votes", "largest") else None
         paired = count if examples.rule == "votes" and count > 2 else 0
         kernel, decision = solved.decision(self.kernel, examples.rows, codes, paired)
         return TrainedModel(

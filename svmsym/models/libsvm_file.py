@@ -95,12 +95,8 @@ def _obstacles(model: TrainedModel) -> Iterator[str]:
 def _as_vectors(sums: KernelSums, classes: int) -> KernelSums:
     """With its vectors sorted by class. ⟨w, x⟩ is the linear kernel's sum over the one vector w."""
     if sums.weights is not None:
-        rows, owners, codes = (
-            sums.weights,
-            np.arange(len(sums.intercepts)),
-            pair_members(classes)[0],
-        )
-        coefficients = np.ones(len(owners))
+        rows, coefficients = sums.weights, np.ones(len(sums.intercepts))
+        owners, codes = np.arange(len(coefficients)), pair_members(classes)[0]
     elif sums.class_sizes is None:
         rows, coefficients = sums.vectors, sums.coefficients[0]
         owners, codes = np.zeros(len(coefficients), np.intp), (coefficients < 0).astype(np.intp)

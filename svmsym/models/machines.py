@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -59,7 +59,7 @@ class Machines:
 
     def divided(self, by: Floats) -> Machines:
         """With each machine's value divided by its own number."""
-        polynomials: Mapping[int, Polynomial] = self.polynomials
+        polynomials = self.polynomials.items()
         return replace(
             self,
             dual=self.dual / by[self.owners],
@@ -68,7 +68,7 @@ class Machines:
             squares=self.squares / by,
             weights={m: weights / by[m] for m, weights in self.weights.items()},
             polynomials={
-                m: p._replace(coefficients=p.coefficients / by[m]) for m, p in polynomials.items()
+                m: p._replace(coefficients=p.coefficients / by[m]) for m, p in polynomials
             },
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -21,15 +21,11 @@ from svmsym.verify.certificate import Certificate
 
 if TYPE_CHECKING:
     from svmsym.language.syntax import Node
+    from svmsym.models.line import PredictLine
 
 
-class Term(Protocol):
-    """`KernelSums`, or a `PredictLine` that cannot be cut into such sums."""
-
-    @property
-    def support(self) -> Ints: ...
-
-    def values(self, rows: Any, compiled: bool, surplus: Floats | None) -> Floats: ...
+Term: TypeAlias = "KernelSums | PredictLine"
+"""A `predict` line is kept as it stands only if it cannot be cut into kernel sums."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,9 +19,6 @@ from svmsym.models.sums import KernelSums, linear_sums
 
 def term_arrays(term: Term) -> Iterator[tuple[str, Numbers]]:
     if not isinstance(term, KernelSums):
-        from svmsym.models.line import PredictLine
-
-        assert isinstance(term, PredictLine)
         for number, solution in enumerate(term.solutions):
             for name, value in sorted(solution.items()):
                 yield from _matrix(f"solutions/{number}/{name}/row", value)

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from types import TracebackType
 
 PATIENCE, INTERVAL = 2.0, 0.25
 """Seconds before the line first shows unasked, and between its updates."""
@@ -33,8 +32,6 @@ class Monitor:
     def __enter__(self) -> "Monitor":
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
+    def __exit__(self, *failure: object) -> None:
         if self._width:
             print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)

@@ -51,11 +51,9 @@ class Solved:
         first = each[0]
         solutions = tuple(own for solved in each if solved.line for own in solved.line.solutions)
         names = [name for name in first.scalars if all(solved.scalars for solved in each)]
+        parts = zip(*(solved.parts for solved in each), strict=True)
         return Solved(
-            [
-                Machines.joined(part)
-                for part in zip(*(solved.parts for solved in each), strict=True)
-            ],
+            list(map(Machines.joined, parts)),
             first.expansion,
             [certificate for solved in each for certificate in solved.certificates],
             {name: np.concatenate([solved.scalars[name] for solved in each]) for name in names},

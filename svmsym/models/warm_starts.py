@@ -1,12 +1,15 @@
 """Starting a dual from the solution of a like one, as in a search over C."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from numeric.arrays import Floats
-from numeric.forms import KernelQP, Status
+from numeric.forms import KernelQP, KernelSolution
+
+if TYPE_CHECKING:
+    from numeric.smo.stack import StackSolution
 
 
 class Start(NamedTuple):
@@ -30,14 +33,7 @@ class Start(NamedTuple):
         return np.where(is_bounded, a / np.where(is_bounded, before, 1) * after, a)
 
 
-class _Solution(Protocol):
-    @property
-    def a(self) -> Floats: ...
-    @property
-    def status(self) -> Status: ...
-
-
-Solution = TypeVar("Solution", bound=_Solution)
+Solution = TypeVar("Solution", KernelSolution, "StackSolution")
 
 
 class WarmStarts:

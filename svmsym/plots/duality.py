@@ -12,20 +12,11 @@ from matplotlib.axes import Axes
 from numeric.arrays import Floats
 from svmsym.algebra.concrete import Point
 from svmsym.api.solution import Solution
+from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import standard_form
 from svmsym.errors import InputError, UnsupportedError
-from svmsym.language.syntax import Name, Node
-from svmsym.plots.canvas import (
-    DASHED,
-    GREY,
-    INK,
-    RED,
-    Picture,
-    caption,
-    look,
-    panel,
-    picture,
-)
+from svmsym.language.syntax import Name
+from svmsym.plots.canvas import DASHED, GREY, INK, RED, Picture, caption, look, panel, picture
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import number_text
 
@@ -47,9 +38,7 @@ class Image:
     bound: float
     slope: float
     price: float
-    multiplier: str
-    residual: Node
-    is_equality: bool
+    constraint: Constraint
     window: Floats
 
     @property
@@ -104,19 +93,7 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
     slope = -problem.sign * size
     optimum = evaluated(best[None])[0, :2]
     window = _window(pairs, np.abs(offsets).max(axis=1), optimum, bound, slope, problem.sign)
-    residual = chosen.written.residual
-    return Image(
-        pairs,
-        len(names) == 1,
-        optimum,
-        bound,
-        slope,
-        size,
-        name,
-        residual,
-        chosen.is_equality,
-        window,
-    )
+    return Image(pairs, len(names) == 1, optimum, bound, slope, size, chosen, window)
 
 
 def _window(
@@ -125,11 +102,8 @@ def _window(
     """Around the optimum, the bound, the free optimum, and wherever the line touches the set."""
     g, f = pairs.T
     notable = [optimum, np.array([0, bound if np.isfinite(bound) else optimum[1]])]
-    for values in (
-        f,
-        np.where(g > 0, f - slope * g, np.nan),
-        np.where(g < 0, f - slope * g, np.nan),
-    ):
+    sides = (np.where(side * g > 0, f - slope * g, np.nan) for side in (1, -1))
+    for values in (f, *sides):
         if not np.isnan(values).all() and remoteness[place := np.nanargmin(sign * values)] < 15:
             notable.append(pairs[place])
     near = np.vstack([optimum, pairs[(remoteness < 0.6) & np.isfinite(f)]])
@@ -154,16 +128,17 @@ def outline(image: Image) -> Floats:
 
 
 def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
-    image, problem, write = (
-        image_of(solution, constraint),
-        solution.instance.problem,
-        Unicode().write,
-    )
+    image = image_of(solution, constraint)
+    problem, write = solution.instance.problem, Unicode().write
     figure = picture(6.8, 5.4)
     figure.headed(problem.title or "Duality in the (g, f) plane")
-    axes = panel(figure, x=f"g = {write(image.residual)}", y=f"f = {write(problem.objective)}")
+    axes = panel(
+        figure,
+        x=f"g = {write(image.constraint.written.residual)}",
+        y=f"f = {write(problem.objective)}",
+    )
     axes.set(xlim=image.window[0], ylim=image.window[1])
-    if image.is_equality:
+    if image.constraint.is_equality:
         axes.axvline(0, color=GREY, linewidth=2.5, label="feasible: g = 0")
     else:
         axes.axvline(0, color=GREY, linewidth=0.9)
@@ -207,4 +182,4 @@ def _bound(axes: Axes, image: Image, has_gap: bool) -> None:
         axes.plot([0, 0], [image.bound, top], color=RED, linewidth=4, zorder=3, label="gap")
     verdict = f"a duality gap of {gap}" if has_gap else "no duality gap"
     verdict += "\n(the line supports only the part where the problem is convex)" * image.is_cut
-    caption(axes, f"{Unicode().write(Name(image.multiplier))} = {price}: {verdict}")
+    caption(axes, f"{Unicode().write(Name(image.constraint.multiplier.name))} = {price}: {verdict}")

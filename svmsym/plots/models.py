@@ -125,12 +125,8 @@ def _on_plane(axes: Axes, scene: Scene, field: Field | None, size: float) -> Non
             *field.ticks, region.values, [0, np.inf], colors=look(place).colour, alpha=TINT
         )
     if scene.task == "classes":
-        _lines(
-            axes,
-            [line for region in regions for line in region.contours(0)],
-            "boundary",
-            **BOUNDARY,
-        )
+        borders = [line for region in regions for line in region.contours(0)]
+        _lines(axes, borders, "boundary", **BOUNDARY)
         return
     _lines(axes, field.contours(0), "boundary, f = 0", **BOUNDARY)
     levels, name = _margins(scene)

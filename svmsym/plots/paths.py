@@ -40,11 +40,8 @@ def sampled(path: Path) -> tuple[Floats, dict[str, Floats]]:
 
 def path_picture(path: Path) -> Picture:
     places, values = sampled(path)
-    problem, stretch, over = (
-        path.instance.problem,
-        path.stretches[0],
-        Unicode().write(Name(path.over)),
-    )
+    problem, stretch = path.instance.problem, path.stretches[0]
+    over = Unicode().write(Name(path.over))
     model = [name for name in stretch.primal if problem.data_set not in problem.symbols[name].sets]
     groups = {"multipliers": list(stretch.dual), "model": model}
     groups = {title: names for title, names in groups.items() if names}

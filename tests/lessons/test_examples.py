@@ -12,7 +12,7 @@ import sympy
 import svmsym
 from svmsym.lessons.examples.figures import figures, look_up
 from svmsym.lessons.examples.reading import built_in_examples
-from svmsym.lessons.examples.verdicts import Printed, judge
+from svmsym.lessons.examples.verdicts import DIFFERS, Printed, judge
 
 LINES = (Path(__file__).parent / "true_figures.jsonl").read_text(encoding="utf-8").splitlines()
 TRUE = list(map(json.loads, LINES))
@@ -162,7 +162,7 @@ def test_any_point_of_an_optimal_interval_is_another_optimum(figure, value, verd
     ],
 )
 def test_a_figure_matches_when_it_rounds_to_the_printed_digits(printed, computed, matches):
-    assert judge("f", Printed(printed), figures(f=computed)).is_explained == matches
+    assert (DIFFERS not in judge("f", Printed(printed), figures(f=computed)).verdicts) == matches
 
 
 @pytest.mark.parametrize(

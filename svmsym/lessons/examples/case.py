@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
+from numeric.arrays import Numbers
 from svmsym.api.options import Keywords
 from svmsym.api.report import Report
 from svmsym.compile.instance import Instance, dense
@@ -81,13 +82,15 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
             raise InputError("the table must have rows and columns")
         if self.decimals is None:
             return table
-        rounded = np.frompyfunc(round, 2, 1)(table.exact_features(), self.decimals)
-        return replace(
-            table,
-            unscaled=rounded.astype(np.float64),
-            encoding=replace(table.encoding, scaling=None),
-            read_exactly=lambda: rounded,
+        return with_features(
+            table, np.frompyfunc(round, 2, 1)(table.exact_features(), self.decimals)
         )
+
+
+def with_features(table: DataTable, features: Numbers) -> DataTable:
+    """These fractions take the place of the table's features, and are not scaled again."""
+    floats, encoding = features.astype(np.float64), replace(table.encoding, scaling=None)
+    return replace(table, unscaled=floats, encoding=encoding, read_exactly=lambda: features)
 
 
 def body(report: Report) -> list[Block]:

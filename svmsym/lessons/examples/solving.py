@@ -14,7 +14,15 @@ from svmsym.data import DataTable
 from svmsym.errors import InputError
 from svmsym.explain.steps import problem_formulas
 from svmsym.language.library import load_problem
-from svmsym.lessons.examples.case import CaseResult, Posed, body, numbered, point_text, points_table
+from svmsym.lessons.examples.case import (
+    CaseResult,
+    Posed,
+    body,
+    numbered,
+    point_text,
+    points_table,
+    with_features,
+)
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.render.document import Block, Formulas, Heading, paragraph
@@ -94,13 +102,10 @@ def binary_subproblem(table: DataTable, positive: str, negative: str | None = No
     rows = np.isin(labels, [positive, negative] if negative else labels)
     signs, features = np.where(labels[rows] == positive, 1, -1), table.exact_features()[rows]
     return replace(
-        table,
-        unscaled=features.astype(np.float64),
+        with_features(table, features),
         labels=signs.astype(np.float64),
         spelled_labels=tuple(f"{sign:+}" for sign in signs),
-        encoding=replace(table.encoding, scaling=None),
         notes=(f"Here {positive} is +1, and {negative or 'every other class'} is −1.",),
-        read_exactly=lambda: features,
     )
 
 

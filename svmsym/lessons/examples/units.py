@@ -31,9 +31,7 @@ class NeuronCase(ExampleCase, tag="neuron", kw_only=True, frozen=True):
                 self.data, rate=self.rate, weights=self.weights, threshold=self.threshold
             )
         known = figures(**{name: v for name, v in vars(report).items() if name not in UNNUMBERED})
-        points = (
-            ()
-            if self.data is None
-            else points_table(load_instance(load_problem(CLASSIFIER), self.data))
-        )
-        return CaseResult(body(report), known, points)
+        if self.data is None:
+            return CaseResult(body(report), known)
+        instance = load_instance(load_problem(CLASSIFIER), self.data)
+        return CaseResult(body(report), known, points_table(instance))

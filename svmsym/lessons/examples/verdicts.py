@@ -141,10 +141,6 @@ class Finding:
     verdicts: list[str]
     reread: list[Any] | None = None
 
-    @property
-    def is_explained(self) -> bool:
-        return DIFFERS not in self.verdicts
-
 
 def judge(name: str, printed: Printed, known: Figures) -> Finding:
     try:

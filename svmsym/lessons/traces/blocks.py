@@ -1,6 +1,6 @@
 """The steps of a run as blocks of a document, and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,6 +79,9 @@ class Narrator:
         left = Name(name) if isinstance(name, str) else name
         return equals(left, np.asarray(value), self.run.problem.is_exact)
 
+    def _named(self, details: Mapping[str, Any], **letters: str) -> list[Formula]:
+        return [Formula(self._is(letter, details[key]), key) for key, letter in letters.items()]
+
     def _line(self, label: str, *facts: Node, note: str = "") -> Formula:
         return Formula(syntax.apply(",", *facts), label, note=prose(note))
 
@@ -95,8 +98,7 @@ class Narrator:
         d = step.details
         if step.kind == "price":
             text = "The bounded problem is solved, but misses the equality. Its multiplier moves."
-            facts = (("excess", "r"), ("penalty", "rho"), ("price", "lambda"))
-            return prose(text), [Formula(self._is(name, d[key]), key) for key, name in facts]
+            return prose(text), self._named(d, excess="r", penalty="rho", price="lambda")
         if "direction" in d:
             return self._gradient_step(step)
         if "sweep" in d:
@@ -112,9 +114,7 @@ class Narrator:
         d = step.details
         flat = ", along which the objective has no curvature" * (not d["curvature"])
         text = prose("A {} step{}.", step.kind, flat)
-        lines = [Formula(self._is("p", d["direction"]), "direction")]
-        lines.append(Formula(self._is("t", d["length"]), "length"))
-        lines.append(Formula(self._is("g", d["gradient"]), "gradient"))
+        lines = self._named(d, direction="p", length="t", gradient="g")
         lines += [Formula(self._set(d["active"]), "active")] if d["active"] else []
         return text, lines
 
