@@ -28,8 +28,8 @@ def variance(rows: Any) -> float:
     """Of all entries: from two sums, unless their difference has too few digits."""
     size: int = rows.shape[0] * rows.shape[1]
     mean, squares = float(rows.sum()) / size, float(squared_norms(rows).sum()) / size
-    if squares - mean**2 > CANCELLING * squares or not squares:
-        return squares - mean**2
+    if squares - mean * mean > CANCELLING * squares or not squares:
+        return squares - mean * mean
     # Only where most entries are alike and not 0, so that sparse rows are nearly full.
     return float(dense(rows).var())
 

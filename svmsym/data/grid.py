@@ -152,11 +152,15 @@ def is_header(first: Row, below: Sequence[Row], options: ReadOptions) -> bool:
         named = any(map(is_word, first)) and all(len(set(c)) < len(c) for _, c in above_words)
         decimals = len(below) >= 10 and all("." in "".join(row) for row in below)
         return _counts_up(numerals) and new_words and (named or not first[0] or decimals)
+    has_category = not options.categories_given().isdisjoint(first)
+    if known and not known.names:
+        # No names confirm a header. A new category or a mistyped number must not pass for one.
+        is_mistyped = any(cell[0].isdigit() for cell in above_numbers)
+        if has_category or is_mistyped or (known.categories and not above_numbers):
+            return False
     if above_numbers:
         return any(map(is_word, above_numbers))
-    if known and known.categories and not known.names and len(first) == 1:
-        return False  # One new word is as likely a category that the training file lacks.
-    return new_words and options.categories_given().isdisjoint(first)
+    return new_words and not has_category
 
 
 def _counts_up(cells: Row) -> bool:

@@ -28,7 +28,7 @@ def _choose(grid: Grid, options: ReadOptions, notes: list[str]) -> tuple[list[in
     """The roles in a file that is read on its own."""
     ignored = {find_column(grid, key) for key in options.ignore}
     ignored |= set(range(grid.width)) - set(_occupied(grid))
-    if grid.names and not grid.names[0] and _has_row_numbers(grid):
+    if _has_row_numbers(grid):
         ignored.add(0)
     notes.extend(f"Ignored {grid.title(k)}." for k in sorted(ignored))
     columns = [k for k in range(grid.width) if k not in ignored]
@@ -74,7 +74,7 @@ def _is_unknown(grid: Grid, column: int | None) -> bool:
 
 
 def _by_position(grid: Grid, known: Encoding, label: int | None) -> tuple[list[int], int | None]:
-    columns, usual = _occupied(grid), known.label_position
+    columns, usual = _occupied(grid)[_has_row_numbers(grid) :], known.label_position
     if known.ignored and grid.width == known.width + len(known.ignored) + (usual is not None):
         columns = [k for k in range(grid.width) if k not in known.ignored]
         label = usual if label is None else label
@@ -107,5 +107,7 @@ def _occupied(grid: Grid) -> list[int]:
 
 def _has_row_numbers(grid: Grid) -> bool:
     """Could the first column be the row numbers that pandas and R write under an empty name?"""
+    if not grid.names or grid.names[0]:
+        return False
     cells = {row[0] for row in grid.rows}
     return len(cells) == len(grid.rows) and all(map(str.isdecimal, cells))

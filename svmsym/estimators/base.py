@@ -148,7 +148,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         if self.multilabel_ and (self.class_weight is not None or hasattr(self, "predict_proba")):
             raise InputError("class_weight and probability=True do not apply to multi-label y")
         if self.class_weight is not None:
-            factors = compute_class_weight(self.class_weight, classes=classes, y=classes[codes])
+            counted = codes if weights is None else codes[weights > 0]
+            present = np.unique(counted)
+            factors[present] = compute_class_weight(
+                self.class_weight, classes=classes[present], y=classes[counted]
+            )
             if not (np.isfinite(factors) & (factors >= 0)).all():
                 raise InputError(f"class weights must be finite and nonnegative, not {factors}")
             weights = factors[codes] * (1.0 if weights is None else weights)

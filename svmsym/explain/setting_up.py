@@ -79,8 +79,7 @@ def _described(declaration: Declaration) -> Prose:
             return prose("labels {}", relate(name, "==", syntax.apply("±", syntax.ONE)))
         case "indicator":
             return prose("indicators {}", name)
-    is_unknown = symbol.role == "unknown"
-    return prose("numbers {}" if symbol.sets else "a number {}", name) if is_unknown else (name,)
+    return prose("numbers {}" if symbol.sets else "a number {}", name)
 
 
 def _program_formulas(program: Program) -> tuple[Formula, ...]:

@@ -29,7 +29,7 @@ class ForeignError(Exception):
 
 
 def correspondences(claimed: Problem, primal: Problem) -> list[dict[str, str]]:
-    """The ways to read the dual's givens, index sets and spaces as the primal's, likeliest first.
+    """The ways to read the dual's givens, index sets and spaces as the primal's that are likeliest.
 
     A given stands for the primal's of the same name. One with another name stands for any that is
     left and has its shape. Only if the shared names do not fit are they matched by shape too.
@@ -58,7 +58,38 @@ def correspondences(claimed: Problem, primal: Problem) -> list[dict[str, str]]:
         raise ForeignError(
             next(s.name for end, s in prefixes if not any(_by_shape(named, others[:end], free)))
         )
-    return [whole for names in givens for whole in _with_sets(names, claimed, primal)]
+    best = max(_likeness(names, claimed, primal) for names in givens)
+    likeliest = (names for names in givens if _likeness(names, claimed, primal) == best)
+    return [whole for names in likeliest for whole in _with_sets(names, claimed, primal)]
+
+
+def _likeness(names: dict[str, str], claimed: Problem, primal: Problem) -> int:
+    """How many types, defaults and names agree, as eps does with epsilon and Cost with C."""
+    theirs, count = {d.symbol.name: d for d in primal.givens}, 0
+    for mine in (d for d in claimed.givens if d.symbol.name in names):
+        other = theirs[names[mine.symbol.name]]
+        short, long = sorted((d.symbol.name.casefold() for d in (mine, other)), key=len)
+        count += long.startswith(short) + (mine.symbol.kind == other.symbol.kind)
+        count += mine.default is not None and mine.default == other.default
+    return count
+
+
+def written_out(claimed: Problem, primal: Problem) -> Problem:
+    """A given of the dual's own whose default is a formula, as in U = 1/N, stands for it."""
+    formulas: dict[str, Node] = {}
+
+    def replaced(node: Node) -> Node:
+        if isinstance(node, Name):
+            return formulas.get(node.name, node)
+        return syntax.map_children(node, replaced)
+
+    for symbol, default in ((d.symbol, d.default) for d in claimed.givens):
+        if symbol.name not in primal.symbols and default and syntax.names_in(default):
+            formulas[symbol.name] = replaced(default)
+    links = (
+        replace(c, left=replaced(c.left), right=replaced(c.right)) for c in claimed.constraints
+    )
+    return replace(claimed, objective=replaced(claimed.objective), constraints=tuple(links))
 
 
 def _extended(names: dict[str, str], mine: Symbol, theirs: Symbol) -> dict[str, str] | None:

@@ -11,6 +11,7 @@ from numeric.arrays import Numbers
 from svmsym.algebra.terms import Expr
 from svmsym.compile.binding import instantiate
 from svmsym.compile.instance import Instance
+from svmsym.language.functions import is_irrational
 from svmsym.language.problem import Problem, Symbol
 
 SEED = 5
@@ -18,6 +19,7 @@ DRAWS = 150
 """Random data may leave the primal without an optimum, so more sets are drawn than are used."""
 PARAMETERS = [Fraction(n, 20) for n in (40, 10, 60, 5, 2, 200, 15, 1, 8)]
 """Never 1, at which a forgotten factor or power would not show."""
+FLOAT_BITS = 53
 SIMPLE = 100
 """Floats cannot tell 0.5000000001 from 1/2. So they vouch only for a formula whose numbers have no
 larger numerator or denominator than this, or are the derived dual's own."""
@@ -54,11 +56,17 @@ def extreme_instances(
 
 
 def numbers_in(exprs: Iterable[Expr]) -> set[int]:
-    """The numerators and denominators of their coefficients, at any depth."""
+    """The numerators and denominators of their coefficients, at any depth.
+
+    A number n in an exponent counts as 2ⁿ, since exp(−30) hides a difference as 1e-13 does.
+    """
     found = {1}
     for expr in exprs:
         found |= {abs(n) for c in expr.terms.values() for n in c.as_integer_ratio()}
-        found |= numbers_in(arg for factor in expr.factors() for arg in factor.args)
+        for factor, power in expr.powers():
+            inside = numbers_in(factor.args)
+            exponents = {abs(power.numerator), *(inside if is_irrational(factor.head) else ())}
+            found |= inside | {2 ** min(n, FLOAT_BITS) for n in exponents if n > 2}
     return found
 
 

@@ -27,7 +27,14 @@ from svmsym.grading.optimal_values import (
     compare_optima,
     untested,
 )
-from svmsym.grading.reading import ForeignError, aligned, as_dual, as_problem, correspondences
+from svmsym.grading.reading import (
+    ForeignError,
+    aligned,
+    as_dual,
+    as_problem,
+    correspondences,
+    written_out,
+)
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
 from svmsym.wording import option
@@ -90,6 +97,7 @@ class Reference:
 
 def grade_dual(reference: Reference, written: Problem) -> Verdict:
     """Where the dual's givens can be read in several ways, the most favourable one counts."""
+    written = written_out(written, reference.primal)
     try:
         ways = correspondences(written, reference.primal)
     except ForeignError as error:

@@ -131,8 +131,10 @@ def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats
     is_changed = not all(np.array_equal(values[u.name], optimum[u.name]) for u in unknowns)
     if is_changed and functions.dense.is_quadratic:
         values |= _dual_multipliers(functions, values)
-    derived = (*functions.recovery, *functions.slacks)
-    return functions.define((d for d in derived if d.symbol.name not in given), values)
+    # Not every solver finds the multipliers of the dual's constraints. What needs one stays.
+    derived = (d for d in (*functions.recovery, *functions.slacks) if d.symbol.name not in given)
+    known = (d for d in derived if all(symbol.name in values for symbol in d.value.symbols))
+    return functions.define(known, values)
 
 
 def _dual_multipliers(functions: Functions, values: Values) -> Mapping[str, Floats]:

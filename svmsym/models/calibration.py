@@ -34,4 +34,4 @@ def cross_validated_sigmoids(
     sides = binary_subproblems(
         examples.rule, codes[rows], np.arange(len(rows)), len(examples.classes)
     )
-    return fit_sigmoids(np.concatenate(blocks), sides, weights[rows])
+    return fit_sigmoids(examples.rule, np.concatenate(blocks), sides, weights[rows])

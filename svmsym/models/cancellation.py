@@ -15,6 +15,7 @@ from numeric.arrays import Floats, Ints
 from numeric.gram import Gram
 from numeric.kernel import Kernel
 from numeric.monomials import Polynomial
+from numeric.optimality import ROUND_OFF
 from svmsym.errors import UnsupportedError
 from svmsym.models.machines import Machines
 from svmsym.models.sums import compact
@@ -68,7 +69,7 @@ def steady(machines: Machines, m: int, support: Ints, known: Known, tol: float) 
         error = EPSILON * sizes.at(abs(gram.rows)).max()
     else:
         machines.coefficients[own], error = _smallest_coefficients(support, dual, known, allowed)
-    if error > ALARMING * allowed > 0:
+    if error > ALARMING * max(allowed, ROUND_OFF * np.abs(known.values).max()):
         message = f"round-off may move this model's values by {error:.1g}. Scale the data"
         if error > HOPELESS * np.abs(known.values + machines.intercepts[m]).max():
             raise UnsupportedError(f"no model can be kept in doubles: {message}")

@@ -105,10 +105,10 @@ class Examples:
 
     def _others_at(self, members: Ints) -> dict[str, Any]:
         givens = dict(self.givens)
-        for name, value in self.givens.items():
-            if self.task.points in (sets := self.problem.symbols[name].sets):
-                axis = sets.index(self.task.points)
-                givens[name] = value[(slice(None),) * axis + (members,)]
+        for name in self.givens:
+            for axis, own in enumerate(self.problem.symbols[name].sets):
+                if own == self.task.points:
+                    givens[name] = givens[name][(slice(None),) * axis + (members,)]
         if TOTAL_WEIGHT in self.problem.symbols and WEIGHT in givens:
             givens[TOTAL_WEIGHT] = givens[WEIGHT].sum()
         return givens

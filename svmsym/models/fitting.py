@@ -21,6 +21,7 @@ import numpy as np
 from numeric.arrays import Ints
 from numeric.forms import KernelQP, KernelSolution
 from numeric.gram import Gram
+from numeric.optimality import ROUND_OFF
 from svmsym.compile.binding import instantiate
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
@@ -193,7 +194,8 @@ class Fitter:
             return self._warm.solve(number, qp, partial(self._solver.solve_one, qp))
 
         found = by_kernel_solver(functions, values, solve)
-        if not found.has_point:
+        # The dual's linear term may hold kernel values, whose round-off no solver can undo.
+        if not found.has_point or ROUND_OFF * np.abs(found.problem.qp.p).max() > self.options.tol:
             return None
         values = functions.define(expansion.recovery, found.values)
         parts = expansion.machines(values, gram, self.options.tol)

@@ -16,20 +16,31 @@ LEAST_CHANCE = 1e-7
 """No machine is taken to be surer than this, so that every class keeps a logarithm."""
 
 
-def fit_sigmoids(values: Floats, sides: Iterable[Subproblem], weights: Floats) -> Floats:
+def fit_sigmoids(
+    rule: Rule, values: Floats, sides: Iterable[Subproblem], weights: Floats
+) -> Floats:
     """A row (A, B) for each machine: its positive side has the chance 1/(1 + exp(−A·f − B))."""
-    return np.array([_sigmoid(f, own, weights) for f, own in zip(values.T, sides, strict=True)])
+    pairs = zip(_margins(rule, values).T, sides, strict=True)
+    return np.array([_sigmoid(f, own, weights) for f, own in pairs])
+
+
+def _margins(rule: Rule, values: Floats) -> Floats:
+    """Where the largest value wins, only its lead counts: a solve may shift all values alike."""
+    if rule != "largest":
+        return values
+    second, first = np.split(np.sort(values, axis=1)[:, -2:], 2, axis=1)
+    return values - np.where(values == first, second, first)
 
 
 def _sigmoid(values: Floats, sides: Subproblem, weights: Floats) -> Floats:
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    rows, (positive, negative) = np.concatenate(sides), (weights[side].sum() for side in sides)
+    rows, (positive, negative) = np.concatenate(sides), map(len, sides)
     unit = np.abs(values[rows]).max() or 1.0
-    f, shares = values[rows] / unit, weights[rows] / (positive + negative)
+    f, shares = values[rows] / unit, weights[rows] / weights[rows].sum()
     # Platt's targets are short of 1 and 0, which keeps A finite on separable data.
-    targets = np.repeat([(positive + 1) / (positive + 2), 1 / (negative + 2)], [*map(len, sides)])
+    targets = np.repeat([(positive + 1) / (positive + 2), 1 / (negative + 2)], [positive, negative])
 
     def cross_entropy(line: Floats) -> tuple[float, Floats]:
         t = line[0] * f + line[1]
@@ -43,7 +54,7 @@ def _sigmoid(values: Floats, sides: Subproblem, weights: Floats) -> Floats:
 
 def probabilities(rule: Rule, values: Floats, sigmoids: Floats, classes: int) -> Floats:
     """A column for each of a model's classes."""
-    chances = (1 + np.tanh((sigmoids[:, 0] * values + sigmoids[:, 1]) / 2)) / 2
+    chances = (1 + np.tanh((sigmoids[:, 0] * _margins(rule, values) + sigmoids[:, 1]) / 2)) / 2
     chances = chances.clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
     if rule != "votes":
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))

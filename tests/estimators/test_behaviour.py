@@ -81,6 +81,13 @@ def test_a_row_of_no_weight_is_as_if_absent(kind):
     assert list(weighted.support_) == list(np.flatnonzero(kept)[cut.support_])
 
 
+def test_balanced_classes_count_no_row_of_no_weight():
+    kept = np.arange(len(Y)) % 4 > 0
+    model = svmsym.SVC(class_weight="balanced")
+    wanted = model.fit(X[kept], Y[kept]).class_weight_
+    assert model.fit(X, Y, kept).class_weight_ == pytest.approx(wanted)
+
+
 def wide_indices(x):
     matrix = sparse.csr_array(x)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)

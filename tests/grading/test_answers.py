@@ -96,6 +96,7 @@ def test_a_bias_that_is_0_but_for_round_off_may_be_written_as_0(zero):
         (FIRM, {"alpha": TABLE, "mu": [0] * 9}, ("mu",)),
         (LOOSE, {"w": 1, "b": "-1.04"}, ("w",)),
         (EDGE, {"x": "1/3", "y": "1/3", "a": 1}, ("x", "y")),
+        (("logistic", {"x": [[-1], [1]], "y": [-1, 1]}), {"w": [5]}, ("w",)),
     ],
 )
 def test_only_the_wrong_values_are_blamed(posed, answer, wrong):

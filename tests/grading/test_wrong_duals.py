@@ -102,6 +102,7 @@ def test_the_difference_is_named(name, old, new, words):
         ("<= C", "<= C\nalpha[i]*dot(x[i], x[i]) <= 1e6*C", "wrong"),
         ("<= C", "<= C\nsum[i](alpha[i]) <= 20*C*sqrt(N)", "undecided"),
         ("<= C", "<= C\nalpha[i]^2 <= 0.999999999999*C^2", "undecided"),
+        ("<= C", "<= C + exp(-30)", "undecided"),
         ("0 <= alpha", "-1e-12 <= alpha", "wrong"),
         ("))/2", "))/2 - 1e-9*sum[i](alpha[i]^2)", "wrong"),
         ("))/2", "))/2 - max(0, N - 90)", "undecided"),
@@ -131,6 +132,24 @@ def test_a_slip_is_named_when_the_givens_have_other_names():
     verdict = svmsym.check_dual(problem, text.replace("<= c", "<= 2*c")).to_json()
     assert (verdict["status"], len(verdict["differences"])) == ("wrong", 1)
     assert "your e as ε and your c as C" in verdict["notes"][0]
+
+
+@pytest.mark.parametrize("givens", ["c: positive, eps: nonnegative", "c = 1, eps = 1/10"])
+def test_renamed_givens_that_changed_places_are_wrong(givens):
+    text = (
+        f"index i, j in N\ngiven x[i]: vector, y[i], {givens}\nfind a[i]\n"
+        "maximize sum[i](a[i]*y[i] - {0}*abs(a[i])) - sum[i, j](a[i]*a[j]*dot(x[i], x[j]))/2\n"
+        "subject to\n sum[i](a[i]) == 0\n -{1} <= a[i] <= {1}"
+    )
+    assert svmsym.check_dual("epsilon-svr", text.format("eps", "c")).passed
+    assert svmsym.check_dual("epsilon-svr", text.format("c", "eps")).status == "wrong"
+
+
+@pytest.mark.parametrize(("formula", "status"), [("1/N", "wrong"), ("2*C/2", "right")])
+def test_a_given_with_a_formula_for_its_default_stands_for_that_formula(formula, status):
+    problem, text = edited("soft-margin", "<= C", "<= U")
+    text = text.replace("\nfind", f"\ngiven U: positive = {formula}\nfind")
+    assert svmsym.check_dual(problem, text).status == status
 
 
 def test_a_given_with_no_role_in_the_primal_is_wrong():

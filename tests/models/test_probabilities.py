@@ -19,6 +19,7 @@ CLASSIFIERS = {
     "against the rest": lambda **more: svmsym.SVC(multi_class="ovr", **more),
     "estimator": lambda **more: svmsym.estimator("squared-hinge", **more),
     "all at once": lambda **more: svmsym.estimator("crammer-singer", **more),
+    "a free shift": lambda **more: svmsym.estimator("weston-watkins", kernel="linear", **more),
 }
 
 
@@ -54,6 +55,14 @@ def test_a_class_of_one_row_and_rows_of_no_weight_under_metadata_routing(kernel)
         model = svmsym.SVC(kernel=kernel, probability=True).fit(x, y, np.arange(1, 61) % 3)
     assert np.isfinite(model.predict_log_proba(x)).all()
     assert model.predict_proba(x).shape == (60, 4)
+
+
+def test_the_unit_of_the_weights_does_not_matter():
+    usual, tiny = (
+        svmsym.SVC(C=1 / unit, probability=True, random_state=0).fit(X[:90], Y[:90], unit)
+        for unit in (1.0, 1e-3)
+    )
+    assert tiny.predict_proba(X) == pytest.approx(usual.predict_proba(X), abs=1e-3)
 
 
 def test_a_refit_keeps_no_earlier_calibration():

@@ -71,6 +71,22 @@ def test_an_exact_solution_predicts_far_from_the_origin_between_its_points():
     assert solution.predict(new) == pytest.approx([float(function.subs(at)) for at in exactly])
 
 
+def test_kernel_values_in_the_duals_linear_term_keep_their_digits():
+    data = {"x": (5 * Z[:18] + 2000).round(2), "Y": np.arange(18) % 3}
+    wanted = svmsym.solve("crammer-singer", data, kernel="poly", witnesses=False).decision
+    found = svmsym.train(data, "crammer-singer", kernel="poly").fitted.values
+    assert found == pytest.approx(wanted, abs=1e-2)
+
+
+def test_a_given_for_each_pair_of_rows_follows_both_into_a_subproblem():
+    text = built_in_problems()["no-bias"].read_text().replace("y[i]: sign", "y[i]: sign, W[i, j]")
+    text = text.replace("minimize ", "minimize sum[i, j](W[i, j]*dot(w, x[j])) + ")
+    x, y, W = Z[:15], np.arange(15) % 3, np.outer(Z[15:30, 0], Z[30:45, 0])
+    found, pair = svmsym.estimator(text, kernel="linear").fit(x, y, W=W), y > 0
+    last = svmsym.solve(text, {"x": x[pair], "y": y[pair] == 1, "W": W[pair][:, pair]})
+    assert found.model_.values(NEW)[:, 2] == pytest.approx(last.predict(NEW), abs=1e-3)
+
+
 def test_a_model_that_doubles_cannot_hold_is_refused():
     with pytest.raises(svmsym.UnsupportedError, match="Scale the data"):
         ROADS["train"](5 * Z[:30] + 20000, SIGNS[:30], kernel="(dot(x, z) + 1)^2 + dot(x, z)^3")
