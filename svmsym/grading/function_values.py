@@ -128,7 +128,9 @@ def compare_functions(
                 if not np.isnan(violations).any():
                     (search.extreme if is_extreme else search.ordinary).append(violations)
     own = numbers_in([match.derived.objective, *(c.expr for c in match.derived.constraints)])
-    is_simple = max(numbers_in(doubted) - own, default=1) <= SIMPLE
+    # A missing constraint may be there in a looser form, which follows and so is not in doubt.
+    looser = (c.expr for c in match.claimed.constraints if match.missing)
+    is_simple = max(numbers_in([*doubted, *looser]) - own, default=1) <= SIMPLE
     if not is_simple or any(map(_has_threshold, doubted)):
         return 0
     count = sum(len(search.ordinary) + len(search.extreme) for search in searches)

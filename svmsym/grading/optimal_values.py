@@ -109,7 +109,7 @@ def _solved(functions: Functions, instances: Iterable[Instance]) -> Iterator[Opt
         except (UnsupportedError, ZeroDivisionError):
             continue
         value = result.primal_objective
-        if result.status == "optimal" and value is not None and np.isfinite(value):
+        if result.status == "optimal" and result.dual and value is not None and np.isfinite(value):
             optimum = Optimum(instance, instance.problem.sign * value, result.dual)
             if abs(value) > OTHER_OPTIMUM:
                 yield optimum
