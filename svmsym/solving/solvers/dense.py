@@ -33,7 +33,9 @@ from svmsym.solving.options import DEFAULT_TOLERANCE
 DENSE_UNKNOWNS = 6000
 """The dense solvers hold and factorise a square matrix of this order."""
 SMALL_UNKNOWNS = 1500
-"""Without a kernel, a larger dual is quicker in the sparse conic form."""
+"""Unless its primal is full, a larger dual is quicker in the sparse conic form."""
+WIDE, FEW_ENTRIES = 0.1, 10_000
+"""Data are wide if they would fill this share of the dual's matrix, and are not just so few."""
 FULL = 0.25
 """A matrix with a larger share of entries is factored more quickly by LAPACK than by Clarabel."""
 SLOPE_PER_GAP = 0.01
@@ -54,7 +56,7 @@ def by_interior_point(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]
 
     if not job.functions.dense.is_quadratic:
         raise UnsuitedError("its dual is not linear or quadratic")
-    if job.kernel.is_linear and job.layout.size > SMALL_UNKNOWNS:
+    if job.layout.size > SMALL_UNKNOWNS and not _is_full(job):
         raise UnsuitedError("its sparse form is smaller")
     require_room(job)
     values = job.in_floats()
@@ -69,17 +71,23 @@ def by_interior_point(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]
 
 
 def by_newton_steps(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
-    """Behind a kernel every matrix is full, and the dual's is the smallest."""
     from numeric.newton.dense import solve_smooth
 
     plan = job.functions.dense
-    if job.kernel.is_linear or not plan.is_polyhedral:
+    if not (_is_full(job) and plan.is_polyhedral):
         raise UnsuitedError("its sparse form is smaller")
     require_room(job)
     values = job.in_floats()
     problem = plan.bind(values)
     if (found := solve_smooth(problem.smooth())) is not None:
         yield DenseAttempt.of(values, "float", problem, None, found)
+
+
+def _is_full(job: Job) -> bool:
+    """Whether a kernel, or wide data, make the primal's matrices as large as the dual's."""
+    vectors = (d.symbol.name for d in job.instance.problem.givens if d.symbol.is_vector)
+    entries = sum(job.instance.written[name].size for name in vectors)
+    return not job.kernel.is_linear or entries >= max(WIDE * job.layout.size**2, FEW_ENTRIES)
 
 
 def _downhill(qp: DenseQP) -> DenseSolution:
