@@ -11,8 +11,12 @@ from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.solution import Solution
 from svmsym.arguments import checked
 from svmsym.data.reading import DataLike
+from svmsym.duality.pipeline import with_empty_dual
+from svmsym.duality.refusals import EmptyDualError
+from svmsym.explain.lecture import Derived
+from svmsym.language.library import load_problem
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
-from svmsym.solving.pipeline import solve_instance
+from svmsym.solving.pipeline import diagnose_instance, solve_instance
 from svmsym.solving.solution import Result
 
 
@@ -41,7 +45,16 @@ def solve(
             as in scikit-learn; and the options of `read_data`.
     """
     how = SolverOptions(solver, tol, witnesses, progress)
-    return solution_of(derive(problem), data, DataOptions.of(options), how)
+    try:
+        derivation = derive(problem)
+    except EmptyDualError as refusal:
+        assert not isinstance(problem, Derivation)
+        derivation = Derivation(Derived(with_empty_dual(load_problem(problem)), ()))
+        instance, kernel = prepared(derivation.functions, data, DataOptions.of(options))
+        if (result := diagnose_instance(derivation.functions, instance, kernel)) is None:
+            raise refusal from None
+        return Solution(**vars(result), derivation=derivation)
+    return solution_of(derivation, data, DataOptions.of(options), how)
 
 
 def solution_of(

@@ -50,6 +50,15 @@ def dualise(primal: Problem) -> Duality:
     return _dualise(primal, thorough)
 
 
+def with_empty_dual(primal: Problem) -> Duality:
+    """For a problem whose dual function is −∞ everywhere: the primal's side alone."""
+    stated = standard_form(primal)
+    split, logarithms = split_logarithms(stated)
+    program, changes = reformulate(split, Splitting.WHERE_PLAINLY_NEEDED)
+    empty = Dual(Expr(), (), ())
+    return Duality(primal, stated, None, stated, logarithms, changes, program, [], empty, [])
+
+
 def _dualise(primal: Problem, splitting: Splitting, may_square: bool = True) -> Duality:
     stated = standard_form(primal)
     squared, squaring = square_objective(stated) if may_square else (stated, None)

@@ -18,6 +18,10 @@ class NotConvexError(UnsupportedError):
     """The types of the givens do not prove the problem convex."""
 
 
+class EmptyDualError(UnsupportedError):
+    """No multipliers give the dual function a value, so there is no dual to print."""
+
+
 class StuckError(UnsupportedError):
     """The problem is convex, but an unknown cannot be minimised out in closed form."""
 
@@ -99,7 +103,7 @@ def not_convex(place: Place, term: Expr) -> NotConvexError:
 
 
 def never_stationary(program: Program, unknown: Symbol) -> UnsupportedError:
-    return UnsupportedError(
+    return EmptyDualError(
         f"whatever the multipliers, ∂L/∂{unknown.name} is never 0. So the problem has no optimum: "
         f"the objective goes on {'falling' if program.sign > 0 else 'rising'} as {unknown.name} "
         f"moves one way. Is a constraint on {unknown.name} missing, or the wrong way round?"
@@ -112,7 +116,7 @@ def empty_dual(dual: Dual, notation: Notation) -> UnsupportedError | None:
         expr = expand(constraint.expr)
         if not expr.is_vector and any(is_positive(-expr * s) for s in constraint.cone.sides):
             origin = constraint.origin.name
-            return UnsupportedError(
+            return EmptyDualError(
                 f"no multipliers meet the condition `{notation.quote(expr)} "
                 f"{constraint.cone.relation} 0`, which comes from {origin}. So the problem has no "
                 "optimum. Is a constraint missing, or the wrong way round?"

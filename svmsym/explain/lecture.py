@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from svmsym.duality.pipeline import Duality, dualise
-from svmsym.duality.refusals import empty_dual
+from svmsym.duality.refusals import EmptyDualError, empty_dual
 from svmsym.errors import UnsupportedError
 from svmsym.explain import conclusions, minimising, recovering, setting_up
 from svmsym.explain.board import Board
@@ -72,7 +72,7 @@ def _cause(duality: Duality) -> UnsupportedError | None:
     for dual in (duality.untidy, *(rewrite.after for rewrite in duality.rewrites)):
         roots = [apply("sqrt", notation.write(e)) for e in domains if dual is duality.untidy]
         if needed := _unmet(sampler, [notation.write(dual.objective), *roots]):
-            return UnsupportedError(
+            return EmptyDualError(
                 f"no multipliers were found at which the dual function is finite: it needs "
                 f"{needed} to be positive, for all indices at once. Without them the problem has "
                 "no optimum. Is a constraint missing, or the wrong way round?"

@@ -31,7 +31,7 @@ from svmsym.solving.prices import with_intervals
 from svmsym.solving.routes import attempts
 from svmsym.solving.second_opinions import smo_against_polyak
 from svmsym.solving.solution import NO_MULTIPLIERS, Contradiction, Interval, Result, Status
-from svmsym.solving.solvers.conic import ConicAttempt
+from svmsym.solving.solvers.conic import ConicAttempt, by_clarabel
 from svmsym.solving.solvers.exact import why_inexact
 from svmsym.verify.conditions import Residuals, kkt_conditions
 from svmsym.verify.kkt import KKTCheck
@@ -96,6 +96,16 @@ def solve_instance(
         if best is None:
             return doubted
         return _with_optimum(job, best)
+
+
+def diagnose_instance(functions: Functions, instance: Instance, kernel: Kernel) -> Result | None:
+    """For a problem without a dual: infeasible or unbounded, if a witness of either is found."""
+    job = Job(functions, instance, kernel, SolverOptions())
+    with np.errstate(all="ignore"):
+        for found in by_clarabel(job, ()):
+            if not found.has_point and (proof := no_optimum_proof(job, found)).holds:
+                return _without_optimum(job, found, proof)
+    return None
 
 
 def _shortcomings(point: Recovered) -> tuple[int, bool, bool]:

@@ -215,9 +215,8 @@ def disagreement(problem):
     expected, optimum = problem.reference.status, problem.sign * problem.reference.value
     # A problem can be infeasible and have a ray too, and then CVXPY may give either status.
     if expected.startswith("unbounded"):
-        alone = cp.Problem(
-            cp.Minimize(0), problem.reference.constraints + problem.reference.objective.expr.domain
-        )
+        domain = [link for link in problem.reference.objective.expr.domain if link.is_dcp()]
+        alone = cp.Problem(cp.Minimize(0), problem.reference.constraints + domain)
         expected = "infeasible" if alone.solve(cp.CLARABEL) == np.inf else expected
     found = svmsym.solve(problem.text, problem.data, witnesses=False)
     if found.status != expected.removesuffix("_inaccurate"):

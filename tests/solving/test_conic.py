@@ -144,12 +144,32 @@ def test_the_picture_of_duality_draws_no_line_where_no_multipliers_exist():
         (plain("minimize x + y", "sqrt((x - y)^2 + (2*x - 2*y + 1)^2) <= 3"), {}, "unbounded"),
         (WEIGHTED + "minimize sum[i](W[i]*t[i]^2 - y[i]*t[i])", WEIGHTS, "unbounded"),
         (MARGINS + "maximize sum[i](log(5 + dot(w, x[i]) + b))", LINE, "unbounded"),
+        (plain("minimize x^2", "abs(x - 1)^(3/2) + y^2 <= 1", "x == 3"), {}, "infeasible"),
     ],
 )
 def test_a_problem_without_an_optimum_gets_a_checked_witness(text, data, status):
     solution = solve(text, data)
     assert (solution.status, solution.witness is not None) == (status, True)
     assert [check.passed for check in solution.checks] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        (plain("maximize log(x) - y^2", "x >= 1"), {}),
+        (plain("maximize sqrt(x) - y^2", "x >= y"), {}),
+        (WEIGHTED + "minimize log(sum[i](exp(t[i])))\nsubject to t[i] <= 1", WEIGHTS),
+    ],
+)
+def test_a_problem_with_no_dual_to_derive_still_gets_its_status(text, data):
+    solution = svmsym.solve(text, data)
+    assert solution.status == "unbounded"
+    assert "half-line" in str(solution)
+
+
+def test_a_bound_that_is_only_approached_is_not_called_unbounded():
+    with pytest.raises(svmsym.UnsupportedError, match="has no optimum"):
+        svmsym.solve(plain("minimize 1 + 1/x + y^2", "x >= 1"))
 
 
 HUBER = """index i in N

@@ -60,12 +60,11 @@ def deepest_point(job: Job, constraints: Problem, margin: float = 0.0) -> Deepes
 
     program, values = _convex(constraints), job.in_floats()
     lowered = LoweredProgram(program, values)
-    domains = program.constraints[
-        len(job.instance.problem.constraints) : len(constraints.constraints)
-    ]
-    held = lowered.marked(domains if margin else ())
+    # The constraints that a reformulation adds can always be met, and are not relaxed.
+    stated = program.constraints[: len(constraints.constraints)]
+    held = lowered.marked(stated[len(job.instance.problem.constraints) :] if margin else ())
     conic = replace(lowered.conic, b=lowered.conic.b - margin * held)
-    depth, found = deepest(conic, lowered.marked(program.inequalities) - held)
+    depth, found = deepest(conic, lowered.marked(c for c in stated if not c.is_equality) - held)
     return Deepest(
         depth, program, values | lowered.unknowns(found.x) | lowered.multipliers(found.z)
     )
