@@ -44,6 +44,10 @@ class Dual:
         return [c for c in self.constraints if c.is_equality]
 
     @property
+    def inequalities(self) -> list[Constraint]:
+        return [c for c in self.constraints if not c.is_equality]
+
+    @property
     def lagrangian(self) -> Expr:
         """Stationary in the unknowns at the optimum, which fixes the constraints' multipliers."""
         return self.objective + products(self.constraints)

@@ -22,7 +22,7 @@ from svmsym.explain.steps import (
     listed,
     prose,
 )
-from svmsym.language import syntax
+from svmsym.language import cones, syntax
 from svmsym.language.syntax import ZERO, relate
 
 
@@ -60,7 +60,7 @@ def kkt(board: Board) -> Iterator[Step]:
     reason = prose(
         "A point and its multipliers are optimal when all of these hold. The last says that an "
         "inactive inequality has the multiplier 0."
-        if any(not r.is_equality for r in program.constraints)
+        if program.inequalities
         else "A point and its multipliers are optimal when these hold. With no inequality, the "
         "other two conditions ask nothing."
         if program.constraints
@@ -86,17 +86,19 @@ def _are_kkt(board: Board, conditions: dict[str, list[Formula]]) -> bool:
         if not link.is_equality
     ]
     wanted = {
-        "stationarity": [in_standard_form(gradient, True) for gradient in board.gradients.values()],
+        "stationarity": [
+            in_standard_form(gradient, cones.ZERO) for gradient in board.gradients.values()
+        ],
         "primal feasibility": links,
         "dual feasibility": [
             in_standard_form(syntax.negate(multiplier)) for multiplier, _ in signed
         ],
-        "complementarity": [in_standard_form(syntax.multiply(pair), True) for pair in signed],
+        "complementarity": [in_standard_form(syntax.multiply(pair), cones.ZERO) for pair in signed],
     }
     for trees in (NormTrees(board.sampler, term) for term in board.norms):
         wanted["stationarity"] += [
             in_standard_form(syntax.negate(trees.room)),
-            in_standard_form(trees.value, True),
+            in_standard_form(trees.value, cones.ZERO),
         ]
     function = program.written_lagrangian
     function = function if program.sign > 0 else syntax.negate(function)

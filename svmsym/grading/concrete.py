@@ -68,7 +68,7 @@ class ConcreteProblem:
         terms = syntax.add(syntax.apply("abs", term) for term in syntax.addends(link.residual))
         is_zero = np.abs(residuals) <= SMALLEST * self.values([terms], x)
         shares = np.where(np.isfinite(residuals), np.where(is_zero, 0, shares), np.nan)
-        return np.abs(shares) if link.is_equality else shares
+        return np.asarray(link.cone.violation(-shares))
 
     def violation(self, link: WrittenConstraint, x: Floats) -> float:
         """How far x lies outside the constraint, as a share of its size; negative inside.

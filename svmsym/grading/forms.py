@@ -183,9 +183,9 @@ def merged_forms(dual: Dual) -> Iterator[Dual]:
             continue
         at = tuple(map(fresh, p.sets))
         rest = tuple(c for c in dual.constraints if c not in (signs[p], signs[q]))
-        parts = [(dual.objective, False), *((c.expr, c.is_equality) for c in rest)]
-        slopes = ((expand(derivative(e, p, at) + derivative(e, q, at)), eq) for e, eq in parts)
-        if all(not s if is_equality else is_nonnegative(-s) for s, is_equality in slopes):
+        parts = [(dual.objective, NONNEGATIVE), *((c.expr, c.cone) for c in rest)]
+        slopes = ((expand(derivative(e, p, at) + derivative(e, q, at)), k) for e, k in parts)
+        if all(is_nonnegative(-s * side) for s, cone in slopes for side in cone.sides):
             merged = Symbol(f"{p.name}{MINUS}{q.name}", "multiplier", p.sets)
             beta = ref(merged, at)
             halves = [

@@ -17,6 +17,7 @@ from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Factor, Index, fresh, ref
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import quotients
+from svmsym.language.cones import Cone
 
 MAX_STEPS = 4
 """How many known constraints one proof may use."""
@@ -27,7 +28,7 @@ MAX_FRACTIONS = 40
 
 
 def follows(claim: Constraint, known: Sequence[Constraint]) -> bool:
-    facts = [(fact, c.is_equality) for c in known for fact in _instances(c, claim.indices)]
+    facts = [(fact, c.cone) for c in known for fact in _instances(c, claim.indices)]
     return all(_is_combination(claim.expr * side, facts) for side in claim.cone.sides)
 
 
@@ -49,11 +50,11 @@ def _instances(known: Constraint, free: tuple[Index, ...]) -> Iterator[Expr]:
                 yield whole - expr.renamed(at | dict(zip(summed, one, strict=True)))
 
 
-def _is_combination(claim: Expr, facts: list[tuple[Expr, bool]]) -> bool:
+def _is_combination(claim: Expr, facts: list[tuple[Expr, Cone]]) -> bool:
     """Breadth first: each step cancels one term of the claim by a multiple of one fact."""
     parts = [
-        (fact, is_equality, *_parts(summand))
-        for fact, is_equality in facts
+        (fact, cone, *_parts(summand))
+        for fact, cone in facts
         for summand in fact.summands()
         if summand.has("multiplier")
     ]
@@ -65,10 +66,10 @@ def _is_combination(claim: Expr, facts: list[tuple[Expr, bool]]) -> bool:
             continue
         open_terms = (s for s in rest.summands() if s.is_vector or not is_nonnegative(s))
         shape, weight = _parts(min(open_terms, key=lambda s: not s.has("multiplier"), default=rest))
-        for fact, is_equality, own_shape, own_weight in parts:
+        for fact, cone, own_shape, own_weight in parts:
             if own_shape == shape and is_nonzero(own_weight):
                 multiple = divide(weight, own_weight)
-                if is_equality or is_nonnegative(multiple):
+                if all(is_nonnegative(multiple * side) for side in cone.dual.sides):
                     left = expand(rest - multiple * fact)
                     queue += [(left, steps + 1)] * (left not in seen)
                     seen.add(left)

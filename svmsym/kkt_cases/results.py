@@ -113,7 +113,7 @@ def _printed_dual_reaches(dual: Problem, values: dict[str, Numbers], optimum: fl
     passed = abs(point.evaluate(dual.objective) - optimum) <= AGREEMENT * max(1, abs(optimum))
     for link in dual.constraints:
         terms = np.array([point.evaluate(term) for term in syntax.addends(link.residual)])
-        excess = abs(terms.sum()) if link.is_equality else terms.sum()
+        excess = link.cone.violation(-terms.sum())
         passed &= excess <= AGREEMENT * max(1, np.abs(terms).sum())
     return Check(
         "the printed dual allows its optimal point, and has that value there", bool(passed)

@@ -11,6 +11,7 @@ from svmsym.explain.checks.proving import Prover, evidently
 from svmsym.explain.checks.sampling import Sampler, entries, in_standard_form
 from svmsym.explain.steps import Formula
 from svmsym.language import syntax
+from svmsym.language.cones import NONNEGATIVE, ZERO
 from svmsym.language.problem import WrittenConstraint
 from svmsym.language.syntax import Node, Relation
 
@@ -18,15 +19,16 @@ from svmsym.language.syntax import Node, Relation
 def of_condition(condition: Constraint, notation: Notation) -> WrittenConstraint:
     """The condition as it stands, with nothing moved or divided out."""
     expr = condition.expr.renamed(notation.name_for(sorted(condition.expr.free)))
-    return in_standard_form(notation.write(-expr), condition.is_equality)
+    return in_standard_form(notation.write(-expr), condition.cone)
 
 
 def of_program(program: Program) -> list[WrittenConstraint]:
     """The constraints as the Lagrangian has them: only an inequality's multiplier has a sign."""
     write = program.notation.write
     return [
-        in_standard_form(write(expand(-r.expr)), r.multiplier.kind != "nonnegative")
+        in_standard_form(write(expand(-r.expr)), NONNEGATIVE if is_signed else ZERO)
         for r in program.constraints
+        for is_signed in [r.multiplier.kind == NONNEGATIVE.kind]
     ]
 
 
@@ -68,8 +70,8 @@ def is_printed_truly(
         if not all(map(Prover(sampler).follows, (limit, factor))):
             return False
         room = syntax.multiply([room, factor])
-    stated = in_standard_form(syntax.negate(room), condition.is_equality)
-    scaled = in_standard_form(syntax.multiply([scale, link.residual]), link.is_equality)
+    stated = in_standard_form(syntax.negate(room), condition.cone)
+    scaled = in_standard_form(syntax.multiply([scale, link.residual]), link.cone)
     points = Prover(sampler).points([scale])
     return sampler.same_constraints([scaled], [stated]) and all(
         evidently(value, "positive") for point in points for value in entries(point, scale)

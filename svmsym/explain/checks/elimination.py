@@ -14,7 +14,7 @@ from svmsym.duality.pipeline import Duality
 from svmsym.explain.checks.constraints import of_condition
 from svmsym.explain.checks.proving import Prover, evidently
 from svmsym.explain.checks.sampling import DIGITS, Sampler, at_most, in_standard_form, negligible
-from svmsym.language import syntax
+from svmsym.language import cones, syntax
 from svmsym.language.functions import must_be_positive
 from svmsym.language.syntax import Name, Node
 
@@ -30,11 +30,11 @@ def has_right_conditions(sampler: Sampler, duality: Duality, elimination: Elimin
     if elimination.rule == "linear":
         links = [of_condition(condition, notation) for condition in elimination.constraints]
         return len(links) == 1 and sampler.same_constraints(
-            links, [in_standard_form(gradient, True)]
+            links, [in_standard_form(gradient, cones.ZERO)]
         )
     if elimination.rule == "conjugate":
         return _bounds_the_slope(sampler, duality, elimination, gradient)
-    signed = [r.multiplier.name for r in duality.program.constraints if not r.is_equality]
+    signed = [r.multiplier.name for r in duality.program.inequalities]
     curvatures = [
         row[place]
         for rows in Prover(sampler, signed).slopes(gradient, elimination.unknown)
@@ -86,7 +86,7 @@ def _bounds_the_slope(
         return True
 
     best = sampler.settings(change.definition for change in duality.changes)
-    constraints = (r.written for r in duality.program.constraints if not r.is_equality)
+    constraints = (r.written for r in duality.program.inequalities)
     premises = [syntax.negate(link.residual) for link in constraints]
     return (
         not any(
@@ -149,8 +149,7 @@ def is_what_remains(sampler: Sampler, duality: Duality) -> bool:
     )
     signs = [
         in_standard_form(syntax.negate(Name(r.multiplier.name, r.written.indices)))
-        for r in program.constraints
-        if not r.is_equality
+        for r in program.inequalities
     ]
     found = [
         of_condition(c, notation) for elimination in eliminations for c in elimination.constraints

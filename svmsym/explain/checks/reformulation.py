@@ -81,7 +81,7 @@ def is_reformulated_truly(sampler: Sampler, duality: Duality) -> bool:
     if (
         after.sign != before.sign
         or after.unknowns != (*before.unknowns, *(setting.symbol for setting in best))
-        or [link.is_equality for link in kept] != [r.is_equality for r in before.constraints]
+        or [link.cone for link in kept] != [r.cone for r in before.constraints]
         or not is_one_program(sampler, after)
     ):
         return False

@@ -22,6 +22,7 @@ from svmsym.algebra.notation import Notation
 from svmsym.algebra.scalars import Sympy
 from svmsym.duality.program import Definition
 from svmsym.language import syntax
+from svmsym.language.cones import NONNEGATIVE, Cone
 from svmsym.language.functions import (
     has_corners,
     is_irrational,
@@ -349,24 +350,24 @@ def entries(point: Point, tree: Node) -> Numbers:
     return np.ravel(point.evaluate(tree, syntax.free_indices(tree)))
 
 
-def residuals(point: Point, constraints: Iterable[WrittenConstraint]) -> set[tuple[bool, Sympy]]:
-    """For each entry of each constraint that is not 0, whether it is an equality, and its value.
+def residuals(point: Point, constraints: Iterable[WrittenConstraint]) -> set[tuple[Cone, Sympy]]:
+    """For each entry of each constraint that is not 0, its cone and its value.
 
     At a random point, this set tells constraints apart however they are written.
     """
     found = set()
     for link in constraints:
         for value in entries(point, link.residual):
-            size = abs(value) if link.is_equality else value
+            size = link.cone.violation(-value)
             if point.arithmetic["number"] is not sympy.Rational:
                 size = sympy.floor(sympy.Rational(size) * RESOLUTION + ROUNDING_OFFSET)
-            found.add((link.is_equality, size))
-    return {(is_equality, size) for is_equality, size in found if size != 0}
+            found.add((link.cone, size))
+    return {(cone, size) for cone, size in found if size != 0}
 
 
-def in_standard_form(residual: Node, is_equality: bool = False) -> WrittenConstraint:
+def in_standard_form(residual: Node, cone: Cone = NONNEGATIVE) -> WrittenConstraint:
     """residual ≤ 0, or = 0."""
-    return WrittenConstraint(residual, "==" if is_equality else "<=", syntax.ZERO)
+    return WrittenConstraint(residual, cone.relation.replace(">", "<"), syntax.ZERO)
 
 
 def _shortfall(values: Sequence[Numbers]) -> tuple[float, float]:

@@ -99,14 +99,10 @@ def _implies(
     """
     notation = sampler.notation
     changed = {setting.symbol for setting in (*settings, *repairs)}
-    stated = [{(c.expr, c.is_equality) for c in dual.constraints} for dual in (source, target)]
+    stated = [{(c.expr, c.cone) for c in dual.constraints} for dual in (source, target)]
     shared = {(e, kind) for e, kind in stated[0] & stated[1] if changed.isdisjoint(e.symbols)}
     known, claims = (
-        [
-            of_condition(c, notation)
-            for c in dual.constraints
-            if (c.expr, c.is_equality) not in shared
-        ]
+        [of_condition(c, notation) for c in dual.constraints if (c.expr, c.cone) not in shared]
         for dual in (source, target)
     )
     unmatched: dict[WrittenConstraint, None] = {}
@@ -123,7 +119,7 @@ def _implies(
         return False
     if not unmatched:
         return True
-    inequalities = (of_condition(c, notation) for c in source.constraints if not c.is_equality)
+    inequalities = (of_condition(c, notation) for c in source.inequalities)
     premises = [link.residual for link in inequalities]
     doubtful = [link.residual for link in unmatched]
     prover = Prover(sampler, _signs(source).values())
@@ -153,7 +149,7 @@ def _is_fixed(sampler: Sampler, rewrite: Rewrite, gone: Definition, back: list[S
                 return False
         return sampler.agree([(tree, ZERO)], back)
 
-    equalities = (c for c in rewrite.before.constraints if c.is_equality)
+    equalities = rewrite.before.equalities
     own = [c for c in equalities if gone.symbol in c.expr.symbols]
     own.sort(
         key=lambda c: any(c.multiplier == kept.multiplier for kept in rewrite.after.constraints)
