@@ -149,9 +149,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise InputError("class_weight and probability=True do not apply to multi-label y")
         if self.class_weight is not None:
             counted = codes if weights is None else codes[weights > 0]
-            present = np.unique(counted)
-            factors[present] = compute_class_weight(
-                self.class_weight, classes=classes[present], y=classes[counted]
+            seen = np.unique(counted)
+            factors[seen] = compute_class_weight(
+                self.class_weight, classes=classes[seen], y=classes[counted]
             )
             if not (np.isfinite(factors) & (factors >= 0)).all():
                 raise InputError(f"class weights must be finite and nonnegative, not {factors}")
