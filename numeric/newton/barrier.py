@@ -20,6 +20,15 @@ SIDES = np.array([[1.0], [-1.0]])
 
 MOST_STEPS = 150
 
+SLOPE_ROUND_OFF = 1e-14
+"""The share of the largest slope to which any slope is known."""
+STEP_ROUND_OFF = 1e-15
+"""A variable beyond its bound by this share of the largest is on that bound."""
+DAMPING = 1e-4
+"""The share of the barrier's curvature that stays, to choose among a face's many solutions."""
+PUSH = 1e-14
+"""Added to a scaled diagonal, so that a singular matrix has a factorisation."""
+
 
 class Model(Protocol):
     """The optimality conditions apart from the bounds, in variables x and prices y."""
@@ -140,11 +149,11 @@ class Barrier:
         A few wrong guesses are put right on the way. A price may be wrong in sign by `slack`.
         """
         x, y, (lower, upper) = point.x, point.y, self.bounds
-        noise = 1e-14 * np.abs(self.model.residuals(x, y)[0]).max(initial=0)
+        noise = SLOPE_ROUND_OFF * np.abs(self.model.residuals(x, y)[0]).max(initial=0)
         slack = max(slack, noise)
         # On a face with many solutions, these weights choose one that stays within the bounds,
         # and keep round-off in the slopes from carrying a variable to one.
-        weights = 1e-4 * self.weights(point) + (10 * noise * self.present / point.s).sum(axis=0)
+        weights = DAMPING * self.weights(point) + (10 * noise * self.present / point.s).sum(axis=0)
         for _ in range(4):
             held = active.any(axis=0) | self.fixed
             x = np.select(list(active), [lower, upper], x)
@@ -154,7 +163,7 @@ class Barrier:
                 dx, dy = solve(-slopes, -excess)
                 x, y = x + dx, y + dy
             slopes = self.model.residuals(x, y)[0]
-            beyond = SIDES * (self.bounds - x) > 1e-15 * np.abs(x).max(initial=0)
+            beyond = SIDES * (self.bounds - x) > STEP_ROUND_OFF * np.abs(x).max(initial=0)
             wrong = active & (SIDES * slopes < -slack)
             if not (beyond.any() or wrong.any()):
                 solved = np.abs(slopes[~held]).max(initial=0) <= slack
@@ -179,9 +188,7 @@ def symmetric_solver(matrix: Floats, positive: int) -> Callable[[Floats], Floats
     scale = _equilibration(matrix, positive)
     scaled = matrix / scale
     scaled /= scale[:, None]
-    scaled[np.diag_indices_from(scaled)] += np.where(
-        np.arange(len(scale)) < positive, 1e-14, -1e-14
-    )
+    scaled[np.diag_indices_from(scaled)] += np.where(np.arange(len(scale)) < positive, PUSH, -PUSH)
     lu, pivots, _ = lapack.dgetrf(scaled.T, overwrite_a=True)
 
     def solve(right: Floats) -> Floats:

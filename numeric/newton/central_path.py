@@ -23,6 +23,21 @@ POLISHES = 8
 STALLED = 15
 """The method also gives up when this many steps have not halved the gap."""
 
+NEAR, SLOPE_ERROR = 1e-7, 1e-10
+"""The relative gap from which faces are tried, and how wrong in sign a face's slopes may be."""
+ZERO, ZERO_WITHOUT_TARGETS = 1e-20, 1e-25
+"""These shares of their natural sizes are taken for 0, where no relative gap is ever reached."""
+DRIFT = 1e-9
+"""The share of the objective that may rest on the difference between w and its sum over a."""
+SMALLEST_FEATURE = 1e-2
+"""In the test for a ray, no feature counts as smaller than this share of the largest."""
+LEAST_FALL = 1e-9
+"""The linear term must fall along a ray by this share of the largest target."""
+HEADROOM = 1e10
+"""How many times the gradient the multipliers start at, on a second try."""
+CAP_OVER_BOUNDS = 1e3
+"""A hard constraint's multiplier is capped no lower than this many times any finite bound."""
+
 
 class Route(Protocol):
     """How Q reaches the interior-point method, and how an answer is read from its iterates."""
@@ -67,13 +82,13 @@ class _Features:
         qp, model = self.qp, self.model
         rank = len(model.axes)
         drift, terms = model.residuals(a, y)[1][:rank], np.abs(a) @ np.abs(model.G[:, :rank])
-        cancels = np.abs([drift / FLAT, y[:rank] / 1e-20]).max() <= terms.max()
+        cancels = np.abs([drift / FLAT, y[:rank] / ZERO]).max() <= terms.max()
         if self.explicit and not qp.p.any() and cancels:
             # The optimum is w = 0, which no relative gap can approach.
             return optimality.solution(qp, a, "optimal", 0, "", *self._outputs(0 * y))
         found = optimality.solution(qp, a, "optimal", 0, "", *self._outputs(y))
         # The primal at this w is above the dual by a further ½‖w − Zᵀa‖²; the objective errs too.
-        if not drift @ drift + abs(y[:rank] @ drift) <= 1e-9 * abs(found.objective):
+        if not drift @ drift + abs(y[:rank] @ drift) <= DRIFT * abs(found.objective):
             return optimality.solution(qp, a, "unconverged", 0, "")
         return found if self.explicit else _read_from_kernel(qp, a, tolerance)
 
@@ -89,7 +104,9 @@ class _Features:
     def is_flat(self, direction: Floats) -> bool:
         Z = self.model.G[:, : len(self.model.axes)]
         sizes = np.abs(Z).max(axis=0)
-        return bool((np.abs(direction @ Z) <= FLAT * (sizes + 1e-2 * sizes.max())).all())
+        return bool(
+            (np.abs(direction @ Z) <= FLAT * (sizes + SMALLEST_FEATURE * sizes.max())).all()
+        )
 
 
 @dataclass(frozen=True)
@@ -128,7 +145,7 @@ def through_features(
     found = _follow(qp, tolerance, route, most_steps=50)
     if found.status == "unconverged":
         # Prices that start far below the final margins creep, as on a nearly inseparable set.
-        found = _follow(qp, tolerance, route, headroom=1e10)
+        found = _follow(qp, tolerance, route, headroom=HEADROOM)
     return replace(found, method="low-rank interior point")
 
 
@@ -165,8 +182,7 @@ def _follow(
     distances = np.maximum(unit, targets / np.where(ridge > 0, ridge, np.inf))
     x = barrier.inside(distances)
     start = barrier.start(x, np.zeros(route.price_count), route.curvature * np.abs(x).max() or 1.0)
-    # Below this gap the optimum is taken to be 0, where no relative gap is ever reached.
-    least = 1e-20 * targets * min(unit, np.abs(start.x).max()) or 1e-25 * start.gap
+    least = ZERO * targets * min(unit, np.abs(start.x).max()) or ZERO_WITHOUT_TARGETS * start.gap
     path = islice(barrier.follow(replace(start, z=headroom * start.z)), most_steps)
     last, steps = (start.x, start.y), 0
     gaps: list[float] = []
@@ -181,9 +197,9 @@ def _follow(
         last = np.select(list(active), list(barrier.bounds), point.x), point.y
         slope = targets or np.abs(point.y).max(initial=0)
         worth = abs(qp.p @ point.x) or slope * np.abs(point.x).sum()
-        if point.gap <= (polished_at[-1] / 30 if polished_at else max(1e-7 * worth, least)):
+        if point.gap <= (polished_at[-1] / 30 if polished_at else max(NEAR * worth, least)):
             polished_at.append(point.gap)
-            face = barrier.polish(point, active, 1e-10 * slope)
+            face = barrier.polish(point, active, SLOPE_ERROR * slope)
             if face and (found := _judged(qp, tolerance, route, *face)).status == "optimal":
                 return replace(found, steps=steps)
         gaps.append(point.gap)
@@ -199,7 +215,7 @@ def _working_bounds(qp: KernelQP, cap: float) -> tuple[Floats, Floats]:
     A group whose total leaves it no choice is fixed.
     """
     ends = np.abs([*qp.totals, *qp.lower, *qp.upper])
-    cap = max(cap, 1e3 * ends[np.isfinite(ends)].max(initial=0))
+    cap = max(cap, CAP_OVER_BOUNDS * ends[np.isfinite(ends)].max(initial=0))
     hard = (optimality.ridge_of(qp) == 0) & qp.p.any()
     lower = np.where(hard & np.isinf(qp.lower) & np.isfinite(qp.upper), -cap, qp.lower)
     upper = np.where(hard & np.isinf(qp.upper) & np.isfinite(qp.lower), cap, qp.upper)
@@ -229,4 +245,4 @@ def _ray(qp: KernelQP, a: Floats) -> Floats | None:
         return None
     ray /= np.abs(ray).sum()
     balanced = np.abs(optimality.memberships(qp) @ ray).max(initial=0) <= FLAT
-    return ray if balanced and qp.p @ ray > 1e-9 * np.abs(qp.p).max() else None
+    return ray if balanced and qp.p @ ray > LEAST_FALL * np.abs(qp.p).max() else None

@@ -129,7 +129,7 @@ def solve_smooth(program: SmoothProgram) -> DenseSolution | None:
                 x, pressure = point.x[:size], (point.z[1] - point.z[0])[:size]
                 return DenseSolution("optimal", x, point.y, pressure, steps + 1, "interior point")
             # The gain is of second order in the error, so one more step follows.
-            is_settled = max(gain, point.gap) <= SETTLED * worth
+            is_settled = bool(max(gain, point.gap) <= SETTLED * worth)
     return None
 
 

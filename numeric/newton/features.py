@@ -13,6 +13,10 @@ from numeric.kernel import Kernel, dense
 from numeric.monomials import monomial_count, monomials
 from numeric.newton.barrier import Solve, symmetric_solver
 
+LOOSE, LOOSEST = 1e3, 1e18
+"""A variable is free if it moves this many times more easily than usual; none moves more easily
+than the second."""
+
 
 def explicit_features(gram: Gram, most: int) -> Floats | None:
     """The monomials of a polynomial kernel, if there are at most `most` of them.
@@ -95,8 +99,8 @@ class LowRank:
         """
         G, rank, reach = self.G, len(self.axes), np.abs(x).max() or 1.0
         stiffness = (np.abs(self.p).max() or np.abs(G @ y).max() or 1.0) / reach
-        ease = 1 / np.maximum(D + self.ridge, 1e-18 * stiffness)
-        loose = np.flatnonzero(ease * stiffness > 1e3)
+        ease = 1 / np.maximum(D + self.ridge, stiffness / LOOSEST)
+        loose = np.flatnonzero(ease * stiffness > LOOSE)
         roots = np.sqrt(ease[loose])
         basis, R = qr(roots[:, None] * G[loose], mode="economic", check_finite=False)
         ease[loose] = 0

@@ -21,6 +21,11 @@ ROLES: dict[str | None, tuple[str, ...]] = {
 MISCLASSIFIED = "misclassified"
 NEGLIGIBLE = 1e-7
 
+RESIDUE = 1e-30
+"""In an answer to 60 digits, less room than this is none."""
+LEVEL = 1e-6
+"""Margins that differ by no more than this share ask the same of every point."""
+
 
 def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geometry | None:
     primal, program = functions.duality.primal, functions.duality.program
@@ -47,7 +52,7 @@ def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geome
     if any(slack in r.expr.symbols for r in own for slack in slacks) and own == inequalities:
         is_tight[:] = False
     is_exact = rooms[0].dtype == object
-    error = 1e-30 if is_exact else NEGLIGIBLE * np.abs(decision).max()
+    error = RESIDUE if is_exact else NEGLIGIBLE * np.abs(decision).max()
     error = max(error, np.abs(room[is_tight]).max(initial=0))
     roles = np.select([room > error, room >= -error], ROLES[kind][:2], ROLES[kind][2])
     width = None
@@ -76,7 +81,7 @@ def _width(functions: Functions, values: Values, levels: Floats) -> float | None
         slope = derivative(expand(notation.read(primal.predict)), point, indices)
     except UnsupportedError:
         return None
-    if point in slope.symbols or np.ptp(levels) > 1e-6 * np.abs(levels).max():
+    if point in slope.symbols or np.ptp(levels) > LEVEL * np.abs(levels).max():
         return None
     steepness = float(functions.evaluate(square(slope).summed(indices), values))
     return float(2 * levels.mean() / steepness**0.5) if steepness > 0 else None

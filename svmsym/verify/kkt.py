@@ -7,7 +7,8 @@ against the objective, which does not.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,12 @@ VANISHING = 1e-4
 """At an optimum of 0, this share of the terms stands in for the objective."""
 LARGEST_UNIT = 1e3
 """A condition may be larger for a huge bound or an offset, which makes no objective negligible."""
+FINEST = 100 * ROUND_OFF
+"""No check asks for a smaller relative residual than this."""
+GAP_ROUND_OFF = 1e-3
+"""The share by which the gap here may differ from a solver's own account of it."""
+LEEWAY = 10
+"""A residual may be this many times what the gap allows, since solvers steer by the gap."""
 APPROACH = 1e-3
 """How near a dual without an optimum must come. Its gap only falls as 1/λ, or slower."""
 
@@ -60,12 +67,12 @@ def certify(
     poles = poles_of(dual or functions.duality.dual)
     dual, values = poles.dual, poles.beside(values)
     conditions = replace(kkt_conditions(functions.duality), dual=list(dual.constraints))
-    meter = Residuals(functions, values)
+    residuals = Residuals(functions, values)
     low, high = (
         functions.evaluate(side.objective, values).item()
         for side in (functions.duality.squared, dual)
     )
-    errors = {name: meter.worst(residuals) for name, residuals in conditions.named().items()}
+    errors = {name: residuals.worst(group) for name, group in conditions.named().items()}
     violation = max(error for name, error in errors.items() if name != "complementarity")
     errors[GAP] = float(abs(low - high)) + TINY * bool(low != high)
     if tolerance:
@@ -73,7 +80,7 @@ def certify(
             low,
             high,
             violation,
-            *_measured(meter, conditions, errors, float(low), float(high), tolerance),
+            *_measured(residuals, conditions, errors, float(low), float(high), tolerance),
         )
     checks = tuple(
         Check(name, bool(error == 0), "exact" if error == 0 else f"off by {error:.1e}")
@@ -85,9 +92,9 @@ def certify(
 def certify_without_multipliers(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
     """For an optimum that has none. Those in `values` are large, and only approach the bound."""
     found = certify(functions, values, tolerance)
-    meter, primal = Residuals(functions, values), functions.duality.squared
-    breach = meter.worst(primal.constraints) / (meter.size(primal.constraints) or 1)
-    shortfall = abs(found.primal - found.dual) / max(meter.terms(primal.objective), 1)
+    residuals, primal = Residuals(functions, values), functions.duality.squared
+    breach = residuals.worst(primal.constraints) / (residuals.size(primal.constraints) or 1)
+    shortfall = abs(found.primal - found.dual) / max(residuals.terms(primal.objective), 1)
     is_near = bool(shortfall <= APPROACH)
     checks = (
         Check("primal feasibility", breach <= tolerance, f"{breach:.1e} relative"),
@@ -98,8 +105,22 @@ def certify_without_multipliers(functions: Functions, values: Values, tolerance:
     return KKTCheck(found.primal, bound, 0.0, checks, bool(checks[0].passed), has_multipliers=False)
 
 
+class _Measure(NamedTuple):
+    """An error may be `allowed` times `scale`, plus the round-off that is `excused`."""
+
+    error: float
+    scale: float
+    allowed: float
+    excused: float
+
+    @property
+    def strain(self) -> float:
+        is_finite = np.isfinite(self.error + self.scale)
+        return self.error / (self.allowed * self.scale or 1) if is_finite else np.inf
+
+
 def _measured(
-    meter: Residuals,
+    residuals: Residuals,
     conditions: Conditions,
     errors: dict[str, float],
     low: float,
@@ -109,44 +130,42 @@ def _measured(
     """The checks, and whether they hold without round-off, given the two objectives."""
     worth = max(abs(low), abs(high))
     # Near an optimum the objective is flat, so a gap of ε leaves slopes of √ε.
-    limit, slope_limit = 10 * max(tolerance, 100 * ROUND_OFF), 10 * tolerance**0.5
-    sizes = [meter.size(group) for group in (conditions.primal, conditions.dual)]
-    sizes.append(meter.size(conditions.stationarity))
+    limit, slope_limit = LEEWAY * max(tolerance, FINEST), LEEWAY * tolerance**0.5
+    sizes = [residuals.size(group) for group in (conditions.primal, conditions.dual)]
+    sizes.append(residuals.size(conditions.stationarity))
     # A condition whose terms all vanish is measured against the others.
     unit = max(filter(np.isfinite, sizes), default=0.0)
-    floor = unit * 100 * ROUND_OFF / limit
-    terms = meter.terms(meter.functions.duality.squared.lagrangian)
+    floor = unit * FINEST / limit
+    terms = residuals.terms(residuals.functions.duality.squared.lagrangian)
     size = _size_of_optimum(worth, errors[GAP], terms, unit, tolerance)
     noise = min(ROUND_OFF * terms, COARSEST * size)
     cancelled = max(
-        [0.0, *(meter.terms(r.expr, r.indices, apart=True) for r in conditions.stationarity)]
+        [0.0, *(residuals.terms(r.expr, r.indices, apart=True) for r in conditions.stationarity)]
     )
 
-    # For each check: the size that it is relative to, its limit, and the round-off that it excuses.
     scales = [
         (max(sizes[0], floor), limit, 0.0),
         (max(sizes[1], floor), limit, 0.0),
         (max(sizes[2], floor), slope_limit, ROUND_OFF * cancelled),
         (size, slope_limit, noise),
-        (size, 1.001 * tolerance + 100 * ROUND_OFF, noise),
+        (size, tolerance * (1 + GAP_ROUND_OFF) + FINEST, noise),
     ]
     measures = {
-        name: (error, *scale) for (name, error), scale in zip(errors.items(), scales, strict=True)
+        name: _Measure(error, *scale)
+        for (name, error), scale in zip(errors.items(), scales, strict=True)
     }
-    priced = (_priced_violation(meter, conditions), size, limit, noise)
-    measures["primal feasibility"] = max(measures["primal feasibility"], priced, key=_strain)
+    priced = _Measure(_priced_violation(residuals, conditions), size, limit, noise)
+    measures["primal feasibility"] = max(
+        measures["primal feasibility"], priced, key=attrgetter("strain")
+    )
 
-    lagrangian = meter.functions.duality.program.lagrangian
-    if degree(lagrangian, is_unknown) == np.inf and _strain(measures["stationarity"]) > 1:
+    lagrangian = residuals.functions.duality.program.lagrangian
+    if degree(lagrangian, is_unknown) == np.inf and measures["stationarity"].strain > 1:
         # Where a domain ends, as that of √u does, a minimum of the Lagrangian need have no slope
         # of 0. It is a minimum all the same if the Lagrangian there has the dual function's value.
-        least = (
-            abs(float(meter.functions.evaluate(lagrangian, meter.values)) - high),
-            size,
-            limit,
-            noise,
-        )
-        measures["stationarity"] = min(measures["stationarity"], least, key=_strain)
+        value = float(residuals.functions.evaluate(lagrangian, residuals.values))
+        least = _Measure(abs(value - high), size, limit, noise)
+        measures["stationarity"] = min(measures["stationarity"], least, key=attrgetter("strain"))
 
     checks, holds_without_roundoff = [], size == worth or not worth
     for name, (error, scale, allowed, excused) in measures.items():
@@ -170,15 +189,10 @@ def _size_of_optimum(
     return VANISHING * scale if is_zero else worth
 
 
-def _strain(measure: tuple[float, float, float, float]) -> float:
-    error, scale, allowed, _ = measure
-    return error / (allowed * scale or 1) if np.isfinite(error + scale) else np.inf
-
-
-def _priced_violation(meter: Residuals, conditions: Conditions) -> float:
+def _priced_violation(residuals: Residuals, conditions: Conditions) -> float:
     """What the primal could gain if each constraint were broken as far as its worst entry is."""
     gain = 0.0
     for residual in conditions.primal:
-        prices = np.abs(meter.values[residual.multiplier.name])
-        gain += meter.worst([residual]) * float(np.sum(prices))
+        prices = np.abs(residuals.values[residual.multiplier.name])
+        gain += residuals.worst([residual]) * float(np.sum(prices))
     return gain

@@ -29,6 +29,17 @@ MAX_CELLS = 20_000
 AGREEMENT = 1e-5
 STEP = 1e-30
 
+FEASIBLE, STRICTLY_FEASIBLE = 1e-6, 1e-9
+"""How far SLSQP's point may break a constraint: to confirm an optimum, and to refute one."""
+ZERO = 1e-9
+"""Two optima this small agree, whatever their ratio."""
+ROUND_OFF = 1e-15
+"""Of a constraint's value, and of the inner products of the features."""
+TAME, UNDEFINED = 1e12, 1e30
+"""The largest value or slope at a usable start, and what SLSQP is told of a point with no value."""
+OPTIONS = {"maxiter": 200, "ftol": 1e-12}
+"""SLSQP is asked for far more digits than `AGREEMENT` needs."""
+
 
 class SmoothPrimal:
     """The primal with a new unknown for each max, min and abs. That keeps a convex optimum."""
@@ -86,7 +97,7 @@ def against_outside_solver(
     trees = [primal.objective, *primal.inequalities]
     with np.errstate(all="ignore"):
         sizes_at = (np.append(table(trees, x[None]), _slopes(table, trees, x)) for x in starts)
-        usable = (x for x, at in zip(starts, sizes_at, strict=True) if np.abs(at).max() < 1e12)
+        usable = (x for x, at in zip(starts, sizes_at, strict=True) if np.abs(at).max() < TAME)
         start = next(usable, None)
         if start is None:
             return Check(NAME, None, "it has no point to start from")
@@ -98,11 +109,13 @@ def against_outside_solver(
     price = max(price, 10 * steepness)  # beside a pole, the least violation buys a great deal
     gain = (optimum - found) * scale
     allowed = max(AGREEMENT, 10 * tolerance)
-    if violation <= 1e-6 and (abs(gain) <= allowed or abs(found) + abs(optimum) <= 1e-9):
+    if violation <= FEASIBLE and (abs(gain) <= allowed or abs(found) + abs(optimum) <= ZERO):
         return Check(NAME, True, f"SLSQP finds {found:.8g}")
     # An error ε in the features' inner products moves the optimum by up to ε·price².
-    blur = 0.0 if gram is None else 1e-15 * np.abs(gram.diagonal()).sum() * price
-    if violation <= 1e-9 and gain > allowed + (violation + 1e-15 + blur) * price * abs(scale):
+    blur = 0.0 if gram is None else ROUND_OFF * np.abs(gram.diagonal()).sum() * price
+    if violation <= STRICTLY_FEASIBLE and gain > allowed + (
+        violation + ROUND_OFF + blur
+    ) * price * abs(scale):
         return Check(NAME, False, f"SLSQP finds the better value {found:.10g}")
     return Check(NAME, None, "SLSQP stopped short of an optimum, which proves nothing")
 
@@ -130,7 +143,7 @@ def slsqp(table: Table, primal: SmoothPrimal, scale: float, start: Floats) -> Fl
 
     def function(trees: list[Node], factor: float) -> dict[str, Any]:
         return {
-            "fun": lambda x: np.nan_to_num(factor * table(trees, x[None])[0], nan=1e30),
+            "fun": lambda x: np.nan_to_num(factor * table(trees, x[None])[0], nan=UNDEFINED),
             "jac": lambda x: np.ascontiguousarray(np.nan_to_num(factor * _slopes(table, trees, x))),
         }
 
@@ -144,7 +157,7 @@ def slsqp(table: Table, primal: SmoothPrimal, scale: float, start: Floats) -> Fl
         jac=lambda x: objective["jac"](x)[0],
         method="SLSQP",
         constraints=constraints,
-        options={"maxiter": 200, "ftol": 1e-12},
+        options=dict(OPTIONS),
     )
     return np.asarray(result.x)
 

@@ -20,6 +20,11 @@ SAMPLE = 12
 SPOTS = 32
 AGREEMENT = 1e-8
 
+NUDGE = 1e-3
+"""How far the multipliers move off a pole."""
+DRIFT = 1e-9
+"""The share of their terms by which a solver's running kernel sums may have drifted."""
+
 
 def symbolic_against_compiled(
     functions: Functions, instance: Instance, kernel: Kernel, solution: Values
@@ -32,7 +37,7 @@ def symbolic_against_compiled(
         own = np.asarray(solution[symbol.name], dtype=np.float64)
         own = own[tuple(slice(sample.sizes[size]) for size in symbol.sets)]
         multipliers[symbol.name] = random.random(own.shape) if functions.dense.is_quadratic else own
-        nearby[symbol.name] = own + 1e-3 * random.random(own.shape)
+        nearby[symbol.name] = own + NUDGE * random.random(own.shape)
     name = "symbolic dual against compiled code"
     error = _difference(functions, sample, kernel, multipliers)
     if error is None:
@@ -70,4 +75,4 @@ def kernel_sums(qp: KernelQP, solution: KernelSolution) -> Check:
     block = qp.gram.block(spots, support)
     error = np.abs(block @ coefficients[support] - solution.values[spots]).max()
     error /= (np.abs(block) @ np.abs(coefficients[support])).max() or 1
-    return Check("kernel sums computed afresh", bool(error <= 1e-9), f"{error:.1e} relative")
+    return Check("kernel sums computed afresh", bool(error <= DRIFT), f"{error:.1e} relative")

@@ -31,21 +31,21 @@ def contradiction_holds(
 
     The sum is convex, so it is least where it is stationary: `values` must hold such a point.
     """
-    program, meter = program or functions.duality.program, Residuals(functions, values)
+    program, residuals = program or functions.duality.program, Residuals(functions, values)
     combined = program.lagrangian - expand(program.objective)
     signed = [r.multiplier.name for r in program.inequalities]
     is_signed = all(np.all(values[name] >= 0) for name in signed)
     level = [*slopes(program, combined), *chain(*subgradients(program, combined))]
     # Where the sum curves, a slope of √ε hides a fall of only ε.
     is_curved = degree(combined, is_unknown) > 1
-    flat = _holds(meter, level, tolerance**0.5 if is_curved else tolerance)
+    flat = _holds(residuals, level, tolerance**0.5 if is_curved else tolerance)
     least = functions.evaluate(combined, values).item()
     if tolerance and is_curved and not flat[0]:
         # Where the least value is only approached, as by exp(x), a slope is all that its terms are.
         reach = 1 + max(np.abs(values[unknown.name]).max() for unknown in program.unknowns)
-        share = meter.worst(level) * reach / abs(least)
+        share = residuals.worst(level) * reach / abs(least)
         flat = bool(share <= tolerance**0.5), f"{share:.1e} relative"
-    margin = tolerance and 10 * tolerance * meter.terms(combined)
+    margin = tolerance and 10 * tolerance * residuals.terms(combined)
     return least, [
         Check("the weights of the inequalities are nonnegative", is_signed),
         Check("the weighted sum has no slope in any unknown", *flat),
@@ -82,12 +82,14 @@ def along(start: Values, direction: Values, steps: int) -> dict[str, Any]:
     return {**start, **moved}
 
 
-def _holds(meter: Residuals, residuals: Sequence[Constraint], tolerance: float) -> tuple[bool, str]:
+def _holds(
+    residuals: Residuals, constraints: Sequence[Constraint], tolerance: float
+) -> tuple[bool, str]:
     if not tolerance:
-        return (True, "exact") if meter.worst(residuals) == 0 else (False, "it does not hold")
+        return (True, "exact") if residuals.worst(constraints) == 0 else (False, "it does not hold")
     shares = [
-        float(meter.worst([r])) / (meter.terms(r.expr, r.indices, apart=True) or 1)
-        for r in residuals
+        float(residuals.worst([r])) / (residuals.terms(r.expr, r.indices, apart=True) or 1)
+        for r in constraints
     ]
     worst = float(np.max(shares, initial=0))
     return worst <= tolerance, f"{worst:.1e} relative"
