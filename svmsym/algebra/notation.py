@@ -62,6 +62,10 @@ class Notation:
         """The symbol at the indices with which it was declared."""
         return ref(symbol, self.indices_of(symbol))
 
+    def name_of(self, symbol: Symbol) -> Name:
+        """The same as a tree."""
+        return Name(symbol.name, self._declared[symbol])
+
     def name_for(self, indices: Iterable[Index], taken: Iterable[Index] = ()) -> dict[Index, Index]:
         """A named index for each one that lacks a name, none of them in `taken`."""
         own = list(indices)
@@ -77,9 +81,13 @@ class Notation:
         """Named indices, in the order of their declaration."""
         return tuple(sorted(indices, key=list(self._names).index))
 
+    def written(self, expr: Expr) -> Node:
+        """The tree of an expression whose free indices may still lack names."""
+        return self.write(expr.renamed(self.name_for(sorted(expr.free))))
+
     def quote(self, expr: Expr) -> str:
         """An expression as a problem file would spell it, for messages."""
-        return write(self.write(expr.renamed(self.name_for(sorted(expr.free)))))
+        return write(self.written(expr))
 
     def _candidates(self, index_set: str) -> Iterator[Index]:
         yield from [index for index in self._names if index.set == index_set]

@@ -155,7 +155,7 @@ def written_dual(dual: Dual, objective: Node, primal: Problem, notation: Notatio
     unknowns = tuple(
         Declaration(
             symbol._replace(role="unknown", kind="vector" if symbol.is_vector else "real"),
-            notation.names(notation.indices_of(symbol)),
+            notation.name_of(symbol).indices,
         )
         for symbol in dual.unknowns
     )

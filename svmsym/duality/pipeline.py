@@ -147,9 +147,7 @@ class Duality:
             if elimination.rule != "linear"
             and (elimination.rule != "norm" or self._tidied(elimination.divisor))
         }
-        linear = {
-            elimination.unknown for elimination in self.eliminations if elimination.rule == "linear"
-        }
+        linear = {elimination.unknown for elimination in self.eliminated_by("linear")}
         for named in (change.definition for change in self.changes if change.rule == "norm"):
             equation = expand(named.value - ref(named.symbol, named.indices))
             match [*filter(is_unknown, named.value.symbols)]:
@@ -157,6 +155,9 @@ class Duality:
                     if formula := solved_for(equation, unknown, named.indices):
                         solved = {unknown: formula, **solved}
         return list(solved.values())
+
+    def eliminated_by(self, rule: str) -> list[Elimination]:
+        return [elimination for elimination in self.eliminations if elimination.rule == rule]
 
     def in_dual_terms(self, expr: Expr) -> Expr:
         """With each unknown that has a formula, and each multiplier that is gone, replaced."""

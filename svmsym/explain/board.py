@@ -25,6 +25,7 @@ class Board:
         self.duality = duality
         self.program = duality.program
         self.notation = duality.notation
+        self.write, self.entry = self.notation.write, self.notation.name_of
         self.sampler = Sampler(self.notation)
         self.lagrangian = Name(self.notation.unused("L", "Lambda"))
         self._links: dict[Constraint, tuple[WrittenConstraint, Node]] = {}
@@ -53,14 +54,8 @@ class Board:
         gradient = expand(derivative(self.program.lagrangian, unknown, indices))
         return self.tidy(gradient * self.program.sign, indices)
 
-    def write(self, expr: Expr, indices: Iterable[Index] = ()) -> Node:
-        return self.notation.write(expr, indices)
-
     def tidy(self, expr: Expr, indices: Iterable[Index] = ()) -> Node:
         return self.write(tidy(expr), indices)
-
-    def entry(self, symbol: Symbol) -> Name:
-        return Name(symbol.name, self.notation.names(self.notation.indices_of(symbol)))
 
     def partial(self, unknown: Symbol) -> Node:
         return syntax.apply("partial", self.lagrangian, self.entry(unknown))

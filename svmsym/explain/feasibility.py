@@ -79,13 +79,10 @@ def feasibility(board: Board, strictly: bool) -> tuple[Prose, bool]:
         )
     ] * bool(settings)
     parts += [prose("by the choice of {}", listed(map(board.entry, slacks)))] * bool(slacks)
-    pairs = [(_written(board, d.residual), _written(board, _at(d, values).residual)) for d in rest]
+    written = board.notation.written
+    pairs = [(written(d.residual), written(_at(d, values).residual)) for d in rest]
     sentence = prose("One always does" + ", {}" * len(parts) + ".", *parts)
     return sentence, board.sampler.agree(pairs, settings)
-
-
-def _written(board: Board, expr: Expr) -> syntax.Node:
-    return board.write(expr.renamed(board.notation.name_for(sorted(expr.free))))
 
 
 def _without_slacks(
@@ -178,7 +175,7 @@ def _in_doubt(board: Board, demands: list[_Demand]) -> Prose:
 
 def _fails_for_some_data(board: Board, demand: _Demand) -> bool:
     """Whether data, with 0 or ±1 for every number, add a demand's entries up to a contradiction."""
-    tree = _written(board, demand.residual)
+    tree = board.notation.written(demand.residual)
     free = [
         s for s in demand.residual.symbols if s.role == "given" and s.kind in ("real", "vector")
     ]

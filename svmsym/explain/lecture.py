@@ -65,8 +65,7 @@ def _cause(duality: Duality) -> UnsupportedError | None:
         return refusal
     domains = [
         c.expr
-        for elimination in duality.eliminations
-        if elimination.rule == "conjugate"
+        for elimination in duality.eliminated_by("conjugate")
         for c in elimination.constraints
     ]
     for dual in (duality.untidy, *(rewrite.after for rewrite in duality.rewrites)):

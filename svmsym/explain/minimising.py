@@ -16,15 +16,7 @@ from svmsym.explain.board import Board, equation
 from svmsym.explain.checks.elimination import has_right_conditions, is_what_remains
 from svmsym.explain.checks.sampling import at_most, entries, in_standard_form
 from svmsym.explain.checks.tidying import keeps_the_optimum
-from svmsym.explain.steps import (
-    Check,
-    Formula,
-    Prose,
-    Step,
-    listed,
-    problem_formulas,
-    prose,
-)
+from svmsym.explain.steps import Check, Formula, Prose, Step, listed, problem_formulas, prose
 from svmsym.language import syntax
 from svmsym.language.checker import parse_problem
 from svmsym.language.problem import Problem, Symbol
@@ -109,11 +101,7 @@ def _stationary(board: Board, elimination: Elimination) -> Step:
 
 def substitution(board: Board) -> Iterator[Step]:
     program, sampler = board.program, board.sampler
-    linear = {
-        elimination.unknown
-        for elimination in board.duality.eliminations
-        if elimination.rule == "linear"
-    }
+    linear = {elimination.unknown for elimination in board.duality.eliminated_by("linear")}
 
     def shown(*parts: Expr) -> Node:
         return syntax.add(board.write(_arranged(part * program.sign, linear)) for part in parts)
@@ -123,11 +111,11 @@ def substitution(board: Board) -> Iterator[Step]:
     holds = sampler.agree([(program.written_lagrangian, previous)])
     for elimination in (m for m in board.duality.eliminations if m.rule != "norm" or m.norm):
         entry = board.entry(elimination.unknown)
-        after = (
-            shown(elimination.after)
-            if elimination.after.has("unknown")
-            else _dual_function(board, elimination)
-        )
+        conditions = [board.condition(c).node for c in elimination.constraints]
+        if elimination.after.has("unknown"):
+            after = shown(elimination.after)
+        else:
+            after = written_objective(elimination.after, program.sign, board.notation)
         if elimination.rule == "linear":
             # What drops out is a multiple of the coefficient, which the condition makes zero.
             factor = board.write(
@@ -139,7 +127,7 @@ def substitution(board: Board) -> Iterator[Step]:
             )
             dropped = syntax.summed(entry.indices, multiple)
             holds &= sampler.agree([(previous, syntax.add([after, dropped]))])
-            results = [(after, prose("by {}", board.condition(elimination.constraints[0]).node))]
+            results = [(after, prose("by {}", conditions[0]))]
         elif elimination.norm is not None:
             # The least value of what drops out is 0, which it takes where the norm is 0.
             zeros = (
@@ -147,12 +135,7 @@ def substitution(board: Board) -> Iterator[Step]:
                 for e in elimination.norm.entries
             )
             holds &= sampler.agree([(previous, after)], sampler.settings(zeros))
-            results = [
-                (
-                    after,
-                    prose("at its best, by {}", board.condition(elimination.constraints[0]).node),
-                )
-            ]
+            results = [(after, prose("at its best, by {}", conditions[0]))]
         else:
             results = [(after, prose("putting in {}", entry))]
             if any(elimination.substituted) and not elimination.value.has("unknown"):
@@ -185,10 +168,6 @@ def _arranged(expr: Expr, linear: set[Symbol]) -> Expr:
         for bound, key, cofactor in gather(with_linear, has_unknown)
     )
     return others + coefficients + tidy(rest)
-
-
-def _dual_function(board: Board, elimination: Elimination) -> Node:
-    return written_objective(elimination.after, board.program.sign, board.notation)
 
 
 def dual(board: Board) -> Iterator[Step]:

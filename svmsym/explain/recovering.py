@@ -61,9 +61,7 @@ def recovery(board: Board) -> Iterator[Step]:
     if direct := [elimination for elimination in eliminations if elimination.unknown in solved]:
         yield _by_formula(board, direct)
     linear = [elimination for elimination in eliminations if elimination.unknown not in solved]
-    limits = {
-        m.unknown: limits_of(board.program, m) for m in duality.eliminations if m.rule == "linear"
-    }
+    limits = {m.unknown: limits_of(board.program, m) for m in duality.eliminated_by("linear")}
     slacks = {unknown: floors for unknown, floors in limits.items() if len(floors) > 1}
     if others := [elimination for elimination in linear if elimination.unknown not in slacks]:
         yield _by_tight_constraints(board, others, slacks)
@@ -97,22 +95,15 @@ def _by_formula(board: Board, eliminations: list[Elimination]) -> Step:
         if elimination.norm and any(
             elimination.constraints[0].multiplier in v.value.symbols for v in values
         ):
+            term, size = elimination.norm, board.entry(elimination.constraints[0].multiplier)
+            norm = board.tidy(_in_stated_terms(board, length(term.parts)), term.indices)
+            vectors = (board.notation.entry(entry.symbol) for entry in term.entries)
             reason = prose(
                 "{} Here {} is the multiplier of the dual's constraint on a norm. That cone's "
                 "multiplier has a vector part too, which is {} itself, so no division is needed.",
                 reason,
-                relate(
-                    board.entry(elimination.constraints[0].multiplier),
-                    "==",
-                    board.tidy(
-                        _in_stated_terms(board, length(elimination.norm.parts)),
-                        elimination.norm.indices,
-                    ),
-                ),
-                listed(
-                    board.tidy(_in_stated_terms(board, board.notation.entry(e.symbol)))
-                    for e in elimination.norm.entries
-                ),
+                relate(size, "==", norm),
+                listed(board.tidy(_in_stated_terms(board, vector)) for vector in vectors),
             )
     name = "these are the formulas above, in the dual's own multipliers"
     lines = tuple(map(equation, settings))
@@ -140,7 +131,7 @@ def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     settings = [*_recovery(board), *map(board.setting, reversed(duality.formulas))]
     # A linear unknown has a formula only by the equality that named a norm's argument.
     linear = {d.symbol for d in duality.formulas} & {
-        m.unknown for m in duality.eliminations if m.rule == "linear"
+        m.unknown for m in duality.eliminated_by("linear")
     }
     named = board.sampler.settings(change.definition for change in duality.changes)
     for d in (d for d in duality.formulas if d.symbol in linear):
@@ -250,9 +241,7 @@ def _by_tight_constraints(
         lines.append(Formula(line, note=prose("wherever {}", note) if note else ()))
         kinds.add(constraint.is_equality)
     names = listed(map(board.entry, unknowns))
-    sentences = [
-        *filter(None, (_as_multiplier(board, elimination) for elimination in eliminations))
-    ]
+    sentences = [role for found in eliminations if (role := _as_multiplier(board, found))]
     sentences.append(prose(WHY_TIGHT[frozenset(kinds)], names))
     reason = prose(" ".join(["{}"] * len(sentences)), *sentences)
     return Step("recover", reason, tuple(lines), Check("each line is its constraint, tight", holds))

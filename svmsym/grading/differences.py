@@ -108,10 +108,7 @@ def _source(origin: Symbol, duality: Duality | None) -> Prose:
     """A primal unknown gave the constraint, or it is the sign of a multiplier, or both."""
     if duality is None or origin not in duality.notation.symbols.values():
         return prose("without it the Lagrangian has no bound")
-    notation = duality.notation
-
-    def entry(symbol: Symbol) -> Name:
-        return Name(symbol.name, notation.names(notation.indices_of(symbol)))
+    notation, entry = duality.notation, duality.notation.name_of
 
     def slope(unknown: Symbol) -> Prose:
         derivative = syntax.apply("partial", Name("L"), entry(unknown))

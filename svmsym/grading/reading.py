@@ -197,7 +197,7 @@ def as_dual(problem: Problem, notation: Notation) -> Dual:
 
 def as_problem(dual: Dual, claimed: Problem, notation: Notation) -> Problem:
     """The inverse of `as_dual`, with the givens of `claimed`."""
-    unknowns = tuple(Declaration(s, notation.names(notation.indices_of(s))) for s in dual.unknowns)
+    unknowns = tuple(Declaration(s, notation.name_of(s).indices) for s in dual.unknowns)
     links = tuple(written_condition(c, notation)[0] for c in dual.constraints)
     objective = notation.write(dual.objective)
     return Problem("", notation.index_sets, claimed.givens, unknowns, "maximize", objective, links)

@@ -18,8 +18,7 @@ from svmsym.language.syntax import Node, Relation
 
 def of_condition(condition: Constraint, notation: Notation) -> WrittenConstraint:
     """The condition as it stands, with nothing moved or divided out."""
-    expr = condition.expr.renamed(notation.name_for(sorted(condition.expr.free)))
-    return in_standard_form(notation.write(-expr), condition.cone)
+    return in_standard_form(notation.written(-condition.expr), condition.cone)
 
 
 def of_program(program: Program) -> list[WrittenConstraint]:

@@ -86,8 +86,7 @@ def _bounds_the_slope(
         return True
 
     best = sampler.settings(change.definition for change in duality.changes)
-    constraints = (r.written for r in duality.program.inequalities)
-    premises = [syntax.negate(link.residual) for link in constraints]
+    premises = [syntax.negate(c.written.residual) for c in duality.program.inequalities]
     return (
         not any(
             c.is_equality or not c.expr.free <= set(elimination.indices)
@@ -141,12 +140,8 @@ def _limit(formula: Sympy, end: Sympy, side: int) -> Sympy:
 
 def is_what_remains(sampler: Sampler, duality: Duality) -> bool:
     """Whether the dual is L with every unknown gone, under all conditions and signs and no more."""
-    program, eliminations, dual, notation = (
-        duality.program,
-        duality.eliminations,
-        duality.untidy,
-        duality.notation,
-    )
+    program, notation = duality.program, duality.notation
+    eliminations, dual = duality.eliminations, duality.untidy
     signs = [
         in_standard_form(syntax.negate(Name(r.multiplier.name, r.written.indices)))
         for r in program.inequalities

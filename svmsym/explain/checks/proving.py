@@ -79,7 +79,7 @@ class Prover:
     def slopes(self, tree: Node, *symbols: Symbol) -> Iterator[list[list[Sympy]]]:
         """At each point, the Jacobian of the tree, where the symbols' entries rise together."""
         names = {symbol.name for symbol in symbols}
-        indices = self.notation.names(self.notation.indices_of(symbols[0]))
+        indices = self.notation.name_of(symbols[0]).indices
         terms = syntax.add(t for t in syntax.addends(tree) if names & syntax.names_in(t))
         for point in self.points([terms, *(Name(name, indices) for name in names)]):
             columns = list(zip(*(point.values[name].flat for name in names), strict=True))

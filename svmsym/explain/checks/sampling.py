@@ -101,7 +101,7 @@ class Sampler:
         self, function: Node, symbol: Symbol, claimed: Node, settings: Sequence[Setting] = ()
     ) -> bool:
         """Whether a difference quotient along a random line gives the claimed derivative."""
-        indices = self.notation.names(self.notation.indices_of(symbol))
+        indices = self.notation.name_of(symbol).indices
         terms = syntax.add(t for t in syntax.addends(function) if symbol.name in syntax.names_in(t))
 
         def holds(point: Point) -> bool:
