@@ -4,8 +4,6 @@ This shares nothing with the normal form or the generated code, which is why bot
 against it. It works on floats, on complex numbers and on object arrays of sympy expressions.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """A derived dual with data: written out term by term, or lambdified into NumPy code."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`derive` for a problem without indices, which adds its exact case analysis."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property

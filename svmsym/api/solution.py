@@ -1,7 +1,5 @@
 """The solution that `solve` returns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property

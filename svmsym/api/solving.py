@@ -1,7 +1,5 @@
 """`solve`."""
 
-from __future__ import annotations
-
 from typing import Unpack
 
 from svmsym.api.derivation import Derivation

@@ -1,7 +1,5 @@
 """A dual as the rules hold it, and as the problem that users read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

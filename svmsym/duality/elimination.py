@@ -1,7 +1,5 @@
 """Minimising the Lagrangian over the primal unknowns, one at a time, by how each enters it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction

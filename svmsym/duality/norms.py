@@ -4,8 +4,6 @@ The vector u may be made of several unknowns, and its squares may have weights p
 dual norm, whose weights are 1/p.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Simplifying a dual as a teacher would. Each rewrite can recover what it removed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations

@@ -1,7 +1,5 @@
 """The exercise on a plain problem: a quadratic under a few linear inequalities."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The exercise on a classifier: a hard margin, a soft one, or a polynomial kernel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction

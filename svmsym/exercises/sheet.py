@@ -1,7 +1,5 @@
 """An exercise: a sheet for the student, and a worked solution that is kept apart from it."""
 
-from __future__ import annotations
-
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """A dual as written, at one small data set: its values, points of its domain, and its optimum."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

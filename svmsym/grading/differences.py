@@ -1,7 +1,5 @@
 """What sets a hand-written dual apart from the closest right one, in words and in its own names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial, reduce
 

@@ -1,7 +1,5 @@
 """A hand-written dual in the primal's terms, and in the form in which the rules hold their own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction

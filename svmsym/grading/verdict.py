@@ -1,7 +1,5 @@
 """Is a hand-written dual right? A proof is tried first, then a witness, and then numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

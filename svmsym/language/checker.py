@@ -1,7 +1,5 @@
 """From statements to a `Problem` in which every name is declared and every index fits."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace

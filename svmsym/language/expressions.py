@@ -1,7 +1,5 @@
 """What the names in an expression mean, and whether numbers, vectors and indices fit together."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import prod

@@ -3,8 +3,6 @@
 A record holds names and formulas but no library, so reading it loads neither NumPy nor sympy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache

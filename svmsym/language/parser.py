@@ -1,7 +1,5 @@
 """From text to statements. What the names mean is for `checker` to say."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Expression trees: formulas as a person wrote them, or as they are to be printed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction

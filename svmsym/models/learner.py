@@ -1,7 +1,5 @@
 """What a fit needs of a problem, worked out once: its derived dual, and its way to a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache

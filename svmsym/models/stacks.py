@@ -5,8 +5,6 @@ sound if all that belongs to a point depends on that point's own givens alone. O
 sides of the equalities are then worked out subproblem by subproblem.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 

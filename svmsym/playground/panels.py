@@ -1,7 +1,5 @@
 """What may follow the picture: formulas, exact values, the solvers' race and the downloads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any

@@ -1,7 +1,5 @@
 """What is on the screen. Each request carries all of it, so the server keeps nothing."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 

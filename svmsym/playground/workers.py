@@ -1,7 +1,5 @@
 """All the mathematics runs in other processes, which can be ended when they take too long."""
 
-from __future__ import annotations
-
 import asyncio
 import multiprocessing
 import signal

@@ -1,7 +1,5 @@
 """`predict`, and the predictions that it returns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """`tune`: a grid of kernels and givens is cross-validated, and its best is trained on all rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod

@@ -1,7 +1,5 @@
 """What a search found: its scores as plain data, and as a heat map and a table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Judging a printed figure against the computed one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The quadratic program that a trace steps through, with names for its variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Running a method to its end or its limit, in fractions for as long as they stay short."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
