@@ -100,7 +100,9 @@ class Residuals:
         apart = apart and isinstance(self.values[UNIT], float)
         terms = flatten(expr, lambda factor: factor.head == "group").opened()
         parts = (self._value(_magnitude(term, apart), indices) for term in terms)
-        return float(np.max(sum(map(np.abs, parts))))
+        # Multiplied out, the square under a norm at its tip may fall just below 0 and have no root.
+        sizes = (np.where(part == part, np.abs(part), 0) for part in parts)
+        return float(np.max(sum(sizes)))
 
     def _value(self, expr: Expr, indices: tuple[Index, ...]) -> Any:
         """A vector counts by its length."""

@@ -137,7 +137,7 @@ def _measured(
     unit = max(filter(np.isfinite, sizes), default=0.0)
     floor = unit * FINEST / limit
     terms = residuals.terms(residuals.functions.duality.squared.lagrangian)
-    size = _size_of_optimum(worth, errors[GAP], terms, unit, tolerance)
+    size = _size_of_optimum(worth, errors[GAP], max(terms, _at_origin(residuals)), unit, tolerance)
     noise = min(ROUND_OFF * terms, COARSEST * size)
     cancelled = max(
         [0.0, *(residuals.terms(r.expr, r.indices, apart=True) for r in conditions.stationarity)]
@@ -175,6 +175,17 @@ def _measured(
         checks.append(Check(name, passed, detail + ", which is round-off" * (passed > is_within)))
         holds_without_roundoff &= is_within
     return tuple(checks), bool(holds_without_roundoff)
+
+
+def _at_origin(residuals: Residuals) -> float:
+    """A size for the terms of a curved objective, which may all vanish, as |x − 1|³ does at 1."""
+    functions, values = residuals.functions, residuals.values
+    if functions.is_rational:
+        return 0.0
+    primal = functions.duality.squared
+    origin = {**values, **{u.name: 0 * values[u.name] for u in primal.unknowns}}
+    size = Residuals(functions, origin).terms(primal.objective)
+    return ROUND_OFF * size if np.isfinite(size) else 0.0
 
 
 def _size_of_optimum(

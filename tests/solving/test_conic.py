@@ -55,6 +55,16 @@ OPTIMA = {
     ),
     "0 approached": (MARGINS + f"minimize {LOGISTIC}", LINE, 0),
     "0 of a fourth power": (plain("minimize x^4 + y^4"), {}, 0),
+    "0 of a cubed residual": (
+        plain("minimize abs(0.32*x + 0.18*y - 0.3)^3 + abs(0.21*x - 0.88*y + 1.35)^3"),
+        {},
+        0,
+    ),
+    "tip of a shifted norm": (
+        "given z: vector\nfind w: vector\nminimize norm(w) + 3*norm(w - z)",
+        {"z": [-0.94, 0.57]},
+        np.hypot(0.94, 0.57),
+    ),
     "no cone": (
         WEIGHTED + "minimize sum[i](log(1 + t[i]) - log(t[i]) + t[i]/2)",
         WEIGHTS,
