@@ -67,6 +67,10 @@ class Gram:
             return dense(self.rows[np.ix_(left, right)])
         return self._between(self.rows[left], self.rows[right])
 
+    def whole(self) -> Floats:
+        everyone = np.arange(len(self))
+        return self.block(everyone, everyone)
+
     def diagonal(self) -> Floats:
         if self.kernel is None:
             return dense(self.rows.diagonal())

@@ -61,7 +61,7 @@ def kernel_matrix(gram: Gram) -> Numbers:
     """K in rationals: exact for a polynomial kernel, and to `DIGITS` digits for exp and tanh."""
     kernel = gram.kernel
     if not isinstance(kernel, Kernel):
-        K = gram.block(*[np.arange(len(gram))] * 2)
+        K = gram.whole()
         return rationals((K + K.T) / 2)
     rows = to_flint(_used_columns(gram)[1])
     base = from_flint(rows * rows.transpose())

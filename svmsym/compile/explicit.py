@@ -22,7 +22,6 @@ from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
 from svmsym.duality.dual import Dual, written_constraints
-from svmsym.duality.kernel_form import kernelised
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
@@ -113,7 +112,7 @@ class ExplicitDual:
         )
 
     def _written_out(self, tree: syntax.Node, link: WrittenConstraint | None = None) -> Numbers:
-        shown = tree if self.kernel.is_linear else kernelised(tree, self.duality.notation)
+        shown = self.duality.under(self.kernel, tree)
         return self._point.evaluate(shown, link.indices if link else ()).ravel()
 
     @cached_property

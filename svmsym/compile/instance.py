@@ -78,3 +78,8 @@ def written_rational(value: Any) -> Any:
 def as_fractions(rationals: Numbers) -> Numbers:
     convert = np.frompyfunc(lambda q: Fraction(int(q.numerator), int(q.denominator)), 1, 1)
     return np.asarray(convert(rationals))
+
+
+def as_number(value: Any) -> Fraction | float:
+    """One number of either arithmetic, as Python's own."""
+    return float(value) if isinstance(value, float) else as_fractions(value).item()

@@ -12,6 +12,7 @@ from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Elimination, eliminate
+from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.logarithms import Split, split_logarithms
 from svmsym.duality.program import Definition, Program, is_unknown, standard_form
 from svmsym.duality.reformulation import Change, Splitting, reformulate
@@ -19,6 +20,7 @@ from svmsym.duality.refusals import StuckError
 from svmsym.duality.squaring import Squaring, square_objective
 from svmsym.duality.tidying import Rewrite, solved_for, tidy_dual
 from svmsym.errors import UnsupportedError
+from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.problem import Problem, WrittenConstraint
 from svmsym.language.syntax import Node
@@ -178,6 +180,10 @@ class Duality:
         return self.notation.write(
             tidy(self.in_dual_terms(self.notation.read(self.primal.predict)))
         )
+
+    def under(self, kernel: Kernel, node: Node) -> Node:
+        """A formula of the dual, with K(x, z) for its inner products if there is a kernel."""
+        return node if kernel.is_linear else kernelised(node, self.notation)
 
     @cached_property
     def kernel_obstacle(self) -> str | None:

@@ -16,7 +16,7 @@ from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Parameter, ParameterKeywords
 from svmsym.arguments import checked
-from svmsym.compile.instance import Instance, as_fractions, dense
+from svmsym.compile.instance import Instance, as_fractions, as_number, dense
 from svmsym.data.givens import load_instance
 from svmsym.data.options import ReadKeywords, ReadOptions
 from svmsym.data.reading import DataLike
@@ -292,7 +292,7 @@ class _Rule:
             steps += [_step(len(errors) + 1, shown) for shown in epoch[: TRACED - len(steps)]]
             last, mistakes = epoch[-1].weights, sum(bool(shown.error) for shown in epoch)
             errors.append(
-                _figure(((y - inputs @ last) ** 2).sum() / len(y)) if self.is_delta else mistakes
+                as_number(((y - inputs @ last) ** 2).sum() / len(y)) if self.is_delta else mistakes
             )
             if np.abs(last).max() > RUNAWAY:
                 status = "diverged"
@@ -306,8 +306,8 @@ class _Rule:
             status=status,
             is_exact=is_exact,
             rate=self.rate,
-            weights=tuple(map(_figure, last[:-1])),
-            threshold=_figure(last[-1]),
+            weights=tuple(map(as_number, last[:-1])),
+            threshold=as_number(last[-1]),
             steps=tuple(steps),
             errors=tuple(errors),
             misclassified=int(((inputs @ last >= 0) != (y > 0)).sum()),
@@ -337,24 +337,17 @@ class _Rule:
         inputs = moves = x = dense(givens["x"])
         y = givens["y"]
         if self.kernel:
-            matrix = rational_matrix(self.kernel, x) if is_exact else _float_matrix(self.kernel, x)
+            kernel = self.kernel
+            matrix = rational_matrix(kernel, x) if is_exact else Gram(x, lambdified(kernel)).whole()
             inputs, moves = matrix * y, np.diag(y)
         minus_one, rate = -y * y, rational(self.rate) if is_exact else float(self.rate)
         moves = np.column_stack([moves, minus_one * int(not is_fixed)])
         return np.column_stack([inputs, minus_one]), moves * rate, y
 
 
-def _figure(value: Any) -> Fraction | float:
-    return float(value) if isinstance(value, float) else as_fractions(value).item()
-
-
 def _step(epoch: int, shown: Presentation) -> WeightUpdate:
-    net, error, *weights, theta = map(_figure, (shown.net, shown.error, *shown.weights))
+    net, error, *weights, theta = map(as_number, (shown.net, shown.error, *shown.weights))
     return WeightUpdate(epoch, shown.point + 1, net, error, tuple(weights), theta)
-
-
-def _float_matrix(kernel: Kernel, rows: Numbers) -> Numbers:
-    return Gram(rows, lambdified(kernel)).block(*[np.arange(len(rows))] * 2)
 
 
 def _least_squares(inputs: Numbers, y: Numbers, fixed_threshold: Any) -> float:

@@ -7,7 +7,6 @@ from typing import Any
 import sympy
 
 from svmsym.algebra.scalars import Sympy
-from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.pipeline import Duality
 from svmsym.explain.steps import listed, problem_formulas, prose
 from svmsym.kernels.kernel import SPECTRUM, Kernel
@@ -31,9 +30,9 @@ def kernel_equation(kernel: Kernel) -> Relation:
 def dual_display(duality: Duality, kernel: Kernel) -> Formulas:
     """The dual problem, with K(x, z) for its inner products if there is a kernel."""
     lines = problem_formulas(duality.dual_problem)
-    if kernel.is_linear or duality.kernel_obstacle:
+    if duality.kernel_obstacle:
         return Formulas(lines)
-    return display(*(replace(f, node=kernelised(f.node, duality.notation)) for f in lines))
+    return display(*(replace(f, node=duality.under(kernel, f.node)) for f in lines))
 
 
 def shown(name: Node, value: Sympy) -> Relation:

@@ -21,10 +21,10 @@ from svmsym.render.arrays import (
     tuple_node,
 )
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Formulas, Paragraph
+from svmsym.render.document import Block, Paragraph, display, labelled, paragraph
 from svmsym.render.formulas import ELLIPSIS
 from svmsym.render.numbers import number_node
-from svmsym.solving.solution import Contradiction, Descent, Hulls, Limit, Named, Result
+from svmsym.solving.solution import Contradiction, Descent, Hulls, Limit, Result
 
 
 def witness_blocks(result: Result) -> Iterator[Block]:
@@ -68,7 +68,7 @@ def _hulls(result: Result, hulls: Hulls) -> Iterator[Block]:
     givens = (declaration.symbol for declaration in instance.problem.givens)
     points = next(s.name for s in givens if s.is_vector and not s.space)
     where = "" if hulls.point is not None else ", in the kernel's feature space"
-    yield Paragraph(prose("One point lies in the convex hulls of both classes{}:", where))
+    yield paragraph("One point lies in the convex hulls of both classes{}:", where)
     lines = []
     for sign, title in ((-1, "class −1"), (1, "class +1")):
         members = np.flatnonzero((signs == sign) & (hulls.weights != 0))
@@ -80,7 +80,7 @@ def _hulls(result: Result, hulls: Hulls) -> Iterator[Block]:
         mean = syntax.add([*terms, *[ELLIPSIS] * (len(members) > len(terms))])
         node = mean if hulls.point is None else equals(mean, hulls.point, is_exact(hulls.point))
         lines.append(Formula(node, title))
-    yield Formulas(tuple(lines))
+    yield display(*lines)
 
 
 def _contradiction(witness: Contradiction) -> Iterator[Block]:
@@ -89,11 +89,11 @@ def _contradiction(witness: Contradiction) -> Iterator[Block]:
         "these weights. The sum must then be at most 0 too, yet it is at least {} whatever the "
         "unknowns are."
     )
-    yield Paragraph(prose(text, number_node(witness.least)))
+    yield paragraph(text, number_node(witness.least))
     lines = []
     for link, (name, weights) in zip(witness.constraints, witness.weights.items(), strict=True):
         lines += [chain_formula([link], "constraint"), Formula(_sparse(name, weights), "weight")]
-    yield Formulas(tuple(lines))
+    yield display(*lines)
 
 
 def _sparse(name: str, values: Numbers) -> Node:
@@ -107,15 +107,12 @@ def _sparse(name: str, values: Numbers) -> Node:
 
 def _descent(witness: Descent) -> Iterator[Block]:
     text = "Every point of this half-line is feasible, and the objective passes any bound along it."
-    yield Paragraph(prose(text))
+    yield paragraph(text)
     moving = {name: step for name, step in witness.direction.items() if step.any()}
-    lines = [*_labelled("from", witness.start), *_labelled("direction", moving)]
-    yield Formulas(tuple(lines))
-
-
-def _labelled(label: str, values: Named) -> Iterator[Formula]:
-    for place, (name, value) in enumerate(values.items()):
-        yield Formula(equals(Name(name), value, is_exact(value)), "" if place else label)
+    start, direction = (
+        [equals(Name(n), v, is_exact(v)) for n, v in own.items()] for own in (witness.start, moving)
+    )
+    yield display(*labelled("from", start), *labelled("direction", direction))
 
 
 def witness_json(result: Result) -> dict[str, Any]:

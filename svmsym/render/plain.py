@@ -14,7 +14,7 @@ from svmsym.kkt_cases.cases import Candidate, Case, is_better
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph, display, labelled, paragraph
 from svmsym.render.numbers import is_short, number_node
 from svmsym.solving.solution import NO_MULTIPLIERS
 
@@ -79,15 +79,13 @@ def optimum_blocks(analysis: Analysis) -> Iterator[Block]:
     if best is None:
         return
     lines = [Formula(shown(_objective(analysis), best.value), "optimum")]
-    groups = {"primal": _named(statement.unknowns, best.unknowns)}
+    lines += labelled("primal", _named(statement.unknowns, best.unknowns))
     if best.regular:
-        groups["multipliers"] = _named(statement.multipliers, best.multipliers)
-    for label, nodes in groups.items():
-        lines += [Formula(node, "" if place else label) for place, node in enumerate(nodes)]
-    yield Formulas(tuple(lines))
+        lines += labelled("multipliers", _named(statement.multipliers, best.multipliers))
+    yield display(*lines)
     if not best.regular:
         text = "No multipliers meet the KKT conditions here." if analysis.gap else NO_MULTIPLIERS
-        yield Paragraph(prose("The active constraints have dependent gradients. {}", text))
+        yield paragraph("The active constraints have dependent gradients. {}", text)
 
 
 def case_blocks(analysis: Analysis) -> Iterator[Block]:
@@ -115,7 +113,7 @@ def case_blocks(analysis: Analysis) -> Iterator[Block]:
         yield from _case(analysis, case, title)
     if left := len(analysis.cases) - len(cases):
         text = "Rejected too: {} more, in which the active constraints have no point in common."
-        yield Paragraph(prose(text, str(left)))
+        yield paragraph(text, str(left))
     for case in (case for case in analysis.irregular if case.candidates):
         title = prose(
             "The KKT conditions can miss a point where the active gradients are dependent. "
@@ -135,7 +133,7 @@ def _case(analysis: Analysis, case: Case, title: Prose) -> Iterator[Block]:
         nodes += [node for k, node in prices if candidate.regular and k not in free]
         nodes.append(shown(_objective(analysis), candidate.value))
         is_brief = all(len(node.sides) == 2 for node in nodes)
-        yield Formulas(tuple(map(Formula, [_together(nodes)] if is_brief else nodes)))
+        yield display(*([_together(nodes)] if is_brief else nodes))
         yield Paragraph(_judgement(analysis, candidate))
 
 
@@ -183,7 +181,7 @@ def sensitivity_blocks(analysis: Analysis) -> Iterator[Block]:
     assert best is not None
     u, f = Name(statement.program.notation.unused("u", "v")), _objective(analysis)
     text = "A multiplier is the price of its constraint: the rate at which the optimum {} improves "
-    yield Paragraph(prose(text + "as the constraint is moved by {}.", f, u))
+    yield paragraph(text + "as the constraint is moved by {}.", f, u)
     for slope, check in zip(analysis.sensitivities, analysis.slope_checks, strict=True):
         link, multiplier = statement.links[slope.place], best.multipliers[slope.place]
         name = Name(statement.multipliers[slope.place].name)
@@ -192,10 +190,10 @@ def sensitivity_blocks(analysis: Analysis) -> Iterator[Block]:
         rate = shown(syntax.negate(name) if sign > 0 else name, multiplier.times(-sign))
         chain = Relation((syntax.apply("partial", f, u), *rate.sides), ("==", *rate.relations))
         note = () if slope.is_smooth else prose("at a kink, a rate between those of its two sides")
-        yield Formulas((
+        yield display(
             Formula(relate(link.left, link.relation, moved), "with"),
             Formula(chain, "at u = 0".replace("u", u.name), note=note),
-        ))  # fmt: skip
+        )
         yield check
 
 
@@ -204,19 +202,19 @@ def gap_blocks(analysis: Analysis) -> Iterator[Block]:
     assert best is not None
     assert bound is not None
     if not bound.point:
-        yield Paragraph(prose(
+        yield paragraph(
             "Whatever the multipliers, the Lagrangian has no bound. So the dual has no feasible "
             "point, and the gap is infinite.{}",
             "" if bound.proved else " This was found numerically.",
-        ))  # fmt: skip
+        )
         return
     numeric = f" The dual's was found numerically, to within {bound.error:.0e}." * (
         not bound.proved
     )
     if not analysis.gap:
-        yield Paragraph(prose("The two optima are equal, so there is no gap.{}", numeric))
+        yield paragraph("The two optima are equal, so there is no gap.{}", numeric)
         return
-    yield Paragraph(prose("The dual's best bound falls short of the optimum.{}", numeric))
+    yield paragraph("The dual's best bound falls short of the optimum.{}", numeric)
     is_exact = bound.proved and best.value.is_rational
     gap = abs(best.value.value - Fraction(bound.value)) if is_exact else analysis.gap
 
@@ -227,12 +225,12 @@ def gap_blocks(analysis: Analysis) -> Iterator[Block]:
         relate(Name(m.name), "==" if bound.proved else "~", number(bound.point[m]))
         for m in analysis.system.statement.multipliers
     )
-    yield Formulas((
+    yield display(
         Formula(shown(_objective(analysis), best.value), "primal optimum"),
         Formula(number(bound.value), "dual optimum"),
-        *(Formula(price, "" if k else "reached at") for k, price in enumerate(prices)),
+        *labelled("reached at", prices),
         Formula(number_node(gap, 7), "duality gap"),
-    ))  # fmt: skip
+    )
 
 
 def analysis_parts(analysis: Analysis) -> dict[str, Iterable[Block]]:

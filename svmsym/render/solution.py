@@ -15,9 +15,18 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.problem import NEW_POINT
 from svmsym.language.syntax import Apply, Name, Node, relate
-from svmsym.render.arrays import LISTED_ENTRIES, equals, float_json, named_json, times
+from svmsym.render.arrays import LISTED_ENTRIES, equations, float_json, named_json, times
 from svmsym.render.derivation import check_json, prose_text
-from svmsym.render.document import Block, Formulas, Heading, Hint, Paragraph, Table
+from svmsym.render.document import (
+    Block,
+    Heading,
+    Hint,
+    Paragraph,
+    Table,
+    display,
+    labelled,
+    paragraph,
+)
 from svmsym.render.kernels import discriminant_blocks, kernel_equation
 from svmsym.render.no_optimum import witness_blocks, witness_json
 from svmsym.render.numbers import number_node, number_text
@@ -42,7 +51,7 @@ def solution_blocks(result: Result, explicit: Discriminant | None = None) -> Ite
     if result.message:
         yield Paragraph(result.message)
     if warning := _one_class(result):
-        yield Paragraph(prose("{}", warning))
+        yield paragraph("{}", warning)
     yield from witness_blocks(result)
     if result.primal_objective is not None:
         yield from _answer(result)
@@ -102,19 +111,17 @@ def _answer(result: Result) -> Iterator[Block]:
     steps = f"{result.steps:,} step{'s' * (result.steps != 1)}"
     proof = ", and proved in rational arithmetic" * is_exact
     why = f" The figures are decimals, as {result.why_inexact}." * bool(result.why_inexact)
-    yield Paragraph(prose("Found by {} in {}{}.{}", result.method, steps, proof, why))
+    yield paragraph("Found by {} in {}{}.{}", result.method, steps, proof, why)
     lines = list(_objectives(result))
     tabulated = set(_columns(result))
     for label, group in (("primal", result.primal), ("dual", result.dual)):
-        names = [name for name in group if name not in tabulated]
-        for place, name in enumerate(names):
-            node = equals(Name(name), _best(result, name, group), is_exact)
-            lines.append(Formula(node, "" if place else label))
+        values = {name: _best(result, name, group) for name in group if name not in tabulated}
+        lines += labelled(label, equations(values, is_exact))
     if result.geometry is not None and result.geometry.width is not None:
         lines.append(Formula(number_node(result.geometry.width), "margin width"))
     if result.decision_formula is not None:
         lines.append(Formula(relate(_function_name(result), "==", _function(result)), "decision"))
-    yield Formulas(tuple(lines))
+    yield display(*lines)
 
 
 def _function_name(result: Result) -> Node:
@@ -172,14 +179,10 @@ def _points(result: Result) -> Iterator[Block]:
         text = "With {}, every multiplier and decision value is listed."
         yield Hint(prose(text, option("format", "json")))
         return
-    index = next(
-        i for i, size in instance.problem.indices.items() if size == instance.problem.data_set
-    )
-    label = (
-        {instance.task.label.name: instance.written[instance.task.label.name]}
-        if instance.task.label
-        else {}
-    )
+    problem = instance.problem
+    index = next(i for i, size in problem.indices.items() if size == problem.data_set)
+    labels = filter(None, [instance.task.label])
+    label = {symbol.name: instance.written[symbol.name] for symbol in labels}
     is_exact = result.exact is not None and result.exact_decision is not None
     decision = np.asarray(result.exact_decision if is_exact else result.decision)
     cells = {**label, **columns}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.explain.steps import Formula, Prose, listed, prose
+from svmsym.explain.steps import Prose, listed, prose
 from svmsym.language.syntax import Name, Node, relate
 from svmsym.render.arrays import (
     LISTED_ENTRIES,
@@ -18,7 +18,7 @@ from svmsym.render.arrays import (
     number_json,
     tuple_node,
 )
-from svmsym.render.document import Block, Formulas, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph, display, paragraph
 from svmsym.solving.solution import Interval, MultiplierSet, Result
 from svmsym.wording import option
 
@@ -32,7 +32,7 @@ def uniqueness_blocks(result: Result) -> Iterator[Block]:
     for interval in result.intervals[:LISTED_ENTRIES]:
         yield Paragraph(_interval(interval, result.primal[interval.name][interval.index]))
     if len(result.intervals) > 1:
-        yield Paragraph(prose("These ranges are each unknown's own: not every pairing is optimal."))
+        yield paragraph("These ranges are each unknown's own: not every pairing is optimal.")
     if others and others.dimension:
         taken = {*result.instance.problem.symbols, *result.dual}
         yield from _multipliers(others, next(t for t in ("t", "s", "u", "tau") if t not in taken))
@@ -57,18 +57,18 @@ def _multipliers(others: MultiplierSet, letter: str) -> Iterator[Block]:
     opening = "The multipliers are not unique. The optimal ones form"
     if count > LISTED_DIRECTIONS:
         where = f", whose directions {option('format', 'json')} lists" * bool(others.directions)
-        yield Paragraph(prose(f"{opening} a set of {count} dimensions{where}."))
+        yield paragraph(f"{opening} a set of {count} dimensions{where}.")
         return
     steps = [Name(letter, (str(k + 1),) * (count > 1)) for k in range(count)]
     if others.extent is None:
         text = "{} a set of {} dimensions: these, for all {} that meet the dual's constraints."
-        yield Paragraph(prose(text, opening, str(count), listed(steps)))
+        yield paragraph(text, opening, str(count), listed(steps))
     else:
         low, high = map(end_node, others.extent)
         shape = ("a segment", "a half-line", "a line")[[low, high].count(None)]
         span = bounded(low, steps[0], high)
-        yield Paragraph(prose("{} {}: these, for any {}.", opening, shape, span))
-    yield Formulas(tuple(map(Formula, _entries(others, steps))))
+        yield paragraph("{} {}: these, for any {}.", opening, shape, span)
+    yield display(*_entries(others, steps))
 
 
 def _entries(others: MultiplierSet, steps: list[Name]) -> Iterator[Node]:

@@ -49,8 +49,7 @@ class Job:
 
     @cached_property
     def layout(self) -> Layout:
-        """Of the dual's unknowns."""
-        return Layout(self.functions.duality.dual.unknowns, self.instance.sizes)
+        return self.functions.layout(self.instance.sizes)
 
     @cached_property
     def is_indefinite(self) -> bool:
@@ -72,8 +71,7 @@ def is_indefinite(instance: Instance, kernel: Kernel) -> bool:
     if kernel.is_linear or lambdified(kernel).is_semidefinite:
         return False
     gram = bind_values(instance, kernel)[SPACE].gram
-    everyone = np.arange(len(gram))
-    return len(gram) > SPECTRUM_POINTS or optimality.is_indefinite(gram.block(everyone, everyone))
+    return len(gram) > SPECTRUM_POINTS or optimality.is_indefinite(gram.whole())
 
 
 @dataclass(frozen=True, eq=False)

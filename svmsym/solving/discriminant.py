@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_poly
 
 from numeric.arrays import Floats
 from svmsym.algebra.concrete import SYMBOLS, Point
-from svmsym.algebra.scalars import Sympy
+from svmsym.algebra.scalars import Sympy, to_rational
 from svmsym.compile.functions import Functions
 from svmsym.errors import InputError
 from svmsym.explain.steps import Check
@@ -63,7 +63,7 @@ def discriminant(
     lift = np.frompyfunc(sympy.Rational if result.exact else sympy.Float, 1, 1)
     known = {name: lift(value) for name, value in {**result.primal, **result.dual}.items()}
     known |= {name: lift(v) for name, v in (result.exact or {}).items() if name in known}
-    known |= {n: np.frompyfunc(_rational, 1, 1)(v) for n, v in instance.rationals.items()}
+    known |= {n: np.frompyfunc(to_rational, 1, 1)(v) for n, v in instance.rationals.items()}
     known[new.name] = np.array(variables)
     point = Point(notation.index_sets, notation.symbols, instance.sizes, known, SYMBOLS)
     point.kernel = lambda x, z: result.kernel.evaluate(x, z, SYMBOLS)
@@ -74,7 +74,7 @@ def discriminant(
         reach = np.abs(rows.astype(float)).max(axis=0)
         function = _collected(function, variables, reach, 0 if result.exact else 1e-9 * size)
     places = (
-        dict(zip(variables, (sympy.Float(_rational(v), 30) for v in row), strict=True))
+        dict(zip(variables, (sympy.Float(to_rational(v), 30) for v in row), strict=True))
         for row in rows
     )
     values = np.array([float(function.xreplace(place)) for place in places])
@@ -90,10 +90,6 @@ def discriminant(
             else _sign_changes(predict, rows.astype(float), size)
         )
     return Discriminant(function, variables, is_polynomial, roots, check)
-
-
-def _rational(value: object) -> Sympy:
-    return sympy.Rational(str(value))
 
 
 def _collected(function: Sympy, variables: tuple[Sympy, ...], reach: Floats, noise: float) -> Sympy:

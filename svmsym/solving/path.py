@@ -20,7 +20,6 @@ from numeric.exact.path import NoOptimumError, Piece, solution_path
 from numeric.forms import DenseQP, DenseSolution
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
-from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.steps import Check
@@ -101,7 +100,7 @@ def _value(formula: Numbers, s: Any) -> Numbers:
 def follow(functions: Functions, instance: Instance, kernel: Kernel, over: str) -> Path:
     if not functions.is_rational or is_indefinite(instance, kernel):
         raise UnsupportedError("a path needs a convex dual that is linear or quadratic")
-    size = Layout(functions.duality.dual.unknowns, instance.sizes).size
+    size = functions.layout(instance.sizes).size
     if size > (most := MOST_UNKNOWNS if is_rational(kernel) else MOST_ROUNDED_UNKNOWNS):
         raise UnsupportedError(
             f"this dual has {size:,} multipliers, and under this kernel a path is followed for "

@@ -13,11 +13,11 @@ import sympy
 
 from numeric.arithmetic import magnitudes
 from numeric.arrays import Floats, Numbers
+from svmsym.algebra.scalars import to_rational
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.values import bind_values, fitted_kernel
-from svmsym.duality.kernel_form import kernelised
 from svmsym.errors import UnsupportedError
 from svmsym.explain.steps import Check, Prose, prose
 from svmsym.kernels.kernel import Kernel
@@ -223,9 +223,7 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
     return replace(
         result,
         decision=rounded,
-        decision_formula=duality.model
-        if kernel.is_linear
-        else kernelised(duality.model, duality.notation),
+        decision_formula=duality.under(kernel, duality.model),
         geometry=geometry_of(functions, values, rounded),
     )
 
@@ -238,16 +236,16 @@ def _rounded(numbers: Numbers, least: float) -> Floats:
 def _as_stated(functions: Functions, values: dict[str, Any], minimum: Any) -> Any:
     """The user's objective, as a sympy number, from that of the program that was minimised."""
     duality = functions.duality
-    if isinstance(minimum, float):
-        number = sympy.Float(minimum)
-    else:
-        number = sympy.Rational(int(minimum.numerator), int(minimum.denominator))
+    number = _in_sympy(minimum)
     if duality.squaring is None:
         return number * duality.program.sign
     scale = functions.evaluate(duality.notation.read(duality.squaring.scale), values).item()
-    root = sympy.sqrt(2 * max(number, 0))
-    scale = sympy.Float(scale) if isinstance(scale, float) else sympy.Rational(str(scale))
+    scale, root = _in_sympy(scale), sympy.sqrt(2 * max(number, 0))
     return (scale / root if root else sympy.oo) if duality.squaring.inverted else scale * root
+
+
+def _in_sympy(number: Any) -> Any:
+    return sympy.Float(number) if isinstance(number, float) else to_rational(number)
 
 
 def _witnesses(

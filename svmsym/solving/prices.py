@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmsym.compile.functions import Functions
-from svmsym.compile.instance import as_fractions
+from svmsym.compile.instance import as_fractions, as_number
 from svmsym.duality.program import Definition
 from svmsym.language.problem import Symbol
 from svmsym.solving.attempt import Attempt, Ranges, is_infinite
@@ -63,13 +63,11 @@ def _intervals(
             if len(moves) == 1 or (moves and found.has_separate_ranges):
                 middle = as_fractions(value).item() if found.arithmetic != "float" else float(value)
                 low, high = (middle + sum(map(pick, moves)) for pick in (min, max))
-                is_exact = found.arithmetic == "exact"
-                yield Interval(
-                    name, index, *((low, high) if is_exact else (float(low), float(high)))
-                )
+                ends = (low, high) if found.arithmetic == "exact" else (float(low), float(high))
+                yield Interval(name, index, *ends)
 
 
 def _move(change: Any, end: Any) -> Any:
     if change and is_infinite(end):
         return np.inf if change > 0 else -np.inf
-    return float(change) if isinstance(change, float) else as_fractions(change).item()
+    return as_number(change)

@@ -166,8 +166,7 @@ def _with_features(instance: Instance, values: Values) -> dict[str, Numbers]:
     givens = {name: dense(value) for name, value in instance.floats.items()}
     space = values[SPACE]
     if space.gram is not None:
-        places = np.arange(len(space.gram))
-        eigenvalues, eigenvectors = np.linalg.eigh(space.gram.block(places, places))
+        eigenvalues, eigenvectors = np.linalg.eigh(space.gram.whole())
         features = eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))
         for name, value in values.items():
             if isinstance(value, Points) and value.space is space:

@@ -11,7 +11,6 @@ from svmsym.compile.codegen import Values
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
-from svmsym.duality.kernel_form import kernelised
 from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
@@ -55,9 +54,7 @@ def _difference(
 ) -> float | None:
     """Relative to the printed terms; None where they are not defined."""
     duality, notation = functions.duality, functions.duality.notation
-    tree = (
-        duality.dual_function if kernel.is_linear else kernelised(duality.dual_function, notation)
-    )
+    tree = duality.under(kernel, duality.dual_function)
     point = Point(notation.index_sets, notation.symbols, sample.sizes, sample.floats | multipliers)
     point.kernel = kernel.evaluate
     terms = [float(point.evaluate(term)) for term in syntax.addends(tree)]

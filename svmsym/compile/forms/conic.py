@@ -63,8 +63,7 @@ class LoweredProgram:
                 f"they stop at {KERNEL_POINTS:,} points, and there are {count:,}. Try a part of "
                 "the data."
             )
-        everyone = np.arange(count)
-        factor, order, rank, _ = lapack.dpstrf(self._gram.block(everyone, everyone), lower=True)
+        factor, order, rank, _ = lapack.dpstrf(self._gram.whole(), lower=True)
         factor = np.tril(factor)[:, : max(rank, 1)]
         self._pivots, self._triangle = order[:rank] - 1, factor[:rank, :rank]
         features, plain = factor[np.argsort(order)], Space()

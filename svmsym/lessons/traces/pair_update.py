@@ -12,7 +12,6 @@ from svmsym.algebra.terms import Expr, fresh, ref
 from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
-from svmsym.duality.kernel_form import kernelised
 from svmsym.explain.steps import Check, Formula
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
@@ -63,8 +62,7 @@ def pair_update(
     eta = -along(slope)
 
     def written(expr: Expr) -> Node:
-        node = notation.write(expr, (i, j))
-        return node if kernel.is_linear else kernelised(node, notation)
+        return functions.duality.under(kernel, notation.write(expr, (i, j)))
 
     taken_names = (notation.unused(name) for name in ("s", "g", "eta"))
     s, g, curvature = map(Name, taken_names)

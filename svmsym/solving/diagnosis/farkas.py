@@ -21,7 +21,7 @@ from svmsym.compile.codegen import UNIT, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelProblem
 from svmsym.compile.functions import Functions
-from svmsym.compile.instance import as_fractions
+from svmsym.compile.instance import as_number
 from svmsym.language.problem import Symbol
 from svmsym.solving.solution import Limit
 from svmsym.solving.solvers.exact import EXACT_UNKNOWNS
@@ -137,8 +137,7 @@ def _limit(
         if other is None:
             if farkas_prices(functions, with_given(value - step)) is None:
                 return None
-            shown = value if isinstance(value, float) else as_fractions(value).item()
-            return Limit(symbol.name, shown, is_upper=bool(value < start))
+            return Limit(symbol.name, as_number(value), is_upper=bool(value < start))
         prices = other
     return None
 
