@@ -1,7 +1,5 @@
 """Binding data to the givens by name, and checking each against its type and shape."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fractions import Fraction
 from math import prod

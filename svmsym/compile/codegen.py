@@ -5,8 +5,6 @@ kernel matrix. The only text of the user's that reaches the source is a name tha
 ASCII identifier.
 """
 
-from __future__ import annotations
-
 import keyword
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the cases prove about a plain problem as a whole."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal

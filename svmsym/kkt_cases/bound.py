@@ -1,7 +1,5 @@
 """The optimum of the dual in `gram`, which is a semidefinite program."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any

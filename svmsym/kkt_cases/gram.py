@@ -6,8 +6,6 @@ L − t = zᵀQz for a positive semidefinite Q, where z lists 1 and powers of th
 positive semidefinite exactly when none of its principal minors is negative.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property

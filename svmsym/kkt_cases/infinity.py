@@ -1,7 +1,5 @@
 """What a polynomial problem does far from the origin: it keeps an optimum in, or lets it escape."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from math import lcm

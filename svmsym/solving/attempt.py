@@ -1,7 +1,5 @@
 """What every solver is given, and what it gives back."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The one table of which solver is tried on which form, and in which order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The protocol of a form: `accepts` a derivation, `bind` data, and `answer` in the dual's names."""
 
-from __future__ import annotations
-
 from typing import Any, Protocol, Self
 
 from numeric.arrays import Numbers

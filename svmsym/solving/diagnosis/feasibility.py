@@ -1,7 +1,5 @@
 """A problem's constraints on their own: a point that meets them, or weights that refute them."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A dual as dense arrays in floats, and what any dense solution says about all the others."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
