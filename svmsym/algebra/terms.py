@@ -229,6 +229,14 @@ class Expr:
     def has(self, role: str) -> bool:
         return any(symbol.role == role for symbol in self.symbols)
 
+    def mentions(self, pick: Callable[[Symbol], bool]) -> int:
+        """How often such a symbol is written, which measures the length of a formula."""
+        return sum(
+            (factor.head == "ref" and pick(factor.symbol))
+            + sum(a.mentions(pick) for a in factor.args)
+            for factor in self.factors()
+        )
+
     def summands(self) -> list[Expr]:
         return [Expr([term]) for term in self.terms.items()]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Elimination, eliminate
 from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.logarithms import Split, split_logarithms
-from svmsym.duality.program import Definition, Program, is_unknown, standard_form
+from svmsym.duality.program import Definition, Program, is_multiplier, is_unknown, standard_form
 from svmsym.duality.reformulation import Change, Splitting, reformulate
 from svmsym.duality.refusals import StuckError
 from svmsym.duality.squaring import Squaring, square_objective
@@ -28,6 +29,8 @@ from svmsym.language.syntax import Node
 MAX_UNKNOWNS = 100
 MAX_CONSTRAINTS = 200
 """As they are written: a name or a line with indices counts once."""
+LONG_DUAL = 60
+"""Past this many mentions of multipliers, a dual function with more of them may well be shorter."""
 
 
 def dualise(primal: Problem) -> Duality:
@@ -46,10 +49,19 @@ def dualise(primal: Problem) -> Duality:
     *cautious, thorough = Splitting
     for splitting in cautious:
         try:
-            return _dualise(primal, splitting)
+            duality = _dualise(primal, splitting)
         except StuckError:
             continue
+        # Coupled unknowns that leave one by one can nest their formulas, where new ones would not.
+        if _length(duality) > LONG_DUAL:
+            with suppress(UnsupportedError):
+                return min(duality, _dualise(primal, thorough), key=_length)
+        return duality
     return _dualise(primal, thorough)
+
+
+def _length(duality: Duality) -> int:
+    return duality.dual.objective.mentions(is_multiplier)
 
 
 def with_empty_dual(primal: Problem) -> Duality:

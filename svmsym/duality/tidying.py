@@ -22,12 +22,15 @@ from svmsym.algebra.signs import is_nonnegative, is_nonzero
 from svmsym.algebra.terms import Expr, Index, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual, condition
-from svmsym.duality.program import Definition
+from svmsym.duality.program import Definition, is_multiplier
 from svmsym.errors import InputError
 from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 
 FOR_COMBINATIONS = ("theta", "beta", "tau", "phi")
+
+MOST_ADDED = 12
+"""An equality stays if using it would write this many more multipliers than it removes."""
 
 
 @dataclass(frozen=True)
@@ -150,7 +153,10 @@ def _eliminate(dual: Dual, notation: Notation, named: frozenset[str]) -> list[Re
             value = replace(scale, value=expand_around_squares(divide(-others, scale.value)))
             keeps_sign = multiplier.kind != "nonnegative" or is_nonnegative(value.value)
             is_named = multiplier.name in named
-            if (is_slack or equality.indices or not is_named) and _stays_inside(rest, value):
+            places = sum(expr.mentions(multiplier.__eq__) for expr in uses)
+            swells = places * (value.value.mentions(is_multiplier) - 1) > MOST_ADDED
+            is_wanted = is_slack or ((equality.indices or not is_named) and not swells)
+            if is_wanted and _stays_inside(rest, value):
                 rank = (not is_slack, not keeps_sign, is_named, order, -place)
                 options.append((rank, equality, scale, value))
                 has_slack |= is_slack

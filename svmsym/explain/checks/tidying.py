@@ -101,10 +101,9 @@ def _implies(
     changed = {setting.symbol for setting in (*settings, *repairs)}
     stated = [{(c.expr, c.cone) for c in dual.constraints} for dual in (source, target)]
     shared = {(e, kind) for e, kind in stated[0] & stated[1] if changed.isdisjoint(e.symbols)}
-    known, claims = (
-        [of_condition(c, notation) for c in dual.constraints if (c.expr, c.cone) not in shared]
-        for dual in (source, target)
-    )
+    known = [of_condition(c, notation) for c in source.constraints]
+    changes = (c for c in target.constraints if (c.expr, c.cone) not in shared)
+    claims = [of_condition(c, notation) for c in changes]
     unmatched: dict[WrittenConstraint, None] = {}
 
     def sort_out(point: Point) -> bool:
