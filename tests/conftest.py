@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -24,6 +25,11 @@ rain,12,yes,stay in
 rain,19,no,stay in
 rain,8,yes,stay in
 """
+# The tests start the command hundreds of times, and each start would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Algebra makes millions of small objects, and the default collector spends long in counting them.
+gc.set_threshold(100_000)
+
 FORMULATIONS = Path(__file__).parent / "formulations"
 
 

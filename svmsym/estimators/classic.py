@@ -221,10 +221,10 @@ class NuSVC(ClassicClassifier):
 
 def _largest_nu(examples: Examples) -> float:
     """Each side must carry half of Σα = ν·Σs, and no α exceeds its s."""
-    totals = np.array(
-        [[examples.givens["s"][s].sum() for s in own] for own in examples.subproblems()]
-    )
-    return float(np.min(2 * totals.min(axis=1) / totals.sum(axis=1)))
+    weights, codes = examples.givens["s"][examples.members], examples.targets[examples.members]
+    own = weights @ codes if codes.ndim == 2 else np.bincount(codes, weights)
+    others = own.max() if examples.rule == "votes" else weights.sum() - own
+    return float((2 * np.minimum(own, others) / (own + others)).min())
 
 
 def _has_margins(solved: Solved, share: float) -> bool:

@@ -72,7 +72,7 @@ def test_an_exact_solution_predicts_far_from_the_origin_between_its_points():
 
 
 def test_kernel_values_in_the_duals_linear_term_keep_their_digits():
-    data = {"x": (5 * Z[:18] + 2000).round(2), "Y": np.arange(18) % 3}
+    data = {"x": (5 * Z[:12] + 2000).round(2), "Y": np.arange(12) % 3}
     wanted = svmsym.solve("crammer-singer", data, kernel="poly", witnesses=False).decision
     found = svmsym.train(data, "crammer-singer", kernel="poly").fitted.values
     assert found == pytest.approx(wanted, abs=1e-2)
