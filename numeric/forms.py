@@ -54,7 +54,7 @@ class KernelSolution:
 
     `values[point, channel]` is Σ_v K[point, points[v]]·a_v over that channel's variables, without
     shift or ridge. Group g's multiplier, which equals (Qa − p)_v at its free variables, lies in
-    `prices[g] = (low, high)`: one number twice unless no variable is free. Under a polynomial
+    `multipliers[g] = (low, high)`: one number twice unless no variable is free. Under a polynomial
     kernel `weights[channel]` may have the coefficients of the `monomials` in those values, which
     a solver knows to more digits than sums over a give; under the linear kernel, that is w.
     When the status is "unbounded", `a` is a ray.
@@ -64,7 +64,7 @@ class KernelSolution:
     a: Floats
     objective: float
     values: Floats
-    prices: Floats
+    multipliers: Floats
     steps: int
     method: str
     weights: Floats | None = None
@@ -104,14 +104,14 @@ class SmoothProgram:
 class DenseSolution:
     """The answer to a `DenseQP` or a `SmoothProgram`.
 
-    ∇f + rowsᵀ·row_prices + bound_prices = 0, so a bound's price is positive at an upper bound
-    and negative at a lower one. When the status is "unbounded", `x` is a ray; when "infeasible",
-    the prices combine the constraints into a contradiction.
+    ∇f + rowsᵀ·row_multipliers + bound_multipliers = 0, so a bound's multiplier is positive at an
+    upper bound and negative at a lower one. When the status is "unbounded", `x` is a ray; when
+    "infeasible", the multipliers combine the constraints into a contradiction.
     """
 
     status: Status
     x: Numbers
-    row_prices: Numbers
-    bound_prices: Numbers
+    row_multipliers: Numbers
+    bound_multipliers: Numbers
     steps: int
     method: str

@@ -1,7 +1,7 @@
 """How far a point of a `KernelQP` is from the optimum, and the answer that it makes.
 
-With g = Qa − p, a feasible point is optimal when each group has a price that is at least g_v
-wherever a_v can fall and at most g_v wherever it can rise. Outside the groups the price is 0.
+With g = Qa − p, a feasible point is optimal when each group has a multiplier that is at least g_v
+wherever a_v can fall and at most g_v wherever it can rise. Outside the groups the multiplier is 0.
 """
 
 from dataclasses import replace
@@ -78,8 +78,8 @@ def objective(qp: KernelQP, a: Floats, g: Floats) -> float:
     return float(a @ (g - qp.p)) / 2 + qp.constant
 
 
-def price_limits(qp: KernelQP, a: Floats, g: Floats) -> tuple[Floats, Floats]:
-    """The floor and ceiling that the point puts on each group's price; last, on the price 0."""
+def multiplier_limits(qp: KernelQP, a: Floats, g: Floats) -> tuple[Floats, Floats]:
+    """The floor and ceiling that the point puts on each group's multiplier, and last on 0."""
     floor, ceiling = np.full((2, len(qp.totals) + 1), [[-np.inf], [np.inf]])
     np.maximum.at(floor, qp.groups, np.where(a > qp.lower, g, -np.inf))
     np.minimum.at(ceiling, qp.groups, np.where(a < qp.upper, g, np.inf))
@@ -88,13 +88,13 @@ def price_limits(qp: KernelQP, a: Floats, g: Floats) -> tuple[Floats, Floats]:
 
 def violation(qp: KernelQP, a: Floats, g: Floats) -> float:
     """LIBSVM's measure: the steepest slope along a feasible pair, or a lone variable."""
-    floor, ceiling = price_limits(qp, a, g)
+    floor, ceiling = multiplier_limits(qp, a, g)
     return float(max((floor - ceiling)[:-1].max(initial=0), floor[-1], -ceiling[-1]))
 
 
-def price_intervals(qp: KernelQP, a: Floats, g: Floats) -> Floats:
-    """`KernelSolution.prices`. Only free variables are averaged: the others give inequalities."""
-    intervals = np.column_stack(price_limits(qp, a, g))[:-1]
+def multiplier_intervals(qp: KernelQP, a: Floats, g: Floats) -> Floats:
+    """`KernelSolution.multipliers`. Only free variables are averaged; others give inequalities."""
+    intervals = np.column_stack(multiplier_limits(qp, a, g))[:-1]
     free = (a > qp.lower) & (a < qp.upper) & (qp.groups >= 0)
     counts = np.bincount(qp.groups[free], minlength=len(intervals))
     sums = np.bincount(qp.groups[free], g[free], len(intervals))
@@ -112,9 +112,9 @@ def midpoints(intervals: Floats) -> Floats:
 
 
 def reduced_gradient(qp: KernelQP, a: Floats, g: Floats) -> Floats:
-    """The gradient less each variable's price."""
-    prices: Floats = np.append(midpoints(price_intervals(qp, a, g)), 0)
-    return g - prices[qp.groups]
+    """The gradient less each variable's multiplier."""
+    multipliers: Floats = np.append(midpoints(multiplier_intervals(qp, a, g)), 0)
+    return g - multipliers[qp.groups]
 
 
 def duality_gap(qp: KernelQP, a: Floats, g: Floats) -> tuple[float, float]:
@@ -133,7 +133,7 @@ def duality_gap(qp: KernelQP, a: Floats, g: Floats) -> tuple[float, float]:
 
 
 def gradient_scale(qp: KernelQP, g: Floats) -> float:
-    """The size of the targets p, apart from an offset that the prices absorb; else that of g."""
+    """The size of the targets p, less an offset that the multipliers absorb; else that of g."""
     return _target_scale(qp, g) or float(np.abs(g).max(initial=0))
 
 
@@ -226,11 +226,11 @@ def solution(
     values = values_of(qp, a) if values is None else values
     if status in ("infeasible", "unbounded"):
         value = np.inf if status == "infeasible" else -np.inf
-        prices = np.zeros((len(qp.totals), 2))
+        multipliers = np.zeros((len(qp.totals), 2))
     else:
         g = gradient(qp, a, values)
-        value, prices = objective(qp, a, g), price_intervals(qp, a, g)
-    return KernelSolution(status, a, value, values, prices, steps, method, weights)
+        value, multipliers = objective(qp, a, g), multiplier_intervals(qp, a, g)
+    return KernelSolution(status, a, value, values, multipliers, steps, method, weights)
 
 
 def infeasible(qp: KernelQP, method: str) -> KernelSolution:

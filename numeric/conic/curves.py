@@ -16,7 +16,7 @@ U, T, ONE = np.eye(3)
 """The parts of which a cone's three entries are made: the argument, the height, and 1."""
 
 
-class Cone(NamedTuple):
+class EpigraphCone(NamedTuple):
     """t ≥ φ(u) exactly if entries·(u, t, 1) lies in the cone that Clarabel has by this name.
 
     For some arguments u, `similar` gives a map of (u, t, 1) that takes the epigraph to itself, and
@@ -30,7 +30,7 @@ class Cone(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curve:
+class ConvexFunction:
     """φ, φ′ and φ″, entry by entry, for low ≤ u ≤ high."""
 
     value: Function
@@ -38,7 +38,7 @@ class Curve:
     bend: Function
     low: Any = -np.inf
     high: Any = np.inf
-    cone: Cone | None = None
+    cone: EpigraphCone | None = None
 
 
 def _size(u: Floats) -> float:
@@ -51,27 +51,30 @@ def _shifted(u: Floats) -> Floats:
 
 
 # The exponential cone is y·exp(x/y) ≤ z, and the power cone x^a·y^(1 − a) ≥ |z|.
-EXP = Curve(
-    np.exp, np.exp, np.exp, cone=Cone("ExponentialConeT", (), np.array([U, ONE, T]), _shifted)
+EXP = ConvexFunction(
+    np.exp,
+    np.exp,
+    np.exp,
+    cone=EpigraphCone("ExponentialConeT", (), np.array([U, ONE, T]), _shifted),
 )
-MINUS_LOG = Curve(
+MINUS_LOG = ConvexFunction(
     lambda u: -np.log(u),
     lambda u: -1 / u,
     lambda u: u**-2,
     low=0.0,
-    cone=Cone(
+    cone=EpigraphCone(
         "ExponentialConeT",
         (),
         np.array([-T, ONE, U]),
         lambda u: np.array([U / _size(u), T + np.log(_size(u)) * ONE]),
     ),
 )
-ENTROPY = Curve(
+ENTROPY = ConvexFunction(
     lambda u: u * np.log(u + (u == 0)),
     lambda u: np.log(u) + 1,
     lambda u: 1 / u,
     low=0.0,
-    cone=Cone(
+    cone=EpigraphCone(
         "ExponentialConeT",
         (),
         np.array([-T, U, ONE]),
@@ -82,7 +85,7 @@ BY_NAME = {"exp": EXP, "-log": MINUS_LOG}
 """By the `epigraph` in a function's record."""
 
 
-def power(p: float) -> Curve:
+def power(p: float) -> ConvexFunction:
     """|u|^p for p > 1. Otherwise u ≥ 0, and it is u^p for p < 0, or −u^p for a root."""
     if p > 1:
         sign, low, a, (x, y, z) = 1, -np.inf, 1 / p, (T, ONE, U)
@@ -94,10 +97,10 @@ def power(p: float) -> Curve:
     def similar(u: Floats) -> Floats:
         return np.array([U / _size(u), T / _size(u) ** p])
 
-    cone = Cone("PowerConeT", (a,), np.array([x, y, z]), similar)
+    cone = EpigraphCone("PowerConeT", (a,), np.array([x, y, z]), similar)
     if a == 0.5:  # That is a second-order cone too, which Clarabel solves to more digits.
-        cone = Cone("SecondOrderConeT", (3,), np.array([x + y, x - y, 2 * z]), similar)
-    return Curve(
+        cone = EpigraphCone("SecondOrderConeT", (3,), np.array([x + y, x - y, 2 * z]), similar)
+    return ConvexFunction(
         lambda u: sign * np.abs(u) ** p,
         lambda u: sign * p * np.abs(u) ** (p - 1) * np.where(u < 0, -1, 1),
         lambda u: sign * p * (p - 1) * np.abs(u) ** (p - 2),

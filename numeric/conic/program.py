@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from numeric.arrays import Floats, Numbers
-from numeric.conic.curves import Curve
+from numeric.conic.curves import ConvexFunction
 from numeric.forms import Status
 
 Matrix = Any
@@ -34,7 +34,7 @@ class InCones(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class SetFamily:
     """`count` like sets of `width` entries each, whose points are the rows of an array."""
 
     count: int
@@ -52,7 +52,7 @@ class Block:
         raise NotImplementedError
 
 
-class Zero(Block):
+class Zero(SetFamily):
     def _cones(self) -> list[Any]:
         return [clarabel.ZeroConeT(self.count)]
 
@@ -60,7 +60,7 @@ class Zero(Block):
         return np.zeros_like(points), np.zeros((self.count, 1, 1))
 
 
-class Nonnegative(Block):
+class Nonnegative(SetFamily):
     def _cones(self) -> list[Any]:
         return [clarabel.NonnegativeConeT(self.count)]
 
@@ -68,7 +68,7 @@ class Nonnegative(Block):
         return np.maximum(points, 0), (points > 0)[:, None].astype(np.float64)
 
 
-class SecondOrder(Block):
+class SecondOrder(SetFamily):
     """The points (t, u) with ‖u‖ ≤ t."""
 
     def _cones(self) -> list[Any]:
@@ -90,14 +90,14 @@ class SecondOrder(Block):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Epigraph(Block):
+class Epigraph(SetFamily):
     """The points (u, t) with t ≥ φ(u).
 
     A curve that no cone holds reaches Clarabel as its tangents at the `knots`.
     """
 
     width: int = 2
-    curve: Curve
+    curve: ConvexFunction
     knots: tuple[Floats, ...] = ()
 
     @property
@@ -180,7 +180,7 @@ class ConicProgram:
     q: Floats
     A: Matrix
     b: Floats
-    blocks: tuple[Block, ...]
+    blocks: tuple[SetFamily, ...]
 
     def split(self, *vectors: Numbers) -> Iterator[tuple[Any, ...]]:
         """Each block, with a view of its part of each vector."""
@@ -189,7 +189,7 @@ class ConicProgram:
             place = slice(start, start := start + block.count * block.width)
             yield block, *(vector[place].reshape(block.count, block.width) for vector in vectors)
 
-    def with_rows(self, kind: type[Block], A: Matrix, b: Floats) -> ConicProgram:
+    def with_rows(self, kind: type[SetFamily], A: Matrix, b: Floats) -> ConicProgram:
         A = sparse.vstack([self.A, A], format="csr")
         return replace(self, A=A, b=np.append(self.b, b), blocks=(*self.blocks, kind(len(b))))
 

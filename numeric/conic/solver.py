@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from numeric.conic.polishing import polished
-from numeric.conic.program import Block, ConicProgram, ConicSolution, Epigraph
+from numeric.conic.program import ConicProgram, ConicSolution, Epigraph, SetFamily
 from numeric.conic.units import Rescaled
 from numeric.forms import Status
 
@@ -30,14 +30,14 @@ STATUSES: dict[str, Status] = {
 }
 
 
-class Solutions(NamedTuple):
+class ConicAnswers(NamedTuple):
     """The polished one lies on its active constraints, and Clarabel's own strictly inside."""
 
     best: ConicSolution
     interior: ConicSolution
 
 
-def solve_conic(program: ConicProgram) -> Solutions:
+def solve_conic(program: ConicProgram) -> ConicAnswers:
     """Curves without a cone get tangents where Clarabel's answer falls, as in Kelley's method."""
     steps = 0
     with np.errstate(all="ignore"):
@@ -47,19 +47,19 @@ def solve_conic(program: ConicProgram) -> Solutions:
             if rough.status in ("optimal", "unconverged"):
                 best = polished(program, rough)
             if best.is_polished:
-                return Solutions(replace(best, status="optimal"), rough)
+                return ConicAnswers(replace(best, status="optimal"), rough)
             if rough.status == "infeasible" or not any(map(_lacks_cone, program.blocks)):
                 break
             program = _with_tangents(program, rough, RAY_STRIDE ** (turn + 1))
-    return Solutions(best, rough)
+    return ConicAnswers(best, rough)
 
 
-def solve_rescaled(program: ConicProgram, rough: ConicSolution) -> Solutions:
+def solve_rescaled(program: ConicProgram, rough: ConicSolution) -> ConicAnswers:
     """Again, in the units of a rough solution, or of the data if there is no point to go by."""
     with np.errstate(all="ignore"):
         for _ in range(RESCALINGS):
             scaled = Rescaled(program, rough)
-            found = Solutions(*map(scaled.restored, solve_conic(scaled.program)))
+            found = ConicAnswers(*map(scaled.restored, solve_conic(scaled.program)))
             if (rough := found.best).is_polished:
                 break
     return found
@@ -88,7 +88,7 @@ def by_clarabel(program: ConicProgram, accuracy: float = ACCURACY) -> ConicSolut
     )
 
 
-def _lacks_cone(block: Block) -> bool:
+def _lacks_cone(block: SetFamily) -> bool:
     return isinstance(block, Epigraph) and block.curve.cone is None
 
 

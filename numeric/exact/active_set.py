@@ -2,8 +2,8 @@
 
 It keeps a face whose KKT matrix is nonsingular (Gill, Murray, Saunders and Wright's inertia
 control), so Q may be singular; with no Q it is the simplex method. From the face's minimiser it
-frees a variable whose price has the wrong sign, and holds any that reaches a bound on the way to
-the next minimiser.
+frees a variable whose multiplier has the wrong sign, and holds any that reaches a bound on the way
+to the next minimiser.
 """
 
 from dataclasses import dataclass, replace
@@ -23,12 +23,12 @@ Stop = Literal["minimum", "bound", "nowhere"]
 
 @dataclass(frozen=True)
 class Outcome:
-    """Where the method ended. `x` is a ray if unbounded; `prices` are Farkas's if infeasible."""
+    """Where it ended. `x` is a ray if unbounded; `multipliers` are Farkas's if infeasible."""
 
     status: Status
     face: Face
     x: Numbers
-    prices: Numbers
+    multipliers: Numbers
     steps: int
 
 
@@ -82,8 +82,8 @@ def _first_face(problem: Standard, arithmetic: Arithmetic, sides: Ints, x: Numbe
     if status == "optimal" and found.x[-1] > 0:
         status = "infeasible"
     if len(free) < height:
-        # t is free. The prices are its row of the basis's inverse: a pivot for each slack.
-        free.append(slacks[int(np.argmax(np.abs(found.prices)))])
+        # t is free. The multipliers are its row of the basis's inverse: a pivot for each slack.
+        free.append(slacks[int(np.argmax(np.abs(found.multipliers)))])
     face = Face(tuple(free), found.face.sides[:-1])
     return replace(found, status=status, face=face, x=found.x[:-1])
 
@@ -96,7 +96,7 @@ class _Walk:
         self.curve = (lambda x: 0 * x) if problem.Q is None else arithmetic.product(problem.Q)
         self.rows, self.columns = arithmetic.product(problem.A), arithmetic.product(problem.A.T)
         self.zeros = 0 * problem.c
-        self.prices = 0 * problem.b
+        self.multipliers = 0 * problem.b
         self.steps = self.work = 0
 
     def stand_on(self, face: Face, x: Numbers) -> None:
@@ -128,7 +128,9 @@ class _Walk:
             status = self._pivot()
         except ZeroDivisionError:  # Round-off, or an indefinite Q, has made a face singular.
             status = "unconverged"
-        return Outcome(status, Face(tuple(self.free), self.sides), self.x, self.prices, self.steps)
+        return Outcome(
+            status, Face(tuple(self.free), self.sides), self.x, self.multipliers, self.steps
+        )
 
     def _pivot(self) -> Status:
         """Free the steepest variable; once a face has come up twice, the first (Bland's rule)."""
@@ -207,16 +209,16 @@ class _Walk:
         return np.asarray(self.curve(self.x) + self.problem.c)
 
     def _newton(self, g: Numbers) -> Numbers:
-        """The step to the face's stationary point. Its prices are kept."""
+        """The step to the face's stationary point. Its multipliers are kept."""
         residual = self.rows(self.x) - self.problem.b
-        direction, self.prices = self._solve(g, residual)
+        direction, self.multipliers = self._solve(g, residual)
         # At the origin, only the slopes can tell a step from round-off.
         if not (self.x.any() or residual.any() or self._slopes(g)[self.free].any()):
             return self.zeros
         return self._cleaned(direction, self.x)
 
     def _solve(self, g: Numbers, residual: Numbers) -> tuple[Numbers, Numbers]:
-        """The step d and prices y with Qd + Aᵀy = −g on the face, and Ad = −residual."""
+        """The step d and multipliers y with Qd + Aᵀy = −g on the face, and Ad = −residual."""
         right = -np.concatenate([g[self.free], residual])
         self.work += len(right) ** 3
         answer = self.arithmetic.solve(self.problem.kkt_matrix(self.free), right)
@@ -232,10 +234,10 @@ class _Walk:
             return (
                 Q * float(Q @ magnitudes(self.x))
                 + c
-                + A * float(magnitudes(self.prices).max(initial=0))
+                + A * float(magnitudes(self.multipliers).max(initial=0))
             )
 
-        return self.arithmetic.significant(g + self.columns(self.prices), sizes)
+        return self.arithmetic.significant(g + self.columns(self.multipliers), sizes)
 
     def _cleaned(self, vector: Numbers, beside: Numbers) -> Numbers:
         """The vector without the entries that are round-off, in it or beside the other."""

@@ -1,7 +1,7 @@
 """Everything that is optimal, given one exact optimum of a convex `DenseQP`.
 
-All optima share Qx, and so share the gradient and the prices. They are therefore the feasible
-points with that Qx whose variables stay on every bound that has a price.
+All optima share Qx, and so share the gradient and the multipliers. They are therefore the feasible
+points with that Qx whose variables stay on every bound that has a multiplier.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 
 from numeric.arithmetic import Rationals, echelon, rationals
 from numeric.arrays import Numbers
-from numeric.exact.solver import gradient_at, loose_rows, optimal_face, price_interval
+from numeric.exact.solver import gradient_at, loose_rows, multiplier_interval, optimal_face
 from numeric.forms import DenseQP, DenseSolution, Polyhedron
 from numeric.standard import Box, Standard
 
@@ -34,8 +34,8 @@ class OptimalSet:
 def optimal_set(qp: DenseQP, found: DenseSolution) -> OptimalSet:
     problem, x = _with_slacks(qp, found)
     box, size = problem.box, len(qp.c)
-    unpriced = np.concatenate([found.bound_prices, found.row_prices]) == 0
-    loose = np.flatnonzero(unpriced & (box.can_fall(x) | box.can_rise(x)))
+    unweighted = np.concatenate([found.bound_multipliers, found.row_multipliers]) == 0
+    loose = np.flatnonzero(unweighted & (box.can_fall(x) | box.can_rise(x)))
     # As Q is semidefinite, Qd = 0 as soon as that holds on the rows where d may be nonzero.
     rows = problem.A[:, loose]
     rows = echelon(
@@ -55,14 +55,14 @@ def optimal_set(qp: DenseQP, found: DenseSolution) -> OptimalSet:
     return OptimalSet(directions[:, :size], (end(-directions[0]), end(directions[0])))
 
 
-def price_intervals(qp: DenseQP, found: DenseSolution) -> list[tuple[Any, Any]]:
-    """The least and the greatest optimal price of each row. Either may be infinite."""
+def multiplier_intervals(qp: DenseQP, found: DenseSolution) -> list[tuple[Any, Any]]:
+    """The least and the greatest optimal multiplier of each row. Either may be infinite."""
     problem, x = _with_slacks(qp, found)
-    intervals = [(price, price) for price in found.row_prices]
+    intervals = [(multiplier, multiplier) for multiplier in found.row_multipliers]
     if loose := loose_rows(problem.A, problem.box, x):
         g = gradient_at(problem, x)
         for row in loose:
-            intervals[row] = price_interval(problem.A, problem.box, x, g, row)
+            intervals[row] = multiplier_interval(problem.A, problem.box, x, g, row)
     return intervals
 
 

@@ -1,7 +1,7 @@
 """The exact solution of a QP as a function of a parameter t > 0, such as C.
 
-On one face, x and the prices are affine in t, and the face is optimal on a closed interval. The
-half-line is covered by solving at a t in each gap, so no tie at a breakpoint has to be broken.
+On one face, x and the multipliers are affine in t, and the face is optimal on a closed interval.
+The half-line is covered by solving at a t in each gap, so no tie at a breakpoint has to be broken.
 """
 
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from numeric.standard import Box, Face, Standard
 
 @dataclass(frozen=True)
 class Piece:
-    """For start ≤ t ≤ end, an optimum is x[0] + t·x[1], and likewise its rows' prices.
+    """For start ≤ t ≤ end, an optimum is x[0] + t·x[1], and likewise its rows' multipliers.
 
     Where they are not unique, these are one choice, which may jump at a breakpoint.
     """
@@ -26,7 +26,7 @@ class Piece:
     start: Any
     end: Any
     x: Numbers
-    row_prices: Numbers
+    row_multipliers: Numbers
 
 
 class NoOptimumError(ValueError):
@@ -46,7 +46,7 @@ def solution_path(
     ]
     if not all(np.array_equal(*pair) for pair in same):
         raise ValueError("the parameter may change only the linear term, the bounds and the limits")
-    family = _Family(*(Standard.of(qp).within(Rationals()) for qp in (at_zero, at_one)))
+    family = _ParametricProgram(*(Standard.of(qp).within(Rationals()) for qp in (at_zero, at_one)))
     pieces: list[Piece] = []
     for piece in family.cover(rational(start), rational(end)):
         joined = family.joined(pieces[-1], piece) if pieces else None
@@ -59,7 +59,7 @@ def _at(line: Numbers, t: Any) -> Numbers:
 
 
 @dataclass(frozen=True)
-class _Family:
+class _ParametricProgram:
     zero: Standard
     one: Standard
 
@@ -95,8 +95,8 @@ class _Family:
     def joined(self, left: Piece, right: Piece) -> Piece | None:
         """One piece for both, if the breakpoint only chose between equally good answers.
 
-        The chord between two optima is feasible, and so are its prices. It is optimal throughout
-        if they are complementary at one inner point.
+        The chord between two optima is feasible, and so are its multipliers. It is optimal
+        throughout if they are complementary at one inner point.
         """
         start, span = left.start, 1 if right.end == np.inf else right.end - left.start
 
@@ -105,13 +105,13 @@ class _Family:
             slope = last[1] if right.end == np.inf else (_at(last, right.end) - here) / span
             return np.array([here - start * slope, slope])
 
-        x, prices = chord(left.x, right.x), chord(left.row_prices, right.row_prices)
+        x, multipliers = chord(left.x, right.x), chord(left.row_multipliers, right.row_multipliers)
         problem, point = self.at(left.end), _at(x, left.end)
-        slopes = gradient_at(problem, point) + _at(prices, left.end) @ problem.A
+        slopes = gradient_at(problem, point) + _at(multipliers, left.end) @ problem.A
         return (
             None
             if problem.box.can_descend(point, slopes).any()
-            else Piece(start, right.end, x, prices)
+            else Piece(start, right.end, x, multipliers)
         )
 
     def _piece(self, face: Face, t: Any, start: Any, end: Any) -> Piece:
@@ -129,20 +129,22 @@ class _Family:
             x = np.where(held & (sides != 0), problem.corner(sides), 0 * corner)
             right = np.append(-gradient_at(problem, x)[free], problem.b - problem.A @ x)
             solved = Rationals().solve(problem.kkt_matrix(free), right)
-            x[free], prices = solved[: len(free)], solved[len(free) :]
-            slopes = gradient_at(problem, x) + prices @ problem.A
+            x[free], multipliers = solved[: len(free)], solved[len(free) :]
+            slopes = gradient_at(problem, x) + multipliers @ problem.A
             positives = [
                 (x - problem.box.lower)[box.has_lower],
                 (problem.box.upper - x)[box.has_upper],
                 slopes[held & ~fixed & (sides <= 0)],
                 -slopes[held & ~fixed & (sides >= 0)],
             ]
-            answers.append((x, prices, np.concatenate(positives)))
-        x, prices, margins = (
+            answers.append((x, multipliers, np.concatenate(positives)))
+        x, multipliers, margins = (
             np.array([a - t * (b - a), b - a]) for a, b in zip(*answers, strict=True)
         )
-        if (_at(margins, t) < 0).any():  # Two bounds cross at t, so either could have the price.
-            return Piece(t, t, x, prices)
+        if (
+            _at(margins, t) < 0
+        ).any():  # Two bounds cross at t, so either could have the multiplier.
+            return Piece(t, t, x, multipliers)
         count = margins.shape[1]
         positive = Box.between(rationals(np.zeros(count)), rationals(np.full(count, np.inf)))
         back, forth = (positive.reach(_at(margins, t), sign * margins[1]) for sign in (-1, 1))
@@ -150,4 +152,4 @@ class _Family:
             start = max(start, t - back[0])
         if forth is not None:
             end = t + forth[0] if end == np.inf else min(end, t + forth[0])
-        return Piece(start, end, x, prices)
+        return Piece(start, end, x, multipliers)

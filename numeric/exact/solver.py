@@ -35,13 +35,13 @@ SPARE_DIGITS, MOST_DIGITS = 25, 190
 """Digits that cancellation takes beyond the spare ones are added, while doubles can size them."""
 
 CENTRED_ROWS = 8
-"""At most this many equalities have their price moved to a midpoint: each takes two LPs."""
+"""At most this many equalities have their multiplier moved to a midpoint: each takes two LPs."""
 
 
 def solve_exact(qp: DenseQP) -> DenseSolution:
-    """The proved optimum, a ray, or Farkas's prices, all in rationals.
+    """The proved optimum, a ray, or Farkas's multipliers, all in rationals.
 
-    An equality's price that is not unique is the midpoint of its interval, or the end of its
+    An equality's multiplier that is not unique is the midpoint of its interval, or the end of its
     half-line. Q is taken to be semidefinite, unless doubles can see that it is not.
     """
     return _solve(qp, Rationals(), "exact active set")
@@ -75,9 +75,9 @@ def gradient_at(problem: Standard, x: Numbers) -> Numbers:
     return problem.c if problem.Q is None else Rationals().product(problem.Q)(x) + problem.c
 
 
-def price_interval(A: Numbers, box: Box, x: Numbers, g: Numbers, row: int) -> tuple[Any, Any]:
-    """The least and greatest price of a row at an optimum x with gradient g; may be infinite."""
-    ends = [_extreme_prices(A, _tangents(box, x), g, row, sign) for sign in (-1, 1)]
+def multiplier_interval(A: Numbers, box: Box, x: Numbers, g: Numbers, row: int) -> tuple[Any, Any]:
+    """A row's least and greatest multiplier at an optimum x with gradient g; may be infinite."""
+    ends = [_extreme_multipliers(A, _tangents(box, x), g, row, sign) for sign in (-1, 1)]
     return (
         -np.inf if ends[0] is None else ends[0][row],
         np.inf if ends[1] is None else ends[1][row],
@@ -85,7 +85,7 @@ def price_interval(A: Numbers, box: Box, x: Numbers, g: Numbers, row: int) -> tu
 
 
 def loose_rows(A: Numbers, box: Box, x: Numbers) -> list[int]:
-    """The rows whose prices the variables strictly inside their bounds do not determine."""
+    """The rows whose multipliers the variables strictly inside their bounds do not determine."""
     reduced = echelon(A[:, box.can_fall(x) & box.can_rise(x)].T) != 0
     determined = reduced[reduced.sum(axis=1) == 1].any(axis=0)
     return [int(row) for row in np.flatnonzero(~determined)]
@@ -103,24 +103,24 @@ def _solve(
         outcome = optimal_face(problem, arithmetic)
     else:
         outcome = minimise_from(problem, arithmetic, near)
-    status, x, prices = outcome.status, outcome.x, outcome.prices
+    status, x, multipliers = outcome.status, outcome.x, outcome.multipliers
     g, rounds = 0 * problem.c, isinstance(arithmetic, LongFloats)
     if status == "unbounded":
-        prices = 0 * prices
+        multipliers = 0 * multipliers
     elif status != "infeasible":
         g = gradient_at(problem, x)
     if status == "optimal":
         if rounds:
-            # Long floats leave a residue in the free variables' slopes, which no price could meet.
-            slopes = g + prices @ problem.A
+            # Long floats leave a residue in the free slopes, which no multiplier could meet.
+            slopes = g + multipliers @ problem.A
             g = np.where(box.can_descend(x, slopes), g - slopes, g)
-        prices = _central_prices(problem, x, g, prices, qp.region.equal)
-    slopes = g + prices @ problem.A
-    if not (rounds or _is_proved(problem, status, x, prices, slopes)):
+        multipliers = _central_multipliers(problem, x, g, multipliers, qp.region.equal)
+    slopes = g + multipliers @ problem.A
+    if not (rounds or _is_proved(problem, status, x, multipliers, slopes)):
         status = "unconverged"
     if status == "optimal" and _is_indefinite(problem):
         status = "stationary"
-    return DenseSolution(status, x[:size], prices, -slopes[:size], outcome.steps, method)
+    return DenseSolution(status, x[:size], multipliers, -slopes[:size], outcome.steps, method)
 
 
 def _digits_lost(qp: DenseQP) -> int:
@@ -144,15 +144,15 @@ def _shows_a_face(qp: DenseQP, x: Numbers) -> bool:
 
 
 def _is_proved(
-    problem: Standard, status: Status, x: Numbers, prices: Numbers, slopes: Numbers
+    problem: Standard, status: Status, x: Numbers, multipliers: Numbers, slopes: Numbers
 ) -> bool:
-    """Whether the KKT conditions, or the conditions on a ray or on Farkas's prices, hold."""
+    """Whether the KKT conditions, or the conditions on a ray or on Farkas's multipliers, hold."""
     box = problem.box
     if status == "infeasible":
-        # Within the box, pricesᵀAx is least at this corner, and is still above pricesᵀb.
+        # Within the box, yᵀAx for these multipliers y is least at this corner, and above yᵀb.
         corner = problem.corner(np.sign(-slopes))
         return bool(
-            not box.can_descend(corner, slopes).any() and slopes @ corner > prices @ problem.b
+            not box.can_descend(corner, slopes).any() and slopes @ corner > multipliers @ problem.b
         )
     if status == "unbounded":
         curvature = x @ (gradient_at(problem, x) - problem.c)
@@ -162,20 +162,20 @@ def _is_proved(
     return bool(feasible and not box.can_descend(x, slopes).any())
 
 
-def _central_prices(
-    problem: Standard, x: Numbers, g: Numbers, prices: Numbers, equal: Numbers
+def _central_multipliers(
+    problem: Standard, x: Numbers, g: Numbers, multipliers: Numbers, equal: Numbers
 ) -> Numbers:
-    """Optimal prices, with each equality's in turn at the middle of what is left to it."""
+    """Optimal multipliers, with each equality's in turn at the middle of what is left to it."""
     A, cone = problem.A, _tangents(problem.box, x)
     for row in [row for row in loose_rows(A, problem.box, x) if equal[row]][:CENTRED_ROWS]:
-        ends = [_extreme_prices(A, cone, g, row, sign) for sign in (-1, 1)]
+        ends = [_extreme_multipliers(A, cone, g, row, sign) for sign in (-1, 1)]
         if finite := [end for end in ends if end is not None]:
-            prices = (finite[0] + finite[-1]) / 2
-        # A slack that is free at this cost holds the row's price where it now is.
-        slack = len(x) - len(prices) + row
+            multipliers = (finite[0] + finite[-1]) / 2
+        # A slack that is free at this cost holds the row's multiplier where it now is.
+        slack = len(x) - len(multipliers) + row
         g = g.copy()
-        g[slack], cone[:, slack] = -prices[row], (-np.inf, np.inf)
-    return prices
+        g[slack], cone[:, slack] = -multipliers[row], (-np.inf, np.inf)
+    return multipliers
 
 
 def _tangents(box: Box, x: Numbers) -> Numbers:
@@ -183,14 +183,16 @@ def _tangents(box: Box, x: Numbers) -> Numbers:
     return rationals([np.where(box.can_fall(x), -np.inf, 0), np.where(box.can_rise(x), np.inf, 0)])
 
 
-def _extreme_prices(A: Numbers, cone: Numbers, g: Numbers, row: int, sign: int) -> Numbers | None:
-    """The optimal prices that make sign·price[row] greatest, if any do.
+def _extreme_multipliers(
+    A: Numbers, cone: Numbers, g: Numbers, row: int, sign: int
+) -> Numbers | None:
+    """The optimal multipliers that make sign·multiplier[row] greatest, if any do.
 
-    They are the prices of the LP for the cheapest direction that moves the row's limit by −sign.
+    They are those of the LP for the cheapest direction that moves the row's limit by −sign.
     """
     limits = rationals(-sign * np.eye(len(A))[row])
     outcome = optimal_face(Standard(None, g, A, limits, Box.between(*cone)), Rationals())
-    return outcome.prices if outcome.status == "optimal" else None
+    return outcome.multipliers if outcome.status == "optimal" else None
 
 
 def _centred(problem: Standard) -> Standard:

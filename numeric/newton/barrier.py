@@ -1,6 +1,6 @@
 """The primal-dual interior-point step, for equalities and bounds.
 
-A bound with slack s has the price z, and the central path is where every s·z is the same μ.
+A bound with slack s has the multiplier z, and the central path is where every s·z is the same μ.
 How the Newton system is factored is left to a `Model`.
 """
 
@@ -31,7 +31,7 @@ PUSH = 1e-14
 
 
 class Model(Protocol):
-    """The optimality conditions apart from the bounds, in variables x and prices y."""
+    """The optimality conditions apart from the bounds, in variables x and multipliers y."""
 
     def residuals(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         """The Lagrangian's gradient, and the equalities' excess."""
@@ -55,12 +55,12 @@ class Iterate:
     s: Floats
     z: Floats
 
-    def plus(self, step: "Iterate", length: float, price_length: float) -> "Iterate":
+    def plus(self, step: "Iterate", length: float, multiplier_length: float) -> "Iterate":
         return Iterate(
             self.x + length * step.x,
             self.y + length * step.y,
             self.s + length * step.s,
-            self.z + price_length * step.z,
+            self.z + multiplier_length * step.z,
         )
 
     @property
@@ -92,7 +92,7 @@ class Barrier:
         return np.asarray(np.select([low & high, low, high], choices, 0.0))
 
     def start(self, x: Floats, y: Floats, usual: float = 1.0) -> Iterate:
-        """A point with every s·z alike, and prices as large as the gradient, or else as `usual`."""
+        """A point with every s·z alike, and multipliers the size of the gradient or `usual`."""
         s = np.where(self.present, SIDES * (x - self.bounds), 1.0)
         slope = np.abs(self.model.residuals(x, y)[0][~self.fixed]).max(initial=0) or usual
         mu = slope * (s[self.present].sum() / self.count)
@@ -125,7 +125,7 @@ class Barrier:
         """Mehrotra's predictor and corrector, for a quadratic model.
 
         With each point come the bounds that look active: those whose slack the predictor
-        shrinks faster than their price (Tapia's indicator, which needs no scale).
+        shrinks faster than their multiplier (Tapia's indicator, which needs no scale).
         """
         for _ in range(MOST_STEPS):
             newton = self.newton(point)
@@ -146,7 +146,7 @@ class Barrier:
     def polish(self, point: Iterate, active: Numbers, slack: float) -> tuple[Floats, Floats] | None:
         """The x and y that solve the active bounds' face, if they are optimal.
 
-        A few wrong guesses are put right on the way. A price may be wrong in sign by `slack`.
+        A few wrong guesses are put right on the way. A multiplier may be wrong in sign by `slack`.
         """
         x, y, (lower, upper) = point.x, point.y, self.bounds
         noise = SLOPE_ROUND_OFF * np.abs(self.model.residuals(x, y)[0]).max(initial=0)

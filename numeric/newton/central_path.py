@@ -39,14 +39,14 @@ CAP_OVER_BOUNDS = 1e3
 """A hard constraint's multiplier is capped no lower than this many times any finite bound."""
 
 
-class Route(Protocol):
+class Representation(Protocol):
     """How Q reaches the interior-point method, and how an answer is read from its iterates."""
 
     @property
     def model(self) -> Model: ...
 
     @property
-    def price_count(self) -> int: ...
+    def multiplier_count(self) -> int: ...
 
     @property
     def curvature(self) -> float:
@@ -57,7 +57,7 @@ class Route(Protocol):
         """How many times their natural size the multipliers can be, and still be resolved."""
 
     def answer(self, a: Floats, y: Floats, tolerance: Tolerance) -> KernelSolution:
-        """The solution at a point with these prices; "unconverged" if they do not belong to it."""
+        """The solution at a point with these multipliers; "unconverged" if they do not fit it."""
 
     def is_flat(self, direction: Floats) -> bool: ...
 
@@ -71,7 +71,7 @@ class _Features:
     span = 1e24
 
     @property
-    def price_count(self) -> int:
+    def multiplier_count(self) -> int:
         return len(self.model.totals)
 
     @property
@@ -116,7 +116,7 @@ class _Matrix:
     span = 1e14
 
     @property
-    def price_count(self) -> int:
+    def multiplier_count(self) -> int:
         return len(self.qp.totals)
 
     @property
@@ -144,7 +144,7 @@ def through_features(
     route = _Features(qp, features, explicit, LowRank.of(qp, features))
     found = _follow(qp, tolerance, route, most_steps=50)
     if found.status == "unconverged":
-        # Prices that start far below the final margins creep, as on a nearly inseparable set.
+        # Multipliers that start far below the final margins creep, as on a nearly inseparable set.
         found = _follow(qp, tolerance, route, headroom=HEADROOM)
     return replace(found, method="low-rank interior point")
 
@@ -166,13 +166,13 @@ def _read_from_kernel(qp: KernelQP, a: Floats, tolerance: Tolerance) -> KernelSo
 def _follow(
     qp: KernelQP,
     tolerance: Tolerance,
-    route: Route,
+    route: Representation,
     headroom: float = 1.0,
     most_steps: int | None = None,
 ) -> KernelSolution:
     """Follow the central path until a face polishes to an answer, or the point lies on a ray.
 
-    The bounds' prices start `headroom` times as large as the gradient.
+    The bounds' multipliers start `headroom` times as large as the gradient.
     """
     targets = np.abs(qp.p).max()
     unit = targets / (route.curvature or 1.0) or 1.0
@@ -181,7 +181,9 @@ def _follow(
     ridge = optimality.ridge_of(qp)
     distances = np.maximum(unit, targets / np.where(ridge > 0, ridge, np.inf))
     x = barrier.inside(distances)
-    start = barrier.start(x, np.zeros(route.price_count), route.curvature * np.abs(x).max() or 1.0)
+    start = barrier.start(
+        x, np.zeros(route.multiplier_count), route.curvature * np.abs(x).max() or 1.0
+    )
     least = ZERO * targets * min(unit, np.abs(start.x).max()) or ZERO_WITHOUT_TARGETS * start.gap
     path = islice(barrier.follow(replace(start, z=headroom * start.z)), most_steps)
     last, steps = (start.x, start.y), 0
@@ -228,7 +230,7 @@ def _working_bounds(qp: KernelQP, cap: float) -> tuple[Floats, Floats]:
 
 
 def _judged(
-    qp: KernelQP, tolerance: Tolerance, route: Route, x: Floats, y: Floats
+    qp: KernelQP, tolerance: Tolerance, route: Representation, x: Floats, y: Floats
 ) -> KernelSolution:
     a = optimality.feasible_start(qp, x)
     assert a is not None

@@ -81,8 +81,12 @@ def _on_face(
     if not (np.abs(excess) <= ROW_ROUND_OFF * sizes).all():
         return None
     on_bound = x == barrier.bounds
-    prices = np.clip(-slopes, np.where(on_bound[0], -np.inf, 0), np.where(on_bound[1], np.inf, 0))
-    return DenseSolution("optimal", x[:size], -prices[size:], prices[:size], 0, "interior point")
+    multipliers = np.clip(
+        -slopes, np.where(on_bound[0], -np.inf, 0), np.where(on_bound[1], np.inf, 0)
+    )
+    return DenseSolution(
+        "optimal", x[:size], -multipliers[size:], multipliers[:size], 0, "interior point"
+    )
 
 
 @dataclass(frozen=True)

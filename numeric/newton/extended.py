@@ -36,10 +36,10 @@ def sharpened(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution |
         return None
     K, rows = _columns(qp, qp.points[support]), optimality.memberships(qp)
     newton = saddle_solver(optimality.block(qp, free), rows[:, free], np.zeros(len(free)))
-    x, prices = a.astype(np.longdouble), np.zeros(len(rows), np.longdouble)
+    x, multipliers = a.astype(np.longdouble), np.zeros(len(rows), np.longdouble)
     for steps in range(STEPS):
         values = K @ x[support]
-        slopes = values[qp.points] - qp.p + prices @ rows
+        slopes = values[qp.points] - qp.p + multipliers @ rows
         move, change = newton(dense(-slopes[free]), dense(qp.totals - rows @ x))
         found = optimality.solution(qp, dense(x), "optimal", steps, METHOD, dense(values)[:, None])
         g = optimality.gradient(qp, found.a, found.values)
@@ -48,7 +48,7 @@ def sharpened(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution |
         if steps and optimality.is_met(qp, found.a, g, tolerance):
             return found if optimality.is_resolved(qp, found, tolerance, ROUND_OFF) else None
         x[free] += move
-        prices += change
+        multipliers += change
     return None
 
 

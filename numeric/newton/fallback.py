@@ -222,7 +222,7 @@ def _restricted(qp: KernelQP, a: Floats, g: Floats, chosen: Ints, Q: Floats) -> 
     return replace(part, constant=optimality.objective(qp, a, g) - inner)
 
 
-class Method(NamedTuple):
+class Fallback(NamedTuple):
     """`solve` gives None if it finds that it does not apply.
 
     If it stops short, one that `hands_on` leaves its point as the next one's start, and after one
@@ -236,12 +236,14 @@ class Method(NamedTuple):
 
 
 METHODS = (
-    Method(_precisely, lambda qp: len(qp.p) <= SMALL, is_last=True),
-    Method(_repeated_point, is_definite),
-    Method(_through_features, lambda qp: _is_convex(qp) or not isinstance(qp.gram.kernel, Kernel)),
-    Method(_on_distinct_rows, lambda qp: len(qp.p) > FEWEST_MERGED, is_last=True),
-    Method(_by_working_sets, hands_on=True),
-    Method(sharpened, _is_convex),
-    Method(_pooled),
-    Method(_precisely, _fits_many_digits),
+    Fallback(_precisely, lambda qp: len(qp.p) <= SMALL, is_last=True),
+    Fallback(_repeated_point, is_definite),
+    Fallback(
+        _through_features, lambda qp: _is_convex(qp) or not isinstance(qp.gram.kernel, Kernel)
+    ),
+    Fallback(_on_distinct_rows, lambda qp: len(qp.p) > FEWEST_MERGED, is_last=True),
+    Fallback(_by_working_sets, hands_on=True),
+    Fallback(sharpened, _is_convex),
+    Fallback(_pooled),
+    Fallback(_precisely, _fits_many_digits),
 )

@@ -55,8 +55,8 @@ class LowRank:
     """The model of a `KernelQP` in which w = Zᵀa is an unknown of its own, as in the primal.
 
     Then w, and every margin, is accurate even where the sum Zᵀa cancels all its digits. The
-    prices y are w, then the groups' prices; G has the features, then the memberships, so the
-    conditions are Gy + ridge·a = p and Gᵀa − (w, 0) = totals.
+    multipliers y are w, then the groups' multipliers; G has the features, then the memberships, so
+    the conditions are Gy + ridge·a = p and Gᵀa − (w, 0) = totals.
     """
 
     G: Floats
@@ -74,7 +74,7 @@ class LowRank:
         spread = np.zeros((len(qp.p), channels.max() + 1, own.shape[1]))
         spread[np.arange(len(qp.p)), channels] = own[qp.points]
         Z = spread.reshape(len(qp.p), -1)
-        # A group's mean adds a known amount to w and is otherwise absorbed by its price.
+        # A group's mean adds a known amount to w and is otherwise absorbed by its multiplier.
         means = members @ Z / np.maximum(members.sum(axis=1), 1)[:, None]
         Z -= members.T @ means
         # Along the principal axes, columns differ in scale alone, which elimination ignores.

@@ -1,6 +1,6 @@
 """Two groups whose variables pair off, as α and −α* do in ν-regression.
 
-Where the tube has no width, the groups share one price, and their totals are met by pairs that
+Where the tube has no width, the groups share one multiplier, and their totals are met by pairs that
 cancel. Those pairs are as large as C, and their round-off drowns a model that is far smaller. With
 each pair as one variable and the groups as one, they never arise.
 """
@@ -42,4 +42,4 @@ def solve_pooled(
         return None
     a = np.empty(len(qp.p))
     a[first], a[second] = parts, found.a - parts
-    return replace(found, a=np.clip(a, qp.lower, qp.upper), prices=found.prices[[0, 0]])
+    return replace(found, a=np.clip(a, qp.lower, qp.upper), multipliers=found.multipliers[[0, 0]])

@@ -63,7 +63,7 @@ class Answers(NamedTuple):
     """`a` holds the start at first. `measures` has a row a problem, indexed by the names above."""
 
     a: Floats
-    prices: Floats
+    multipliers: Floats
     measures: Floats
 
 
@@ -139,7 +139,7 @@ def _reach_total(a: Floats, lower: Floats, upper: Floats, total: float) -> bool:
 
 @compiled
 def measure(g: Floats, a: Floats, lower: Floats, upper: Floats) -> tuple[float, float, float]:
-    """One group's price, violation and share of the gap."""
+    """One group's multiplier, violation and share of the gap."""
     floor, ceiling, total, free = -np.inf, np.inf, 0.0, 0
     for v in range(len(a)):
         falls, rises = a[v] > lower[v], a[v] < upper[v]
@@ -148,16 +148,16 @@ def measure(g: Floats, a: Floats, lower: Floats, upper: Floats) -> tuple[float, 
         total += g[v] * (falls & rises)
         free += falls & rises
     if free:
-        price = total / free
+        multiplier = total / free
     elif np.isfinite(floor):
-        price = (floor + ceiling) / 2 if np.isfinite(ceiling) else floor
+        multiplier = (floor + ceiling) / 2 if np.isfinite(ceiling) else floor
     else:
-        price = ceiling if np.isfinite(ceiling) else 0.0
+        multiplier = ceiling if np.isfinite(ceiling) else 0.0
     gap = 0.0
     for v in range(len(a)):
-        room = a[v] - lower[v] if g[v] > price else upper[v] - a[v]
-        gap += abs(g[v] - price) * (room if room < np.inf else abs(a[v]))
-    return price, floor - ceiling, gap
+        room = a[v] - lower[v] if g[v] > multiplier else upper[v] - a[v]
+        gap += abs(g[v] - multiplier) * (room if room < np.inf else abs(a[v]))
+    return multiplier, floor - ceiling, gap
 
 
 @compiled_leaf
@@ -227,10 +227,14 @@ def solve(
         violation = gap = objective = square = 0.0
         for k in range(len(edges) - 1):
             own = slice(edges[k], edges[k + 1])
-            price, breach, share = measure(g[own], a[own], lower[own], upper[own])
-            answers.prices[m, k], violation, gap = price, max(violation, breach), gap + share
+            multiplier, breach, share = measure(g[own], a[own], lower[own], upper[own])
+            answers.multipliers[m, k], violation, gap = (
+                multiplier,
+                max(violation, breach),
+                gap + share,
+            )
             for n in range(edges[k], edges[k + 1]):
-                reduced[n] = g[n] - price
+                reduced[n] = g[n] - multiplier
                 objective += a[n] * (g[n] - p[n]) / 2
                 square += a[n] * a[n]
         measures[OBJECTIVE], measures[GAP], measures[VIOLATION] = objective, gap, violation

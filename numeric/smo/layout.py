@@ -61,7 +61,7 @@ class Rows(NamedTuple):
         return (products + 16) * self.entries.itemsize / 128
 
 
-class Layout:
+class TileLayout:
     """The origin and storage that suit `rows`, for laying out these and any new rows alike."""
 
     def __init__(self, rows: Any, kernel: Kernel) -> None:

@@ -47,7 +47,7 @@ class PointSweeper(Sweeper):
         everyone = np.unique(sites)
         while True:
             g = optimality.gradient(qp, self.x.a, values.T)
-            floors, ceilings = optimality.price_limits(qp, self.x.a, g)
+            floors, ceilings = optimality.multiplier_limits(qp, self.x.a, g)
             violations = (floors - ceilings)[:-1]
             worst = float(violations.max())
             if not worst > target:

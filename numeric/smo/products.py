@@ -8,7 +8,7 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
 from numeric.kernel import FAR_FLUNG, TILE, Kernel, PairFunction, dense
-from numeric.smo.layout import Layout, Rows, without_empty_columns
+from numeric.smo.layout import Rows, TileLayout, without_empty_columns
 from numeric.smo.simd import STRIP, padded, square
 from numeric.smo.threads import in_pieces
 from numeric.smo.tiles import accumulate, accumulate_affine, accumulate_stored, fill, gather
@@ -25,14 +25,14 @@ WORTH_STORING = 14.0
 _LANES = STRIP // 4
 
 
-class Matrix(Protocol):
+class GramLike(Protocol):
     """A `Gram`. That class calls on this module for its large products, and so lies above it."""
 
     rows: Any
     kernel: Kernel | PairFunction | None
 
     def __len__(self) -> int: ...
-    def among(self, points: Ints) -> "Matrix": ...
+    def among(self, points: Ints) -> "GramLike": ...
     def block(self, left: Ints, right: Ints) -> Floats: ...
     def diagonal(self) -> Floats: ...
     def times_uncompiled(self, coefficients: Floats, at: Any) -> Floats: ...
@@ -129,7 +129,7 @@ class Stored:
 class Cached(Stored):
     """For a kernel that tiles cannot compute: rows on demand, the least recently used leaving."""
 
-    def __init__(self, gram: Matrix, cache_mb: float) -> None:
+    def __init__(self, gram: GramLike, cache_mb: float) -> None:
         self.gram, size = gram, len(gram)
         capacity = min(size, max(32, int(cache_mb * 2**17 / size)))
         super().__init__(np.empty((capacity, size)), float(np.abs(gram.diagonal()).max()))
@@ -212,7 +212,7 @@ def arrange(kernel: Any, *tables: Any) -> tuple[list[Rows], float] | None:
     if not gaussian and (kernel.base == "distance" or kernel.outer == "exp"):
         return None
     tables = without_empty_columns(tables)
-    layout = Layout(tables[0], kernel)
+    layout = TileLayout(tables[0], kernel)
     arranged, reaches = zip(*map(layout.arrange, tables), strict=True)
     terms = abs(kernel.scale) * reaches[0]
     if gaussian:
@@ -227,7 +227,7 @@ def arrange(kernel: Any, *tables: Any) -> tuple[list[Rows], float] | None:
 class Cross:
     """The kernel values between a matrix's points and new rows, in double precision."""
 
-    def __init__(self, gram: Matrix, at: Any) -> None:
+    def __init__(self, gram: GramLike, at: Any) -> None:
         self.gram, self.at = gram, at
         self._arranged = arrange(gram.kernel, gram.rows, at) if len(gram) else None
 
@@ -243,7 +243,7 @@ class Cross:
         return out
 
 
-def products_of(gram: Matrix, cache_mb: float) -> Products:
+def products_of(gram: GramLike, cache_mb: float) -> Products:
     """The fastest way to the values of this matrix."""
     if gram.kernel is None:
         matrix = np.ascontiguousarray(dense(gram.rows))

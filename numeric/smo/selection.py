@@ -204,11 +204,11 @@ def select(x: Variables, active: Active, capacity: int) -> Block:
             continue
         if stop - start > share:
             _choose(x, active, k, share)
-        price = 0.0 if k == groups - 1 else (active.floors[k] + active.ceilings[k]) / 2
+        multiplier = 0.0 if k == groups - 1 else (active.floors[k] + active.ceilings[k]) / 2
         for m in range(start, stop):
             v = active.members[m]
             if stop - start <= share or active.history[v] >= _NEW:
-                members[size], points[size], g[size] = v, x.points[v], active.g[m] - price
+                members[size], points[size], g[size] = v, x.points[v], active.g[m] - multiplier
                 a[size], lower[size], upper[size] = x.a[v], x.lower[v], x.upper[v]
                 size += 1
                 count += 1

@@ -97,8 +97,11 @@ def _sweep_and_judge(sweeper: Sweeper, tolerance: Tolerance, targets: Ints) -> K
         ending = sweeper.sweep(values.copy(), target, single)
         stuck = ending == "exhausted" or (ending == "imprecise" and not single)
         single = single and ending != "imprecise" and sweeps < SINGLE_SWEEPS
-    objective, prices = _inner(a, g - qp.p) / 2 + qp.constant, optimality.price_intervals(qp, a, g)
-    return KernelSolution(status, a, objective, values.T, prices, sweeper.effort.steps, METHOD)
+    objective, multipliers = (
+        _inner(a, g - qp.p) / 2 + qp.constant,
+        optimality.multiplier_intervals(qp, a, g),
+    )
+    return KernelSolution(status, a, objective, values.T, multipliers, sweeper.effort.steps, METHOD)
 
 
 def _inner(x: Floats, y: Floats) -> float:

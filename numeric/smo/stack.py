@@ -39,13 +39,13 @@ BEST_FIRST = ("optimal", "stationary", "unconverged", "unbounded", "infeasible")
 
 @dataclass(frozen=True)
 class StackSolution:
-    """`a` has a number a variable, and the rest a row a problem. A price is a single number.
+    """`a` has a number a variable, and the rest a row a problem. A multiplier is a single number.
 
     `full` has the answers of the problems that went to `solve_smo`, each on its own points.
     """
 
     a: Floats
-    prices: Floats
+    multipliers: Floats
     objectives: Floats
     gaps: Floats
     violations: Floats
@@ -92,7 +92,7 @@ class StackSolver:
             self.progress(int(steps.sum()), float(violations.max()))
         return StackSolution(
             a,
-            answers.prices,
+            answers.multipliers,
             objectives,
             gaps,
             violations,
@@ -170,7 +170,7 @@ class StackSolver:
         )
         found = self.solve_one(qp, answers.a[own])
         g = optimality.gradient(qp, found.a, found.values)
-        answers.a[own], answers.prices[m] = found.a, optimality.midpoints(found.prices)
+        answers.a[own], answers.multipliers[m] = found.a, optimality.midpoints(found.multipliers)
         measures = answers.measures[m]
         measures[direct.OBJECTIVE] = found.objective
         measures[direct.GAP] = measures[direct.VIOLATION] = 0

@@ -14,7 +14,7 @@ import numpy as np
 from numeric import optimality
 from numeric.arrays import Ints, Numbers
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Polyhedron, Tolerance
-from numeric.textbook.steps import Step, box_of, confirm_ray, line_step, origin
+from numeric.textbook.steps import DescentStep, box_of, confirm_ray, line_step, origin
 
 STEPS_A_VARIABLE = 200
 """Where this many are too few, pair steps are crawling and another method will do better."""
@@ -22,7 +22,7 @@ STEPS_A_VARIABLE = 200
 
 def pair_steps(
     qp: DenseQP, start: Numbers | None = None, tolerance: Any = 0, among: Ints | None = None
-) -> Iterator[Step]:
+) -> Iterator[DescentStep]:
     """From a feasible start, "pair" and "single" steps until no slope is above the tolerance.
 
     Only the variables `among` move, if it is given.
@@ -46,7 +46,7 @@ def pair_steps(
 
 def coordinate_steps(
     qp: DenseQP, start: Numbers | None = None, tolerance: Any = 0
-) -> Iterator[Step]:
+) -> Iterator[DescentStep]:
     """Coordinate descent, for a problem with bounds alone: each variable in turn, at its best."""
     if len(qp.region.limits):
         raise ValueError("one variable cannot move alone and keep an equality")
@@ -66,7 +66,7 @@ class Round:
     """A working set, and the steps that solved the problem in it."""
 
     working: Ints
-    steps: tuple[Step, ...]
+    steps: tuple[DescentStep, ...]
 
 
 Rule = Callable[[list[int], list[int], list[int]], list[int]]

@@ -17,13 +17,15 @@ from numeric.arrays import Floats, Numbers
 from numeric.blas import one_thread
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Tolerance
 from numeric.standard import Box
-from numeric.textbook.steps import Step, box_of, confirm_ray, line_step, origin
+from numeric.textbook.steps import DescentStep, box_of, confirm_ray, line_step, origin
 
 HELD = 6000
 """Up to this many variables Q is held; beyond, each product computes the kernel again."""
 
 
-def polyak_steps(qp: DenseQP, start: Numbers | None = None, tolerance: Any = 0) -> Iterator[Step]:
+def polyak_steps(
+    qp: DenseQP, start: Numbers | None = None, tolerance: Any = 0
+) -> Iterator[DescentStep]:
     """Polyak's steps, "cg", "shortened" and "release", for a problem with bounds alone.
 
     With no bounds they are plain conjugate gradients. Slopes up to `tolerance` count as 0.
@@ -55,9 +57,9 @@ def _steps(
     proportion: Any = 0,
     expansion: float | None = None,
     flat: Any = 0,
-) -> Iterator[Step]:
+) -> Iterator[DescentStep]:
     """Release when ‖φ‖² ≤ proportion·‖β‖². `expansion` is a step length of at most 2/‖Q‖."""
-    last: tuple[Step, Numbers] | None = None
+    last: tuple[DescentStep, Numbers] | None = None
     while True:
         free = box.can_fall(x) & box.can_rise(x)
         phi, beta = np.where(free, g, 0 * g), np.where(~free & box.can_descend(x, g), g, 0 * g)
@@ -85,16 +87,16 @@ def _steps(
             move = target - x
             bend = times(move)
             x, g = target, g + bend
-            yield Step("expansion", x, g, move, 1.0, move @ bend, False)
+            yield DescentStep("expansion", x, g, move, 1.0, move @ bend, False)
 
 
 def _augmented_lagrangian(
     qp: KernelQP, tolerance: Tolerance, method: str, proportion: float, expands: bool
 ) -> KernelSolution:
-    """Keep the equalities by prices and a penalty, solving each inner problem only roughly.
+    """Keep the equalities by multipliers and a penalty, solving each inner problem only roughly.
 
     With P the projection onto the equalities' null space and d the move from a feasible point,
-    the inner problem is ½ dᵀ(PQP + ρ(I − P))d + (Pg + prices)ᵀd: Dostál's SMALBE.
+    the inner problem is ½ dᵀ(PQP + ρ(I − P))d + (Pg + multipliers)ᵀd: Dostál's SMALBE.
     """
     start = optimality.feasible_start(qp)
     if start is None:

@@ -17,7 +17,7 @@ from numeric.standard import Box
 
 
 @dataclass(frozen=True)
-class Step:
+class DescentStep:
     """x moved by length·direction, to `x`, where the gradient is `gradient`.
 
     `curvature` is directionᵀ·Q·direction. `blocked` says that a bound ended the step. On a "ray"
@@ -47,7 +47,7 @@ def origin(qp: DenseQP, start: Numbers | None) -> Numbers:
 
 def line_step(
     kind: str, box: Box, x: Numbers, g: Numbers, direction: Numbers, bend: Numbers, flat: Any = 0
-) -> Step:
+) -> DescentStep:
     """The lowest point along a descent direction within the box, where `bend` is Q·direction.
 
     Where no bound lies ahead, a curvature up to `flat`·‖direction‖² is taken for round-off.
@@ -62,13 +62,13 @@ def line_step(
     if reach is not None and blocked:
         length = reach[0]
     if length is None:
-        return Step("ray", x, g, direction, np.inf, curvature, False)
+        return DescentStep("ray", x, g, direction, np.inf, curvature, False)
     moved = part.clip(x[moving] + length * d)
     if reach is not None and blocked:
         moved[reach[1]] = (part.upper if d[reach[1]] > 0 else part.lower)[reach[1]]
     x = x.copy()
     x[moving] = moved
-    return Step(kind, x, g + length * bend, direction, length, curvature, blocked)
+    return DescentStep(kind, x, g + length * bend, direction, length, curvature, blocked)
 
 
 def confirm_ray(

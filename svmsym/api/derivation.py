@@ -25,7 +25,7 @@ from svmsym.render.document import Block, Heading, section_blocks
 
 if TYPE_CHECKING:
     from svmsym.api.explicit import Explicit, Lambdified
-    from svmsym.compile.functions import Functions
+    from svmsym.compile.compiled_dual import CompiledDual
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ class Derivation(Report):
         return {name: tuple(self._sympy(f.node) for f in own) for name, own in conditions.items()}
 
     @cached_property
-    def functions(self) -> Functions:
-        from svmsym.compile.functions import Functions
+    def functions(self) -> CompiledDual:
+        from svmsym.compile.compiled_dual import CompiledDual
 
-        return Functions(self.derived.duality)
+        return CompiledDual(self.derived.duality)
 
     @checked
     def explicit(

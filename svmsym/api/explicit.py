@@ -13,8 +13,8 @@ from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions
 from svmsym.api.report import Report
 from svmsym.compile.codegen import Compiled, Values
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.explicit import ExplicitDual
-from svmsym.compile.functions import Functions
 from svmsym.compile.instance import as_fractions
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
@@ -31,7 +31,7 @@ class Explicit(Report):
         self,
         derivation: Report,
         number: int,
-        functions: Functions,
+        functions: CompiledDual,
         data: DataLike,
         options: DataOptions,
         abridge: bool,
@@ -100,7 +100,7 @@ class DualFunction:
 class Lambdified:
     """`objective` is the dual function, and `gradient` its derivatives as one flat array."""
 
-    def __init__(self, functions: Functions, data: DataLike, options: DataOptions) -> None:
+    def __init__(self, functions: CompiledDual, data: DataLike, options: DataOptions) -> None:
         duality = functions.duality
         values = bind_values(*prepared(functions, data, options))
         function = duality.dual.objective * duality.program.sign

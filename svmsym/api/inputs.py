@@ -1,7 +1,7 @@
 """Data and their options, bound to a derived dual."""
 
 from svmsym.api.options import DataOptions
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.data.givens import load_instance
 from svmsym.data.options import ReadOptions
@@ -11,7 +11,9 @@ from svmsym.kernels.kernel import SPECTRUM, Kernel
 from svmsym.solving.pipeline import usable_kernel
 
 
-def prepared(functions: Functions, data: DataLike, options: DataOptions) -> tuple[Instance, Kernel]:
+def prepared(
+    functions: CompiledDual, data: DataLike, options: DataOptions
+) -> tuple[Instance, Kernel]:
     problem, reading = functions.duality.primal, options.reading
     kernel, given = options.split(problem)
     if kernel.name == SPECTRUM:

@@ -16,8 +16,8 @@ from svmsym.algebra.rewriting import expand, substitute
 from svmsym.algebra.scalars import Sympy, to_rational
 from svmsym.algebra.sympy_trees import RELATIONS, to_sympy
 from svmsym.algebra.terms import Expr, constant
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.dense import DensePlan
-from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
@@ -52,7 +52,7 @@ class ExplicitDual:
     """
 
     def __init__(
-        self, functions: Functions, instance: Instance, kernel: Kernel, abridged: bool = False
+        self, functions: CompiledDual, instance: Instance, kernel: Kernel, abridged: bool = False
     ) -> None:
         self.duality, self.kernel = functions.duality, kernel
         self._plan = functions.dense

@@ -66,7 +66,7 @@ def split_bounds(dual: Dual) -> tuple[list[Bound], list[Constraint]]:
     return bounds, others
 
 
-class Box:
+class BoundArrays:
     """The bounds for given data."""
 
     def __init__(self, bounds: list[Bound], layout: Layout, values: Values) -> None:
@@ -87,21 +87,21 @@ class Box:
                 ends[place] = _tightened(ends[place], limit, side, is_tighter)
             self._parts.append((bound, place, slope, limit, rises))
 
-    def prices(self, pressure: Numbers) -> dict[str, Numbers]:
-        """Each bound's price, from a pressure that is positive on an upper bound.
+    def multipliers(self, pressure: Numbers) -> dict[str, Numbers]:
+        """Each bound's multiplier, from a pressure that is positive on an upper bound.
 
         Where two bounds coincide, the first takes all of it.
         """
         left = pressure.copy()
-        prices = {}
+        multipliers = {}
         for bound, place, slope, limit, rises in self._parts:
             is_tightest = limit == np.where(rises, self.lower[place], self.upper[place])
-            price = -left[place] / slope
-            price = np.where(is_tightest & (price > 0), price, 0 * price)
-            left[place] += price * slope
-            shaped = price.reshape(self._layout.shapes[bound.unknown.name])
-            prices[bound.condition.multiplier.name] = shaped.transpose(bound.order)
-        return prices
+            multiplier = -left[place] / slope
+            multiplier = np.where(is_tightest & (multiplier > 0), multiplier, 0 * multiplier)
+            left[place] += multiplier * slope
+            shaped = multiplier.reshape(self._layout.shapes[bound.unknown.name])
+            multipliers[bound.condition.multiplier.name] = shaped.transpose(bound.order)
+        return multipliers
 
 
 def _tightened(ends: Numbers, limit: Numbers, applies: Numbers, is_tighter: np.ufunc) -> Numbers:

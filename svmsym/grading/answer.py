@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.grading.optimal_face import confirmed
@@ -54,7 +54,7 @@ class Grade:
 
 
 def grade_answer(
-    functions: Functions, instance: Instance, kernel: Kernel, claims: Mapping[str, StatedValue]
+    functions: CompiledDual, instance: Instance, kernel: Kernel, claims: Mapping[str, StatedValue]
 ) -> Grade:
     duality = functions.duality
     if (size := functions.layout(instance.sizes).size) > MOST_MULTIPLIERS:

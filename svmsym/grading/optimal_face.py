@@ -18,7 +18,7 @@ from numeric.exact.faces import null_space
 from numeric.exact.solver import solve_exact
 from numeric.forms import DenseQP, Polyhedron
 from svmsym.compile.codegen import SPACE, UNIT, Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.layout import Layout
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Definition
@@ -35,14 +35,14 @@ NOISE = 1e-3
 """A change below this share of the optimum's own error comes from round-off, and counts as 0."""
 
 
-def combinations(functions: Functions) -> list[Definition]:
+def combinations(functions: CompiledDual) -> list[Definition]:
     """The unknowns of the printed dual that stand for a combination of the primal's multipliers."""
     duality = functions.duality
     original = {r.multiplier for r in duality.program.constraints}
     return [r.shown for r in duality.rewrites if r.shown and r.shown.symbol not in original]
 
 
-def confirmed(functions: Functions, result: Result, centres: Named, radii: Named) -> Named:
+def confirmed(functions: CompiledDual, result: Result, centres: Named, radii: Named) -> Named:
     """Optimal values within the box, for as many of its names as have them."""
     values, program = dict(result.values), functions.duality.program
     hidden = values[SPACE].gram is not None
@@ -72,7 +72,7 @@ def _joined(parts: Sequence[Any]) -> Numbers:
 class _OptimalFace:
     """The primal's unknowns or its multipliers. `box` has a centre and a radius for some names."""
 
-    functions: Functions
+    functions: CompiledDual
     values: dict[str, Any]
     symbols: Sequence[Symbol]
     box: Mapping[str, tuple[Numbers, Numbers]]
@@ -187,4 +187,4 @@ def _feasible_point(rows: Numbers, limits: Numbers) -> Numbers | None:
         bounds[0], bounds[1], rows.T, rationals(np.zeros(width)), np.ones(width, bool)
     )
     found = solve_exact(DenseQP(np.zeros((0, 0)), limits, region))
-    return -found.row_prices if found.status == "optimal" else None
+    return -found.row_multipliers if found.status == "optimal" else None

@@ -15,7 +15,7 @@ import numpy as np
 
 from numeric.arrays import Floats, Numbers
 from svmsym.algebra.notation import Notation
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.duality.dual import Dual, written_condition
 from svmsym.errors import UnsupportedError
@@ -80,7 +80,7 @@ class OptimaCompared:
 
 
 def compare_optima(
-    functions: Functions, claimed: Problem, count: int, extremes: bool
+    functions: CompiledDual, claimed: Problem, count: int, extremes: bool
 ) -> OptimaCompared:
     """On `count` ordinary data sets and perhaps on extreme ones, until the optima differ."""
     primal, trials = functions.duality.primal, OptimaCompared()
@@ -100,7 +100,7 @@ def compare_optima(
     return trials
 
 
-def _solved(functions: Functions, instances: Iterable[Instance]) -> Iterator[Optimum]:
+def _solved(functions: CompiledDual, instances: Iterable[Instance]) -> Iterator[Optimum]:
     """An optimum of 0 is mostly that of multipliers that are 0, and so comes last."""
     trivial, options = [], SolverOptions(witnesses=False)
     for instance in instances:

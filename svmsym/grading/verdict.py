@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsym.algebra.budget import time_limit
 from svmsym.algebra.notation import Notation
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.duality.dual import Dual
 from svmsym.duality.pipeline import Duality
 from svmsym.explain.steps import Prose, listed, prose
@@ -70,7 +70,7 @@ class Reference:
 
     primal: Problem
     printed: Problem
-    functions: Functions | None
+    functions: CompiledDual | None
 
     @property
     def duality(self) -> Duality | None:

@@ -13,7 +13,7 @@ import numpy as np
 from numeric.arrays import Floats
 from numeric.forms import DenseSolution
 from svmsym.compile.codegen import Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.values import bind_values
 from svmsym.duality.constraint import Constraint
 from svmsym.grading.optimal_face import combinations
@@ -58,7 +58,7 @@ class _Condition:
 
 
 def violations(
-    functions: Functions, result: Result, centres: Named, radii: Named
+    functions: CompiledDual, result: Result, centres: Named, radii: Named
 ) -> tuple[Violation, ...]:
     optimum = bind_values(result.instance, result.kernel)
     optimum |= {n: np.asarray(v, float) for n, v in result.values.items() if n not in optimum}
@@ -95,7 +95,7 @@ def violations(
     return tuple([each for each in found if each.condition == DUAL] or found)
 
 
-def _tests(functions: Functions, given: Mapping[str, Floats]) -> Iterator[_Condition]:
+def _tests(functions: CompiledDual, given: Mapping[str, Floats]) -> Iterator[_Condition]:
     duality, notation = functions.duality, functions.duality.notation
     for link in duality.dual_problem.constraints:
         yield _Condition(DUAL, link)
@@ -118,12 +118,12 @@ def _tests(functions: Functions, given: Mapping[str, Floats]) -> Iterator[_Condi
         yield _Condition("complementarity", link, Name(name, link.indices), name)
 
 
-def _residual(functions: Functions, link: WrittenConstraint) -> Constraint:
+def _residual(functions: CompiledDual, link: WrittenConstraint) -> Constraint:
     notation = functions.duality.notation
     return Constraint(notation.read(link.room), link.cone, notation.named(link.indices))
 
 
-def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats]) -> Values:
+def _completed(functions: CompiledDual, optimum: Values, given: Mapping[str, Floats]) -> Values:
     """The optimum with the answer's numbers put in, and all that follows from them."""
     combined = [d for d in combinations(functions) if d.symbol.name not in given]
     values = functions.define(combined, {**optimum, **given})
@@ -137,7 +137,7 @@ def _completed(functions: Functions, optimum: Values, given: Mapping[str, Floats
     return functions.define(known, values)
 
 
-def _dual_multipliers(functions: Functions, values: Values) -> Mapping[str, Floats]:
+def _dual_multipliers(functions: CompiledDual, values: Values) -> Mapping[str, Floats]:
     """The multipliers of the dual's own constraints, fitted to its free unknowns by least squares,
     as b is taken from the free support vectors."""
     problem = functions.dense.bind(values)
@@ -154,7 +154,7 @@ def _dual_multipliers(functions: Functions, values: Values) -> Mapping[str, Floa
 
 
 def _violation(
-    functions: Functions, values: Values, test: _Condition, amounts: Floats
+    functions: CompiledDual, values: Values, test: _Condition, amounts: Floats
 ) -> Violation:
     link, notation = test.link, functions.duality.notation
     index = tuple(map(int, np.unravel_index(np.argmax(amounts), amounts.shape)))

@@ -36,7 +36,7 @@ ASYMMETRY = 1e-9
 """Round-off may part K(x, z) from K(z, x) by this share of the largest value."""
 
 
-def lambdified(kernel: Kernel) -> NumericKernel | Formula:
+def lambdified(kernel: Kernel) -> NumericKernel | FormulaKernel:
     """The fast form outer(scale·t + offset) where the formula has it, and else NumPy code."""
     kernel.require_values()
     profile = kernel.profile
@@ -50,21 +50,21 @@ def lambdified(kernel: Kernel) -> NumericKernel | Formula:
     if (power := _monomial(profile)) is not None:
         return power
     if not profile.free_symbols <= {XZ, XX, ZZ, DD} or profile.has(Total):
-        return Formula(kernel)
+        return FormulaKernel(kernel)
     argument = argument.xreplace({DD: XX - 2 * XZ + ZZ})
     slopes = [argument.diff(invariant) for invariant in (XZ, XX, ZZ)]
     if all(slope.is_number for slope in slopes) and slopes[1] == slopes[2]:
         offset = float(argument.xreplace(dict.fromkeys((XZ, XX, ZZ), sympy.S.Zero)))
-        # An exponential that may grow is left to `Formula`, which tells of an overflow.
+        # An exponential that may grow is left to `FormulaKernel`, which tells of an overflow.
         if not slopes[1] and outer != "exp":
             return NumericKernel("dot", float(slopes[0]), offset, outer)
         if slopes[0] == -2 * slopes[1] and (outer != "exp" or slopes[1] <= 0):
             return NumericKernel("distance", float(slopes[1]), offset, outer)
-    return Formula(kernel)
+    return FormulaKernel(kernel)
 
 
 @dataclass(frozen=True, eq=False)
-class Formula:
+class FormulaKernel:
     """Any kernel as a `PairFunction`. It refuses points where it is undefined or not symmetric."""
 
     kernel: Kernel

@@ -99,7 +99,7 @@ def _nearest_root(monic: fmpq_poly, near: Sympy) -> Sympy:
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class AlgebraicPoint:
     """Its coordinates all lie in one field, so a polynomial's value there is exact."""
 
     coordinates: tuple[fmpq_poly, ...]
@@ -118,10 +118,10 @@ class Point:
         return [Algebraic(own, self.modulus, self.place) for own in self.coordinates]
 
 
-def points_of(polynomial: fmpq_poly, coordinates: list[fmpq_poly]) -> list[Point]:
+def points_of(polynomial: fmpq_poly, coordinates: list[fmpq_poly]) -> list[AlgebraicPoint]:
     """One for each real root of the polynomial, of which the coordinates are functions."""
     return [
-        Point(tuple(own % modulus for own in coordinates), modulus, place)
+        AlgebraicPoint(tuple(own % modulus for own in coordinates), modulus, place)
         for factor, _ in polynomial.factor()[1]
         for modulus in [fmpq_poly(factor)]
         for place in range(len(real_roots(modulus)))

@@ -9,7 +9,7 @@ import sympy
 
 from svmsym.algebra.scalars import Sympy
 from svmsym.explain.steps import Check
-from svmsym.kkt_cases.bound import Bound, best_bound
+from svmsym.kkt_cases.bound import DualBound, best_bound
 from svmsym.kkt_cases.cases import (
     Candidate,
     Case,
@@ -22,7 +22,7 @@ from svmsym.kkt_cases.cases import (
     substituted_back,
     tight,
 )
-from svmsym.kkt_cases.gram import Gram, principal_minors
+from svmsym.kkt_cases.gram import SumOfSquares, principal_minors
 from svmsym.kkt_cases.infinity import Vector, escape, is_confined
 from svmsym.kkt_cases.polynomials import System, in_ring
 
@@ -44,7 +44,7 @@ class Analysis:
     best: Candidate | None = None
     irregular: tuple[Case, ...] = ()
     ray: tuple[Vector, Vector] | None = None
-    bound: Bound | None = None
+    bound: DualBound | None = None
 
     @cached_property
     def sensitivities(self) -> list[Sensitivity]:
@@ -100,12 +100,12 @@ def analyse_convex(system: System) -> Analysis:
     return exhausted if exhausted.best else Analysis(system, cases, "no-kkt-point")
 
 
-def analyse_nonconvex(system: System, gram: Gram) -> Analysis:
+def analyse_nonconvex(system: System, gram: SumOfSquares) -> Analysis:
     cases = kkt_cases(system)
     if saddle := _saddle(system, gram, cases):
         exact = (multiplier.exact for multiplier in saddle.multipliers)
         point = dict(zip(system.statement.multipliers, exact, strict=True))
-        bound = Bound(saddle.value.exact, point | {gram.bound: saddle.value.exact}, True)
+        bound = DualBound(saddle.value.exact, point | {gram.bound: saddle.value.exact}, True)
         return Analysis(system, cases, "saddle", saddle, bound=bound)
     analysis = _exhaust(system, cases)
     if (best := analysis.best) is None:
@@ -136,7 +136,7 @@ def _exhaust(system: System, cases: list[Case]) -> Analysis:
     return replace(analysis, ground="exhausted", best=best)
 
 
-def _saddle(system: System, gram: Gram, cases: list[Case]) -> Candidate | None:
+def _saddle(system: System, gram: SumOfSquares, cases: list[Case]) -> Candidate | None:
     """A KKT point at whose multipliers a quadratic L is convex minimises L, and so the primal."""
     if not gram.is_quadratic:
         return None
@@ -158,7 +158,7 @@ def _may_hide_better(system: System, case: Case, best: Candidate | None) -> bool
     return levels is None or any(best is None or is_better(system, v, best.value) for v in levels)
 
 
-def has_closed_form(gram: Gram, analysis: Analysis) -> bool:
+def has_closed_form(gram: SumOfSquares, analysis: Analysis) -> bool:
     """Whether the dual may be printed as its formula, which needs a positive definite Hessian.
 
     A dual function is closed and concave. So if the Hessian is definite for some multipliers, the

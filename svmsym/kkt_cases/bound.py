@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from svmsym.algebra.scalars import Sympy
-from svmsym.kkt_cases.gram import Gram, principal_minors
+from svmsym.kkt_cases.gram import SumOfSquares, principal_minors
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, System
 
 DENOMINATORS = (12, 100, 2000)
@@ -17,7 +17,7 @@ ACCURACY = 2e-8
 
 
 @dataclass(frozen=True)
-class Bound:
+class DualBound:
     """The best bound and the point that gives it. With no feasible point, the bound is infinite.
 
     If `proved`, the numbers are exact; if not, the bound may be off by `error`.
@@ -29,7 +29,7 @@ class Bound:
     error: float = 0.0
 
 
-def best_bound(gram: Gram, system: System, radius: float) -> Bound:
+def best_bound(gram: SumOfSquares, system: System, radius: float) -> DualBound:
     """Clarabel proposes the optimum, and rational arithmetic proves it where it is rational.
 
     `radius` is the size of the unknowns that matter, by which the program is scaled.
@@ -43,7 +43,7 @@ def best_bound(gram: Gram, system: System, radius: float) -> Bound:
     zeros += _forced_zeros(matrix)
     fixed = [minor for minor in principal_minors(matrix) if minor.is_number]
     if any(zero.is_number and zero for zero in zeros) or any(minor < 0 for minor in fixed):
-        return Bound(-sign * sympy.oo, {}, True)
+        return DualBound(-sign * sympy.oo, {}, True)
 
     signs = [statement.multipliers[place] for place in statement.inequalities]
     kept = [k for k in range(matrix.rows) if matrix[k, k] != 0]
@@ -74,29 +74,29 @@ def best_bound(gram: Gram, system: System, radius: float) -> Bound:
     ).solve()
     status = str(found.status)
     if status == "PrimalInfeasible":
-        return Bound(-sign * sympy.oo, {}, False)
+        return DualBound(-sign * sympy.oo, {}, False)
     if status not in ("Solved", "AlmostSolved"):
         raise BeyondLimitsError("the solver for its dual did not converge; try rescaling it")
 
     best = np.array(found.x) * size
     for denominator in DENOMINATORS:
         point = dict(zip(variables, _rounded(best, denominator), strict=True))
-        prices = _rounded(np.array(found.z) * weights / counts, denominator)
+        multipliers = _rounded(np.array(found.z) * weights / counts, denominator)
         moments = sympy.zeros(matrix.rows)
-        for cell, price in zip(cells, prices[-len(cells) :], strict=True):
-            moments[cell] = moments[cell[::-1]] = price
-        # With these prices, bound + (terms that are never negative) is a constant: the optimum.
-        paid = sum(p * entry for p, entry in zip(prices, zeros + signs, strict=False))
+        for cell, multiplier in zip(cells, multipliers[-len(cells) :], strict=True):
+            moments[cell] = moments[cell[::-1]] = multiplier
+        # With these multipliers, bound + (nonnegative terms) is a constant: the optimum.
+        paid = sum(p * entry for p, entry in zip(multipliers, zeros + signs, strict=False))
         ceiling = sympy.expand(sign * gram.bound + paid + (moments * matrix).trace())
         if not ceiling.is_number:
             continue
         point[gram.bound] = sign * ceiling
-        sizes = [*(s.xreplace(point) for s in signs), *prices[len(zeros) : -len(cells)]]
+        sizes = [*(s.xreplace(point) for s in signs), *multipliers[len(zeros) : -len(cells)]]
         sizes += [*principal_minors(matrix.xreplace(point)), *principal_minors(moments)]
         if min(sizes) >= 0 and not any(zero.xreplace(point) for zero in zeros):
-            return Bound(point[gram.bound], point, True)
+            return DualBound(point[gram.bound], point, True)
     point = dict(zip(variables, map(sympy.Float, best), strict=True))
-    return Bound(point[gram.bound], point, False, ACCURACY * size)
+    return DualBound(point[gram.bound], point, False, ACCURACY * size)
 
 
 def _forced_zeros(matrix: Sympy) -> list[Sympy]:

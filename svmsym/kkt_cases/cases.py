@@ -11,7 +11,7 @@ import sympy
 from flint import fmpq
 
 from svmsym.explain.steps import Check
-from svmsym.kkt_cases.algebraic import Algebraic, Point
+from svmsym.kkt_cases.algebraic import Algebraic, AlgebraicPoint
 from svmsym.kkt_cases.equations import Solutions, are_contradictory, solve_equations
 from svmsym.kkt_cases.polynomials import System, in_ring
 
@@ -28,7 +28,7 @@ class Candidate:
     constraints are dependent, so that the KKT conditions need not hold at an optimum.
     """
 
-    point: Point
+    point: AlgebraicPoint
     unknowns: list[Algebraic]
     multipliers: list[Algebraic]
     value: Algebraic

@@ -15,7 +15,7 @@ from typing import Any
 
 from flint import fmpq_mat, fmpq_mpoly, fmpq_poly, fmpz_mpoly_ctx, fmpz_mpoly_vec
 
-from svmsym.kkt_cases.algebraic import Algebraic, Point, points_of
+from svmsym.kkt_cases.algebraic import Algebraic, AlgebraicPoint, points_of
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, Polynomial
 
 BASIS_LIMITS = (70, 300, 4000)
@@ -29,7 +29,7 @@ SLICES = (0, 1, -1)
 class Solutions:
     """If the complex solutions are not `finite` in number, `points` are only samples."""
 
-    points: list[Point]
+    points: list[AlgebraicPoint]
     finite: bool
     basis: list[Polynomial]
 
@@ -98,7 +98,7 @@ def _columns(polynomials: list[Polynomial]) -> Any:
     return fmpq_mat([[own.get(monomial, 0) for own in terms] for monomial in monomials])
 
 
-def _finitely_many(basis: list[Polynomial]) -> list[Point]:
+def _finitely_many(basis: list[Polynomial]) -> list[AlgebraicPoint]:
     variables = basis[0].context().gens()
     monomials = [variables[0] ** 0]
     for monomial in monomials:

@@ -7,7 +7,7 @@ import sympy
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy, to_sympy
 from svmsym.explain.steps import Check, Formula, Section, Step, problem_formulas, prose
-from svmsym.kkt_cases.gram import Gram
+from svmsym.kkt_cases.gram import SumOfSquares
 from svmsym.language import syntax
 from svmsym.language.checker import parse_problem
 from svmsym.language.problem import Problem
@@ -15,7 +15,7 @@ from svmsym.language.syntax import Name, Node, relate
 from svmsym.language.writer import write_problem
 
 
-def dual_sections(gram: Gram, dual: Problem, obstacle: str) -> tuple[Section, ...]:
+def dual_sections(gram: SumOfSquares, dual: Problem, obstacle: str) -> tuple[Section, ...]:
     """`obstacle` is why the rules for convex problems stopped."""
     statement = gram.statement
     primal, lagrangian = statement.problem, statement.program.written_lagrangian
@@ -65,7 +65,7 @@ def _row(entries: Sympy) -> Node:
     return syntax.apply("tuple", *map(from_sympy, entries))
 
 
-def _dual_function(gram: Gram, dual: Problem, name: Name) -> Iterator[Step]:
+def _dual_function(gram: SumOfSquares, dual: Problem, name: Name) -> Iterator[Step]:
     statement, bound = gram.statement, Name(gram.bound.name)
     sides = (name, bound) if statement.problem.sign > 0 else (bound, name)
     rows = (

@@ -17,7 +17,7 @@ from sympy.polys.matrices import DomainMatrix
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.sympy_trees import from_sympy
 from svmsym.explain.steps import Check
-from svmsym.kkt_cases.polynomials import BeyondLimitsError, Statement
+from svmsym.kkt_cases.polynomials import BeyondLimitsError, PolynomialProblem
 from svmsym.language import syntax
 from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstraint
 
@@ -27,13 +27,13 @@ MAX_TERMS = 80
 
 
 @dataclass(frozen=True, eq=False)
-class Gram:
+class SumOfSquares:
     """±(L − `bound`) = basisᵀ·matrix·basis where the `vanishing` coefficients are 0.
 
     The `spare` unknowns share out a coefficient among the entries that could hold it.
     """
 
-    statement: Statement
+    statement: PolynomialProblem
     basis: list[Sympy]
     matrix: Sympy
     vanishing: list[Sympy]
@@ -114,7 +114,7 @@ def principal_minors(matrix: Sympy) -> list[Sympy]:
     return [determinant(part) for part in parts if len(part.connected_components()) == 1]
 
 
-def gram_of(statement: Statement) -> Gram:
+def gram_of(statement: PolynomialProblem) -> SumOfSquares:
     notation = statement.program.notation
     if len(statement.program.lagrangian) > MAX_TERMS:
         raise BeyondLimitsError(f"its Lagrangian has more than {MAX_TERMS} terms")
@@ -143,7 +143,7 @@ def gram_of(statement: Statement) -> Gram:
         matrix[last] = matrix[last[::-1]] = rest / (1 if last[0] == last[1] else 2)
     if len(matrix.free_symbols) > MAX_SYMBOLS:
         raise BeyondLimitsError(f"its dual would hold more than {MAX_SYMBOLS} symbols")
-    return Gram(statement, basis, matrix, list(coefficients.values()), bound, spare)
+    return SumOfSquares(statement, basis, matrix, list(coefficients.values()), bound, spare)
 
 
 def _basis(polynomial: Sympy) -> list[Sympy]:

@@ -34,7 +34,7 @@ class BeyondLimitsError(UnsupportedError):
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class PolynomialProblem:
     """The problem in sympy, as one to minimise, with its givens still symbols."""
 
     problem: Problem
@@ -58,7 +58,7 @@ class Statement:
         return self.objective + sum(multiplier * residual for multiplier, residual in pairs)
 
 
-def statement_of(problem: Problem) -> Statement:
+def statement_of(problem: Problem) -> PolynomialProblem:
     """Measures the problem as it is written, before anything is multiplied out."""
     program = standard_form(problem)
     if any(symbol.is_vector for symbol in problem.symbols.values()):
@@ -79,7 +79,7 @@ def statement_of(problem: Problem) -> Statement:
     ):
         if number > most:
             raise BeyondLimitsError(f"it has {number} {what}, and the limit is {most}")
-    return Statement(
+    return PolynomialProblem(
         problem,
         program,
         tuple(sympy.Symbol(symbol.name) for symbol in program.unknowns),
@@ -111,7 +111,7 @@ def _degree(node: Node, unknowns: set[str]) -> int:
 class System:
     """The problem with values for its givens, in one ring of the unknowns and the multipliers."""
 
-    statement: Statement
+    statement: PolynomialProblem
     givens: Mapping[Sympy, Sympy]
     objective: Polynomial
     residuals: tuple[Polynomial, ...]
@@ -136,7 +136,7 @@ class System:
         return replace(self, residuals=tuple(moved))
 
 
-def system_of(statement: Statement, values: Mapping[str, Any]) -> System:
+def system_of(statement: PolynomialProblem, values: Mapping[str, Any]) -> System:
     givens = {sympy.Symbol(name): to_rational(v.item()) for name, v in values.items()}
     formulas = sympy.Tuple(statement.objective, *statement.residuals)
     for part in sympy.postorder_traversal(formulas):
@@ -149,7 +149,7 @@ def system_of(statement: Statement, values: Mapping[str, Any]) -> System:
     return System(statement, givens, parts[0], tuple(parts[1:]))
 
 
-def in_ring(statement: Statement, expression: Sympy) -> Polynomial:
+def in_ring(statement: PolynomialProblem, expression: Sympy) -> Polynomial:
     variables = (*statement.unknowns, *statement.multipliers)
     terms = sympy.Poly(expression, *variables).as_dict()
     if not all(coefficient.is_Rational for coefficient in terms.values()):

@@ -17,7 +17,7 @@ from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, ParameterKeywords
 from svmsym.api.report import Report
 from svmsym.arguments import checked
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.data import DataTable, Encoding
@@ -252,7 +252,7 @@ class _Runner:
         return SolverRun(OUTSIDE, status or found.status, found.steps, perf_counter() - began)
 
 
-def spectrum_of(functions: Functions, instance: Instance, kernel: Kernel) -> Spectrum | None:
+def spectrum_of(functions: CompiledDual, instance: Instance, kernel: Kernel) -> Spectrum | None:
     size = functions.layout(instance.sizes).size
     plan = functions.dense
     if not plan.is_quadratic or not 0 < size <= SPECTRUM_POINTS:

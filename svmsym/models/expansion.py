@@ -24,7 +24,7 @@ from svmsym.algebra.building import dot
 from svmsym.algebra.rewriting import degree, derivative, expand, gather, without
 from svmsym.algebra.terms import Expr, fresh, ref
 from svmsym.compile.codegen import SPACE, Compiled, Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.spaces import RationalGram
 from svmsym.duality.program import Definition
 from svmsym.kernels.profile import XZ
@@ -49,14 +49,14 @@ class _NotLinearError(Exception):
     """The new point enters a sum or an inner product in another way."""
 
 
-class Part(NamedTuple):
+class LinearPart(NamedTuple):
     slope: Compiled | None
     square: Compiled
     intercept: Compiled
 
 
 @lru_cache(maxsize=32)
-def expansion_of(functions: Functions) -> "Expansion | None":
+def expansion_of(functions: CompiledDual) -> "Expansion | None":
     """None if the `predict` line cannot be cut into such parts."""
     try:
         return Expansion(functions)
@@ -70,7 +70,7 @@ class Expansion:
     `recovery` recovers what they need, and the `scalars`: the unknowns that are one number.
     """
 
-    def __init__(self, functions: Functions) -> None:
+    def __init__(self, functions: CompiledDual) -> None:
         primal, self._notation = functions.duality.primal, functions.duality.notation
         task = task_of(primal)
         if primal.predict is None or task.new_point is None or len(task.new_point.axes) > 1:
@@ -81,7 +81,7 @@ class Expansion:
         multipliers = functions.duality.dual.unknowns
         self._per_point = [m.name for m in multipliers if m.sets[:1] == (task.points,)]
         self._free = self._notation.named(syntax.free_indices(primal.predict))
-        self.parts: list[Part] = []
+        self.parts: list[LinearPart] = []
         self._needed = set(self.scalars)
         joined = self._cut(primal.predict)
         self.formula = None if isinstance(joined, Name) else write(joined)
@@ -103,7 +103,7 @@ class Expansion:
                 return syntax.map_children(node, self._cut)
         raise _NotLinearError
 
-    def _part(self, expr: Expr) -> Part | None:
+    def _part(self, expr: Expr) -> LinearPart | None:
         point, square = self._point, Expr()
         if point.is_vector and not point.sets:
             length = dot(ref(point, ()), ref(point, ()))
@@ -115,7 +115,7 @@ class Expansion:
         feature = tuple(map(fresh, point.sets))
         slope = derivative(expr, point, feature)
         self._needed |= {symbol.name for symbol in expr.symbols | square.symbols}
-        return Part(
+        return LinearPart(
             Compiled(slope, (*self._free, *feature)) if slope else None,
             Compiled(square, self._free),
             Compiled(without(expr, point), self._free),
@@ -134,7 +134,9 @@ class Expansion:
         """
         return [self._machines(part, values, gram, tol) for part in self.parts]
 
-    def _machines(self, part: Part, values: Values, gram: Gram | None, tol: float) -> Machines:
+    def _machines(
+        self, part: LinearPart, values: Values, gram: Gram | None, tol: float
+    ) -> Machines:
         point, space = self._point, values[SPACE]
         intercepts, squares = part.intercept(values).ravel(), part.square(values).ravel()
         axes = (dimension_of(point.space),) if point.is_vector else point.sets

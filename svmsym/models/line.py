@@ -14,7 +14,7 @@ from numeric.gram import Gram
 from numeric.kernel import dense
 from svmsym.algebra.budget import time_limit
 from svmsym.compile.codegen import SPACE
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.compile.spaces import Points, Space
 from svmsym.compile.values import bind_with, kernel_vectors
@@ -28,10 +28,10 @@ from svmsym.solving.solution import Result
 
 
 @lru_cache(maxsize=32)
-def functions_of(text: str) -> Functions:
+def functions_of(text: str) -> CompiledDual:
     """Each problem is derived once a process. Its text is parsed, and never looked up."""
     with time_limit("deriving the dual"):
-        return Functions(derive_checked(parse_problem(text)).duality)
+        return CompiledDual(derive_checked(parse_problem(text)).duality)
 
 
 @dataclass(frozen=True, eq=False)

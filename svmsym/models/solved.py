@@ -12,7 +12,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from numeric.kernel import dense
 from svmsym.compile.codegen import SPACE
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.values import bind_values, kernel_vectors
 from svmsym.data.arrays import spelled
 from svmsym.data.encoding import Encoding
@@ -82,7 +82,7 @@ class Solved:
         return kernel, DecisionFunction(tuple(terms), self.expansion.formula)
 
 
-def solved_result(functions: Functions, result: Result, tol: float) -> Solved:
+def solved_result(functions: CompiledDual, result: Result, tol: float) -> Solved:
     """Its machines refer to the rows of its own instance."""
     instance, expansion = result.instance, expansion_of(functions)
     certificates = [result.certificate]
@@ -96,7 +96,7 @@ def solved_result(functions: Functions, result: Result, tol: float) -> Solved:
     return Solved(parts, expansion, certificates, {})
 
 
-def _decision_of(functions: Functions, result: Result) -> tuple[KernelChoice, DecisionFunction]:
+def _decision_of(functions: CompiledDual, result: Result) -> tuple[KernelChoice, DecisionFunction]:
     task = result.instance.task
     if task.features is None:
         raise InputError("the problem needs a `predict` line that takes one given at a new point")
@@ -111,7 +111,7 @@ def _decision_of(functions: Functions, result: Result) -> tuple[KernelChoice, De
     return solved.decision(KernelChoice.of(result.kernel), rows)
 
 
-def predictor_of(functions: Functions, result: Result) -> Callable[[Any], Floats]:
+def predictor_of(functions: CompiledDual, result: Result) -> Callable[[Any], Floats]:
     """A solution's `predict` line as a function of new points, with an axis for each free index."""
     decision, instance = _decision_of(functions, result)[1], result.instance
     new_point = instance.task.new_point
@@ -132,7 +132,7 @@ def predictor_of(functions: Functions, result: Result) -> Callable[[Any], Floats
     return predict
 
 
-def model_of(functions: Functions, result: Result) -> TrainedModel:
+def model_of(functions: CompiledDual, result: Result) -> TrainedModel:
     """A solution as the model that `train` would give."""
     instance, task = result.instance, result.instance.task
     if result.kernel.substrings:

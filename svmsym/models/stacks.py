@@ -16,9 +16,9 @@ from numeric.smo.direct import Problems
 from numeric.smo.stack import StackSolution
 from svmsym.algebra.terms import Expr
 from svmsym.compile.codegen import SPACE, UNIT
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
-from svmsym.compile.functions import Functions
 from svmsym.compile.spaces import Points, Space
 from svmsym.models.cancellation import Known, steady
 from svmsym.models.classes import Subproblem
@@ -42,7 +42,7 @@ def in_stacks(subproblems: Iterator[Subproblem], rows: int) -> Iterator[list[Sub
         yield stack
 
 
-def can_stack(functions: Functions, plan: KernelPlan, expansion: Expansion) -> bool:
+def can_stack(functions: CompiledDual, plan: KernelPlan, expansion: Expansion) -> bool:
     """Whether the dual is a kernel matrix with bounds and sums, and all else is point by point."""
     if plan.ridges or plan.shift.expr or plan.constant.expr or plan.unknowns[0].sets[1:]:
         return False
@@ -121,13 +121,15 @@ class Stack:
         return np.ascontiguousarray(np.linalg.solve(self.problem.mixing, targets).T)
 
     def recover(
-        self, functions: Functions, expansion: Expansion, found: StackSolution, tol: float
+        self, functions: CompiledDual, expansion: Expansion, found: StackSolution, tol: float
     ) -> tuple[list[Machines], Mapping[str, Floats]]:
         """The machines of each part of the `predict` line, and the unknowns that are one number."""
         problem, ones = self.problem, np.ones(len(self._edges) - 1)
         values = self._values | problem.layout.split(found.a / problem.signs)
-        for row, prices in zip(self._plan.rows, problem.unmixed(found.prices.T), strict=True):
-            values[row.condition.multiplier.name] = prices
+        for row, multipliers in zip(
+            self._plan.rows, problem.unmixed(found.multipliers.T), strict=True
+        ):
+            values[row.condition.multiplier.name] = multipliers
         values = functions.define(expansion.recovery, values)
         parts = []
         for part in expansion.parts:

@@ -37,7 +37,7 @@ class Image:
     optimum: Floats
     bound: float
     slope: float
-    price: float
+    multiplier: float
     constraint: Constraint
     window: Floats
 
@@ -86,10 +86,10 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
     pairs = np.where(is_kept, found[:, :2].T, np.nan).T
 
     name = chosen.multiplier.name
-    price = {**solution.multipliers, **solution.dual}.get(name)
+    multiplier = {**solution.multipliers, **solution.dual}.get(name)
     assert solution.dual_objective is not None
-    bound = -problem.sign * np.inf if price is None else solution.dual_objective
-    size = float(0 if price is None else price)
+    bound = -problem.sign * np.inf if multiplier is None else solution.dual_objective
+    size = float(0 if multiplier is None else multiplier)
     slope = -problem.sign * size
     optimum = evaluated(best[None])[0, :2]
     window = _window(pairs, np.abs(offsets).max(axis=1), optimum, bound, slope, problem.sign)
@@ -165,9 +165,14 @@ def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
 
 
 def _bound(axes: Axes, image: Image, has_gap: bool) -> None:
-    slope, bound, gap, price = (
+    slope, bound, gap, multiplier = (
         number_text(round(float(number), 10), 4)
-        for number in (image.slope, image.bound, abs(image.optimum[1] - image.bound), image.price)
+        for number in (
+            image.slope,
+            image.bound,
+            abs(image.optimum[1] - image.bound),
+            image.multiplier,
+        )
     )
     g = image.window[0]
     name = f"best supporting line, slope {slope}"
@@ -182,4 +187,6 @@ def _bound(axes: Axes, image: Image, has_gap: bool) -> None:
         axes.plot([0, 0], [image.bound, top], color=RED, linewidth=4, zorder=3, label="gap")
     verdict = f"a duality gap of {gap}" if has_gap else "no duality gap"
     verdict += "\n(the line supports only the part where the problem is convex)" * image.is_cut
-    caption(axes, f"{Unicode().write(Name(image.constraint.multiplier.name))} = {price}: {verdict}")
+    caption(
+        axes, f"{Unicode().write(Name(image.constraint.multiplier.name))} = {multiplier}: {verdict}"
+    )

@@ -15,7 +15,7 @@ from svmsym.explain.steps import Formula, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.render.document import Block, Heading, Hint, display, labelled, paragraph
-from svmsym.render.formulas import ELLIPSIS, Polynomial
+from svmsym.render.formulas import ELLIPSIS, LongSum
 from svmsym.render.kernels import kernel_equation
 from svmsym.render.numbers import exact_text
 from svmsym.wording import option
@@ -72,16 +72,16 @@ def _linear(values: Numbers, spell: Spelling, abridged: bool) -> list[tuple[str,
     return list(terms[: ABRIDGED_TERMS if abridged else None])
 
 
-def _objectives(explicit: ExplicitDual, abridged: bool) -> tuple[Polynomial, Polynomial]:
+def _objectives(explicit: ExplicitDual, abridged: bool) -> tuple[LongSum, LongSum]:
     found, spell, names = explicit.coefficients, _spelling(explicit), explicit.names
     terms = _linear(found.linear, spell, abridged)
     terms += [(spell(found.constant), ())] * bool(found.constant)
     shown = 3 if abridged else len(names)
     texts, codes = _distinct(found.quadratic[:shown, :shown], spell)
     if texts in ([], ["0"]):
-        return Polynomial(names, terms), Polynomial(names, terms, cut=abridged)
+        return LongSum(names, terms), LongSum(names, terms, cut=abridged)
     u, v = np.indices(codes[: 1 if abridged else None].shape).reshape(2, -1)
-    raw = Polynomial(names, terms, texts, np.array([codes[u, v], u, v]), True, abridged)
+    raw = LongSum(names, terms, texts, np.array([codes[u, v], u, v]), True, abridged)
 
     # −½ Q[u, v] and −½ Q[v, u] make −Q[u, v]; only the diagonal keeps its half.
     kept = (u <= v) & np.array([text != "0" for text in texts])[codes[u, v]]
@@ -90,7 +90,7 @@ def _objectives(explicit: ExplicitDual, abridged: bool) -> tuple[Polynomial, Pol
     merged += [spell(-value / 2) for value in found.quadratic.diagonal()[:shown]]
     products = np.array([np.where(u == v, len(texts) + u, codes[u, v]), u, v])
     gap: list[tuple[str, tuple[int, ...]]] = [("…", ())] * (abridged and bool(terms))
-    return raw, Polynomial(names, [*terms, *gap], merged, products, cut=abridged)
+    return raw, LongSum(names, [*terms, *gap], merged, products, cut=abridged)
 
 
 def _distinct(matrix: Numbers, spell: Spelling) -> tuple[list[str], Ints]:
@@ -108,12 +108,12 @@ def _constraints(explicit: ExplicitDual, abridged: bool) -> Iterator[Relation]:
     region, spell, names = explicit.coefficients.region, _spelling(explicit), explicit.names
 
     def number(value: Any) -> Node:
-        return Polynomial((), [(spell(value), ())])
+        return LongSum((), [(spell(value), ())])
 
     rows = list(zip(region.rows, region.limits, region.equal, strict=True))
     for row, limit, is_equality in rows[: ABRIDGED_TERMS if abridged else None]:
         side = -1 if all(value <= 0 for value in row) else 1
-        left = Polynomial(names, _linear(row * side, spell, abridged), cut=abridged)
+        left = LongSum(names, _linear(row * side, spell, abridged), cut=abridged)
         yield relate(
             left, "==" if is_equality else "<=" if side > 0 else ">=", number(limit * side)
         )

@@ -40,7 +40,7 @@ GREEK = {
 }
 GREEK_BY_LETTER = {letter: name for name, letter in GREEK.items()}
 BREAK = "|"
-"""Stands between the terms of a `Polynomial`, in which no name or number can hold it."""
+"""Stands between the terms of a `LongSum`, in which no name or number can hold it."""
 ELLIPSIS = Apply("…", ())
 MARKS = {"star": "*", "plus": "+", "pos": "+", "minus": "-", "neg": "-"}
 
@@ -57,7 +57,7 @@ def name_parts(name: str) -> tuple[str, str, str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial(Node):
+class LongSum(Node):
     """A sum of up to millions of terms, too many for a tree. Coefficients are text, as "-3/4".
 
     Each of `terms` is a coefficient and the places of at most one variable; the coefficient "…"
@@ -87,7 +87,7 @@ class Printer(ABC):
         return " ".join(self.pieces(node))
 
     def pieces(self, node: Node) -> list[str]:
-        if isinstance(node, Polynomial):
+        if isinstance(node, LongSum):
             return self.polynomial(node).split(BREAK)
         if not isinstance(node, Relation):
             return self._terms(node)
@@ -97,7 +97,7 @@ class Printer(ABC):
             pieces += [f"{self.relations[relation]} {first}", *rest]
         return pieces
 
-    def polynomial(self, node: Polynomial) -> str:
+    def polynomial(self, node: LongSum) -> str:
         """One text with `BREAK` between its terms, joined from parts that many terms share."""
         names = [self.write(variable) for variable in node.variables]
         gap = f"{BREAK}+ {self.ellipsis}"
@@ -127,7 +127,7 @@ class Printer(ABC):
         sign = "+" if size == coefficient else self.minus
         return f"{BREAK}{sign} {'' if drops_one and size == '1' else self.coefficient(size)}"
 
-    def _products(self, node: Polynomial, names: list[str]) -> list[str]:
+    def _products(self, node: LongSum, names: list[str]) -> list[str]:
         """Three parts for each term, picked in arrays, so that no Python code runs for a term."""
         if node.products is None:
             return []

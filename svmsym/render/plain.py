@@ -128,9 +128,9 @@ def _case(analysis: Analysis, case: Case, title: Prose) -> Iterator[Block]:
         yield Paragraph(text)
     for candidate in case.candidates:
         nodes = _named(statement.unknowns, candidate.unknowns)
-        prices = enumerate(_named(statement.multipliers, candidate.multipliers))
+        multipliers = enumerate(_named(statement.multipliers, candidate.multipliers))
         free = set(statement.inequalities) - set(case.active)
-        nodes += [node for k, node in prices if candidate.regular and k not in free]
+        nodes += [node for k, node in multipliers if candidate.regular and k not in free]
         nodes.append(shown(_objective(analysis), candidate.value))
         is_brief = all(len(node.sides) == 2 for node in nodes)
         yield display(*([_together(nodes)] if is_brief else nodes))
@@ -221,14 +221,14 @@ def gap_blocks(analysis: Analysis) -> Iterator[Block]:
     def number(value: Sympy) -> Node:
         return number_node(Fraction(value) if bound.proved else float(value), 6)
 
-    prices = (
+    multipliers = (
         relate(Name(m.name), "==" if bound.proved else "~", number(bound.point[m]))
         for m in analysis.system.statement.multipliers
     )
     yield display(
         Formula(shown(_objective(analysis), best.value), "primal optimum"),
         Formula(number(bound.value), "dual optimum"),
-        *labelled("reached at", prices),
+        *labelled("reached at", multipliers),
         Formula(number_node(gap, 7), "duality gap"),
     )
 

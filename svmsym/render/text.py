@@ -18,7 +18,7 @@ from svmsym.render.document import (
     continues,
     printable,
 )
-from svmsym.render.formulas import BREAK, Polynomial
+from svmsym.render.formulas import BREAK, LongSum
 
 WIDTH = 80
 INDENT = "    "
@@ -107,7 +107,7 @@ class _Writer:
         for formula in formulas:
             start = INDENT + (formula.label.ljust(width + 2) if width else "")
             node = formula.node
-            if isinstance(node, Polynomial):
+            if isinstance(node, LongSum):
                 yield self._polynomial(node, start)
                 continue
             pieces = [self.plain(piece) for piece in self.printer.pieces(node)]
@@ -129,7 +129,7 @@ class _Writer:
                 pieces.append(f"  ({self.prose(formula.note)})")
             yield from fill(pieces, start, indent)
 
-    def _polynomial(self, node: Polynomial, start: str) -> str:
+    def _polynomial(self, node: LongSum, start: str) -> str:
         """Filled by one regular expression, as a loop over millions of terms would take seconds."""
         indent = " " * (len(start) + 2)
         text, mark = self.plain(self.printer.polynomial(node)), re.escape(BREAK)

@@ -11,7 +11,7 @@ from numeric import optimality
 from numeric.arrays import Numbers
 from numeric.forms import Status
 from svmsym.compile.codegen import SPACE
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
@@ -40,7 +40,7 @@ Face = tuple[Numbers, list[Numbers], Sequence[Numbers | None]]
 class Job:
     """A derivation, its data, a fitted kernel, and how they are to be solved."""
 
-    functions: Functions
+    functions: CompiledDual
     instance: Instance
     kernel: Kernel
     options: SolverOptions
@@ -103,11 +103,13 @@ class Attempt:
         """Whether each of the `ranges` can be swept with the other multipliers held."""
         return False
 
-    def recover(self, functions: Functions) -> dict[str, Any]:
+    def recover(self, functions: CompiledDual) -> dict[str, Any]:
         """The values, with every unknown and multiplier of the primal."""
         return functions.recover(self.values)
 
-    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
+    def certify(
+        self, functions: CompiledDual, values: dict[str, Any], tolerance: float
+    ) -> KKTCheck:
         """The verdict on the recovered `values`."""
         return certify(functions, values, 0 if self.arithmetic == "exact" else tolerance)
 

@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_poly
 from numeric.arrays import Floats
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy, to_rational
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.errors import InputError
 from svmsym.explain.steps import Check
 from svmsym.kernels.profile import coordinate, in_coordinates, terms_in
@@ -40,7 +40,10 @@ class Discriminant:
 
 
 def discriminant(
-    functions: Functions, result: Result, predict: Callable[[Any], Floats], any_kernel: bool = False
+    functions: CompiledDual,
+    result: Result,
+    predict: Callable[[Any], Floats],
+    any_kernel: bool = False,
 ) -> Discriminant | None:
     """None past the limits, or unless the kernel is a polynomial or `any_kernel` will do."""
     instance, notation = result.instance, functions.duality.notation

@@ -7,7 +7,7 @@ from svmsym.algebra.building import square
 from svmsym.algebra.rewriting import derivative, expand, without
 from svmsym.algebra.terms import fresh
 from svmsym.compile.codegen import Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.errors import UnsupportedError
 from svmsym.language.task import task_of
 from svmsym.solving.solution import Geometry
@@ -27,7 +27,7 @@ LEVEL = 1e-6
 """Margins that differ by no more than this share ask the same of every point."""
 
 
-def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geometry | None:
+def geometry_of(functions: CompiledDual, values: Values, decision: Floats) -> Geometry | None:
     primal, program = functions.duality.primal, functions.duality.program
     task = task_of(primal)
     label, kind = task.label, task.kind
@@ -43,12 +43,12 @@ def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geome
 
     rooms = [functions.evaluate(without(r.expr, *slacks), values, r.indices) for r in own]
     room = np.min([floats(value) for value in rooms], axis=0)
-    # Where both a constraint and its slack's bound have a price, the room is the solver's error.
-    priced = {r: floats(values[r.multiplier.name]) for r in inequalities}
-    priced = {r: price > NEGLIGIBLE * price.max() for r, price in priced.items()}
-    is_tight = np.any([priced[r] for r in own], axis=0)
+    # If a constraint and its slack's bound both have a multiplier, the room is the solver's error.
+    weighted = {r: floats(values[r.multiplier.name]) for r in inequalities}
+    weighted = {r: multiplier > NEGLIGIBLE * multiplier.max() for r, multiplier in weighted.items()}
+    is_tight = np.any([weighted[r] for r in own], axis=0)
     for constraint in inequalities:
-        is_tight &= priced[constraint] if constraint not in own else True
+        is_tight &= weighted[constraint] if constraint not in own else True
     if any(slack in r.expr.symbols for r in own for slack in slacks) and own == inequalities:
         is_tight[:] = False
     is_exact = rooms[0].dtype == object
@@ -63,7 +63,7 @@ def geometry_of(functions: Functions, values: Values, decision: Floats) -> Geome
     return Geometry(tuple(roles.tolist()), width, np.where(abs(room) > error, room, 0.0))
 
 
-def standing(functions: Functions, values: Values) -> tuple[str, ...]:
+def standing(functions: CompiledDual, values: Values) -> tuple[str, ...]:
     """The roles that the constraints alone give: a misclassified point is inside the margin."""
     decision = functions.predict(values)
     found = None if decision is None else geometry_of(functions, values, decision.astype(float))
@@ -71,7 +71,7 @@ def standing(functions: Functions, values: Values) -> tuple[str, ...]:
     return tuple(ROLES["two classes"][2] if role == MISCLASSIFIED else role for role in roles)
 
 
-def _width(functions: Functions, values: Values, levels: Floats) -> float | None:
+def _width(functions: CompiledDual, values: Values, levels: Floats) -> float | None:
     """Twice the level that the margins ask of y·f, over the slope of f, if both are constant."""
     primal, notation = functions.duality.primal, functions.duality.notation
     assert primal.predict is not None

@@ -18,7 +18,7 @@ from numeric.arithmetic import from_flint, is_finite, rational, rationals, to_fl
 from numeric.arrays import Numbers
 from numeric.exact.path import NoOptimumError, Piece, solution_path
 from numeric.forms import DenseQP, DenseSolution
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.values import bind_values
 from svmsym.errors import InputError, UnsupportedError
@@ -29,7 +29,7 @@ from svmsym.language.numbers import parse_number
 from svmsym.language.problem import Problem
 from svmsym.language.source import suggestion
 from svmsym.solving.attempt import is_indefinite
-from svmsym.solving.diagnosis.farkas import FARTHEST, farkas_prices, limits_of
+from svmsym.solving.diagnosis.farkas import FARTHEST, farkas_multipliers, limits_of
 from svmsym.solving.diagnosis.no_optimum import visible_unknowns
 from svmsym.solving.geometry import standing
 from svmsym.solving.pipeline import Recovered, recovered
@@ -97,7 +97,7 @@ def _value(formula: Numbers, s: Any) -> Numbers:
     return np.asarray(formula[0] + s * (formula[1] + s * formula[2]))
 
 
-def follow(functions: Functions, instance: Instance, kernel: Kernel, over: str) -> Path:
+def follow(functions: CompiledDual, instance: Instance, kernel: Kernel, over: str) -> Path:
     if not functions.is_rational or is_indefinite(instance, kernel):
         raise UnsupportedError("a path needs a convex dual that is linear or quadratic")
     size = functions.layout(instance.sizes).size
@@ -156,7 +156,7 @@ class _Part:
 class _Family:
     """The dual for each s > 0, where s is the given or else its reciprocal."""
 
-    def __init__(self, functions: Functions, values: dict[str, Any], over: str) -> None:
+    def __init__(self, functions: CompiledDual, values: dict[str, Any], over: str) -> None:
         self.functions, self._values, self._over = functions, values, over
         for self.power in (1, -1):
             one, two, three = (functions.dense.bind(self.at(s)).quadratic() for s in (1, 2, 3))
@@ -174,13 +174,13 @@ class _Family:
     def span(self) -> Iterator[Any]:
         """The least and the greatest s at which the dual is feasible."""
         for far, end in ((rational(1) / FARTHEST, rational(0)), (FARTHEST, np.inf)):
-            prices = farkas_prices(self.functions, self.at(far))
-            limits = limits_of(self.functions, self.at(far), prices) if prices else ()
+            multipliers = farkas_multipliers(self.functions, self.at(far))
+            limits = limits_of(self.functions, self.at(far), multipliers) if multipliers else ()
             own = [limit.value for limit in limits if limit.name == self._over and limit.value]
             yield rational(own[0]) ** self.power if own else end
 
     def parts(self, piece: Piece, start: Any, end: Any) -> Iterator[_Part]:
-        """The ends of a price's interval may bend where the multipliers do not.
+        """The ends of an unknown's interval may bend where the multipliers do not.
 
         Each is convex or concave, so if it has one formula at both ends it has it throughout,
         and otherwise its two formulas meet in between.
@@ -234,9 +234,9 @@ class _Family:
     def _solved(self, piece: Piece, s: Any) -> Recovered:
         values = self.at(s)
         problem = self.functions.dense.bind(values)
-        x, prices = (line[0] + s * line[1] for line in (piece.x, piece.row_prices))
-        pressure = -(problem.gradient(x) + prices @ problem.region.rows)
-        solution = DenseSolution("optimal", x, prices, pressure, 0, "")
+        x, multipliers = (line[0] + s * line[1] for line in (piece.x, piece.row_multipliers))
+        pressure = -(problem.gradient(x) + multipliers @ problem.region.rows)
+        solution = DenseSolution("optimal", x, multipliers, pressure, 0, "")
         return recovered(
             self.functions, DenseAttempt.of(values, "exact", problem, None, solution), 0
         )

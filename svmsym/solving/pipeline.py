@@ -15,7 +15,7 @@ from numeric.arithmetic import magnitudes
 from numeric.arrays import Floats, Numbers
 from svmsym.algebra.scalars import to_rational
 from svmsym.compile.codegen import SPACE
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance, as_fractions
 from svmsym.compile.values import bind_values, fitted_kernel
 from svmsym.errors import UnsupportedError
@@ -25,9 +25,9 @@ from svmsym.language.problem import Symbol
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.solving.diagnosis.no_optimum import NoOptimumProof, no_optimum_proof, visible_unknowns
 from svmsym.solving.geometry import geometry_of
+from svmsym.solving.intervals import with_intervals
 from svmsym.solving.optimal_set import multiplier_set
 from svmsym.solving.options import SolverOptions
-from svmsym.solving.prices import with_intervals
 from svmsym.solving.routes import attempts
 from svmsym.solving.second_opinions import smo_against_polyak
 from svmsym.solving.solution import NO_MULTIPLIERS, Contradiction, Interval, Result, Status
@@ -42,12 +42,12 @@ RESIDUE = 1e-70
 """In an answer to 60 digits, a number this small beside its terms stands for 0."""
 
 
-def require_kernel_form(functions: Functions) -> None:
+def require_kernel_form(functions: CompiledDual) -> None:
     if obstacle := functions.duality.kernel_obstacle:
         raise UnsupportedError(f"a kernel cannot be used here: {obstacle}")
 
 
-def usable_kernel(functions: Functions, instance: Instance, kernel: Kernel) -> Kernel:
+def usable_kernel(functions: CompiledDual, instance: Instance, kernel: Kernel) -> Kernel:
     """The kernel with its parameters settled, if the dual allows one."""
     if not kernel.is_linear:
         require_kernel_form(functions)
@@ -64,7 +64,7 @@ class Recovered:
     certificate: KKTCheck
 
 
-def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recovered:
+def recovered(functions: CompiledDual, found: Attempt, tolerance: float) -> Recovered:
     found, intervals = with_intervals(functions, found)
     values = found.recover(functions)
     if values[SPACE].gram is None:
@@ -74,7 +74,10 @@ def recovered(functions: Functions, found: Attempt, tolerance: float) -> Recover
 
 
 def solve_instance(
-    functions: Functions, instance: Instance, kernel: Kernel, options: SolverOptions | None = None
+    functions: CompiledDual,
+    instance: Instance,
+    kernel: Kernel,
+    options: SolverOptions | None = None,
 ) -> Result:
     """The kernel is one from `usable_kernel`."""
     job = Job(functions, instance, kernel, options or SolverOptions())
@@ -98,7 +101,7 @@ def solve_instance(
         return _with_optimum(job, best)
 
 
-def diagnose_instance(functions: Functions, instance: Instance, kernel: Kernel) -> Result | None:
+def diagnose_instance(functions: CompiledDual, instance: Instance, kernel: Kernel) -> Result | None:
     """For a problem without a dual: infeasible or unbounded, if a witness of either is found."""
     job = Job(functions, instance, kernel, SolverOptions())
     with np.errstate(all="ignore"):
@@ -183,16 +186,20 @@ def _with_optimum(job: Job, best: Recovered) -> Result:
     )
 
 
-def _with_answer(result: Result, functions: Functions, found: Attempt, best: Recovered) -> Result:
+def _with_answer(
+    result: Result, functions: CompiledDual, found: Attempt, best: Recovered
+) -> Result:
     duality, kernel, values = functions.duality, result.kernel, best.values
     visible = visible_unknowns(duality.primal, kernel)
 
     # To 60 digits, a slack or a multiplier that is 0 is left with the last digits of its terms.
     stated = [constraint.multiplier for constraint in duality.stated.constraints]
-    residue = price_residue = 0.0
+    residue = multiplier_residue = 0.0
     if found.arithmetic == "precise":
         residue = RESIDUE * Residuals(functions, values).size(kkt_conditions(duality).primal)
-        price_residue = RESIDUE * max((magnitudes(values[s.name]).max() for s in stated), default=0)
+        multiplier_residue = RESIDUE * max(
+            (magnitudes(values[s.name]).max() for s in stated), default=0
+        )
 
     def floats(symbols: Iterable[Symbol], least: float = 0.0) -> dict[str, Floats]:
         return {s.name: _rounded(values[s.name], 0 if s.is_vector else least) for s in symbols}
@@ -207,7 +214,7 @@ def _with_answer(result: Result, functions: Functions, found: Attempt, best: Rec
         violation=best.certificate.violation,
         primal=floats(visible, residue),
         dual=floats(duality.dual.unknowns),
-        multipliers=floats(stated, price_residue),
+        multipliers=floats(stated, multiplier_residue),
         values=values,
     )
     if found.arithmetic == "exact":
@@ -233,7 +240,7 @@ def _rounded(numbers: Numbers, least: float) -> Floats:
     return np.where(magnitudes(numbers) <= least, 0.0, np.asarray(numbers, dtype=np.float64))
 
 
-def _as_stated(functions: Functions, values: dict[str, Any], minimum: Any) -> Any:
+def _as_stated(functions: CompiledDual, values: dict[str, Any], minimum: Any) -> Any:
     """The user's objective, as a sympy number, from that of the program that was minimised."""
     duality = functions.duality
     number = _in_sympy(minimum)
@@ -249,7 +256,7 @@ def _in_sympy(number: Any) -> Any:
 
 
 def _witnesses(
-    functions: Functions, result: Result, found: Attempt, minimum: Any, tolerance: float
+    functions: CompiledDual, result: Result, found: Attempt, minimum: Any, tolerance: float
 ) -> Iterator[Check]:
     instance, kernel = result.instance, result.kernel
     yield symbolic_against_compiled(functions, instance, kernel, result.dual)
@@ -257,9 +264,9 @@ def _witnesses(
         return
     values = bind_values(instance, kernel)
     yield from smo_against_polyak(functions, values, result.dual, float(minimum), tolerance)
-    price = sum(float(np.abs(value).sum()) for value in result.multipliers.values())
+    multiplier = sum(float(np.abs(value).sum()) for value in result.multipliers.values())
     assert result.primal_objective is not None
-    yield against_outside_solver(instance, values, result.primal_objective, tolerance, price)
+    yield against_outside_solver(instance, values, result.primal_objective, tolerance, multiplier)
 
 
 def _judged(found: Attempt, checks: list[Check], tolerance: float) -> tuple[Status, Prose]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from numeric.forms import Tolerance
 from svmsym.compile.codegen import Values
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
-from svmsym.compile.functions import Functions
 from svmsym.compile.layout import Layout
 from svmsym.explain.steps import Check
 from svmsym.solving.solvers.kernel import by_kernel_solver
@@ -23,7 +23,11 @@ MOST_CANCELLATION = 1e4
 
 
 def smo_against_polyak(
-    functions: Functions, values: dict[str, Any], answer: Values, optimum: float, tolerance: float
+    functions: CompiledDual,
+    values: dict[str, Any],
+    answer: Values,
+    optimum: float,
+    tolerance: float,
 ) -> Iterator[Check]:
     plan = functions.kernel
     if plan is None:

@@ -105,9 +105,9 @@ class Result:
     printed dual; `multipliers` has one for each constraint of the primal. `decision` is the
     `predict` line on the data, and `decision_formula` is that line in terms of the dual. `exact`
     has the objective and the unknowns as fractions if they were proved, and otherwise
-    `why_inexact` says why not. `intervals` has the primal unknowns that are prices and are not
-    unique. `multiplier_set` is None if it was not worked out. A problem with no optimum has a
-    `witness`. `violation` is the largest residual of the KKT conditions.
+    `why_inexact` says why not. `intervals` has the unknowns, such as b, that come from the dual's
+    constraints and are not unique. `multiplier_set` is None if it was not worked out. A problem
+    with no optimum has a `witness`. `violation` is the largest residual of the KKT conditions.
     Unless the optimum `has_multipliers`, the dual only approaches its objective, and `dual` and
     `multipliers` are empty.
     """

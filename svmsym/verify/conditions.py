@@ -13,7 +13,7 @@ from svmsym.algebra.building import call, hold, power, square
 from svmsym.algebra.rewriting import derivative, expand, flatten
 from svmsym.algebra.terms import Expr, Index, Term
 from svmsym.compile.codegen import SPACE, UNIT, Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.norms import norm_terms
 from svmsym.duality.pipeline import Duality
@@ -74,7 +74,7 @@ def subgradients(program: Program, function: Expr) -> tuple[list[Constraint], li
 
 @dataclass(frozen=True)
 class Residuals:
-    functions: Functions
+    functions: CompiledDual
     values: Values
 
     def value(self, constraint: Constraint) -> Numbers:

@@ -2,8 +2,8 @@
 
 A feasible primal point and a feasible dual point with the same value prove each other optimal.
 Each residual is measured against the terms that make it up, so no unit matters. Terms grow with
-an offset in the data, so the gap, and what a violation is worth at its price, are also measured
-against the objective, which does not.
+an offset in the data, so the gap, and what a violation is worth at its multiplier, are also
+measured against the objective, which does not.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ import numpy as np
 
 from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.poles import poles_of
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import is_unknown
@@ -61,7 +61,7 @@ class KKTCheck:
 
 
 def certify(
-    functions: Functions, values: Values, tolerance: float, dual: Dual | None = None
+    functions: CompiledDual, values: Values, tolerance: float, dual: Dual | None = None
 ) -> KKTCheck:
     """A tolerance of 0 asks for proof, in rationals. `dual` may be an earlier form of the dual."""
     poles = poles_of(dual or functions.duality.dual)
@@ -89,7 +89,9 @@ def certify(
     return KKTCheck(low, high, violation, checks, all(check.passed for check in checks))
 
 
-def certify_without_multipliers(functions: Functions, values: Values, tolerance: float) -> KKTCheck:
+def certify_without_multipliers(
+    functions: CompiledDual, values: Values, tolerance: float
+) -> KKTCheck:
     """For an optimum that has none. Those in `values` are large, and only approach the bound."""
     found = certify(functions, values, tolerance)
     residuals, primal = Residuals(functions, values), functions.duality.squared
@@ -154,9 +156,9 @@ def _measured(
         name: _Measure(error, *scale)
         for (name, error), scale in zip(errors.items(), scales, strict=True)
     }
-    priced = _Measure(_priced_violation(residuals, conditions), size, limit, noise)
+    weighted = _Measure(_weighted_violation(residuals, conditions), size, limit, noise)
     measures["primal feasibility"] = max(
-        measures["primal feasibility"], priced, key=attrgetter("strain")
+        measures["primal feasibility"], weighted, key=attrgetter("strain")
     )
 
     lagrangian = residuals.functions.duality.program.lagrangian
@@ -200,10 +202,10 @@ def _size_of_optimum(
     return VANISHING * scale if is_zero else worth
 
 
-def _priced_violation(residuals: Residuals, conditions: Conditions) -> float:
+def _weighted_violation(residuals: Residuals, conditions: Conditions) -> float:
     """What the primal could gain if each constraint were broken as far as its worst entry is."""
     gain = 0.0
     for residual in conditions.primal:
-        prices = np.abs(residuals.values[residual.multiplier.name])
-        gain += residuals.worst([residual]) * float(np.sum(prices))
+        multipliers = np.abs(residuals.values[residual.multiplier.name])
+        gain += residuals.worst([residual]) * float(np.sum(multipliers))
     return gain

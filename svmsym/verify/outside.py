@@ -74,9 +74,9 @@ class SmoothPrimal:
 
 
 def against_outside_solver(
-    instance: Instance, values: Values, optimum: float, tolerance: float, price: float
+    instance: Instance, values: Values, optimum: float, tolerance: float, multiplier: float
 ) -> Check:
-    """`values` are floats. `price`, the multipliers' total size, says what a violation buys.
+    """`values` are floats. `multiplier`, the multipliers' total size, says what a violation buys.
 
     The check only fails if SLSQP finds a better point. If it stops short, that proves nothing.
     """
@@ -106,16 +106,18 @@ def against_outside_solver(
         excess = np.append(table(primal.inequalities, x), np.abs(table(primal.equalities, x)))
         steepness = float(np.abs(_slopes(table, [primal.objective], x[0])).sum())
     violation = float(excess.max(initial=0))
-    price = max(price, 10 * steepness)  # beside a pole, the least violation buys a great deal
+    multiplier = max(
+        multiplier, 10 * steepness
+    )  # beside a pole, the least violation buys a great deal
     gain = (optimum - found) * scale
     allowed = max(AGREEMENT, 10 * tolerance)
     if violation <= FEASIBLE and (abs(gain) <= allowed or abs(found) + abs(optimum) <= ZERO):
         return Check(NAME, True, f"SLSQP finds {found:.8g}")
-    # An error ε in the features' inner products moves the optimum by up to ε·price².
-    blur = 0.0 if gram is None else ROUND_OFF * np.abs(gram.diagonal()).sum() * price
+    # An error ε in the features' inner products moves the optimum by up to ε·multiplier².
+    blur = 0.0 if gram is None else ROUND_OFF * np.abs(gram.diagonal()).sum() * multiplier
     if violation <= STRICTLY_FEASIBLE and gain > allowed + (
         violation + ROUND_OFF + blur
-    ) * price * abs(scale):
+    ) * multiplier * abs(scale):
         return Check(NAME, False, f"SLSQP finds the better value {found:.10g}")
     return Check(NAME, None, "SLSQP stopped short of an optimum, which proves nothing")
 

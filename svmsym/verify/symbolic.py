@@ -8,7 +8,7 @@ from numeric import optimality
 from numeric.forms import KernelQP, KernelSolution
 from svmsym.algebra.concrete import Point
 from svmsym.compile.codegen import Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.explain.steps import Check
@@ -26,7 +26,7 @@ DRIFT = 1e-9
 
 
 def symbolic_against_compiled(
-    functions: Functions, instance: Instance, kernel: Kernel, solution: Values
+    functions: CompiledDual, instance: Instance, kernel: Kernel, solution: Values
 ) -> Check:
     """On the first points of the data. A quadratic is tried at random, where nothing cancels."""
     sample = instance.first(SAMPLE)
@@ -50,7 +50,7 @@ def symbolic_against_compiled(
 
 
 def _difference(
-    functions: Functions, sample: Instance, kernel: Kernel, multipliers: dict[str, Any]
+    functions: CompiledDual, sample: Instance, kernel: Kernel, multipliers: dict[str, Any]
 ) -> float | None:
     """Relative to the printed terms; None where they are not defined."""
     duality, notation = functions.duality, functions.duality.notation

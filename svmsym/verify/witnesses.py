@@ -12,7 +12,7 @@ import numpy as np
 
 from svmsym.algebra.rewriting import degree, expand
 from svmsym.compile.codegen import Values
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Program, is_unknown
 from svmsym.explain.steps import Check
@@ -25,7 +25,7 @@ STEADY = 10**4
 
 
 def contradiction_holds(
-    functions: Functions, values: Values, tolerance: float, program: Program | None = None
+    functions: CompiledDual, values: Values, tolerance: float, program: Program | None = None
 ) -> tuple[Any, list[Check]]:
     """The least value of Σ multiplier·residual, which no feasible point can make positive.
 
@@ -53,12 +53,12 @@ def contradiction_holds(
     ]
 
 
-def is_feasible(functions: Functions, values: Values, tolerance: float) -> bool:
+def is_feasible(functions: CompiledDual, values: Values, tolerance: float) -> bool:
     return _holds(Residuals(functions, values), functions.duality.stated.constraints, tolerance)[0]
 
 
 def descent_holds(
-    functions: Functions, start: Values, direction: Values, tolerance: float
+    functions: CompiledDual, start: Values, direction: Values, tolerance: float
 ) -> Iterator[Check]:
     """That start + t·direction stays feasible, and that the objective falls without end.
 

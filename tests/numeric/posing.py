@@ -129,7 +129,7 @@ def random_program(seed, number=rationals):
 
 def assert_certified(qp, found, slack=0):
     """The conditions that `DenseSolution` promises for its status, each to within `slack`."""
-    region, x, y, z = qp.region, found.x, found.row_prices, found.bound_prices
+    region, x, y, z = qp.region, found.x, found.row_multipliers, found.bound_multipliers
     low, high = is_finite(region.lower), is_finite(region.upper)
     lower, upper = np.where(low, region.lower, 0), np.where(high, region.upper, 0)
 
@@ -168,9 +168,9 @@ def assert_answers(case, found, accuracy=1e-6):
         return
     assert found.status == "optimal"
     assert -found.objective == pytest.approx(expect["objective"], rel=accuracy)
-    wanted, decision = expect.get("decision"), found.values[:, 0] - found.prices.mean()
+    wanted, decision = expect.get("decision"), found.values[:, 0] - found.multipliers.mean()
     if wanted is None:
-        assert -found.prices[0, ::-1] == pytest.approx(expect["b_interval"], abs=accuracy)
+        assert -found.multipliers[0, ::-1] == pytest.approx(expect["b_interval"], abs=accuracy)
         wanted, decision = expect["decision_without_b"], found.values[:, 0]
     assert decision == pytest.approx(wanted, abs=accuracy * np.abs(wanted).max())
     if found.weights is not None and "w" in expect:

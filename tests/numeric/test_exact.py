@@ -62,9 +62,9 @@ def test_crossed_bounds_are_infeasible():
     assert solve_exact(program([[1]], [0], lower=[1], upper=[0])).status == "infeasible"
 
 
-def test_a_price_that_is_not_unique_is_the_midpoint():
+def test_a_multiplier_that_is_not_unique_is_the_midpoint():
     (case,) = [case for case in posing.CASES if case["name"] == "no-free-support-vector"]
-    assert solve_exact(posing.written_out(posing.posed(case))).row_prices[0] == fmpq(-7, 16)
+    assert solve_exact(posing.written_out(posing.posed(case))).row_multipliers[0] == fmpq(-7, 16)
 
 
 def test_numbers_beyond_the_range_of_doubles_are_solved():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from numeric.exact.faces import optimal_set, price_intervals
+from numeric.exact.faces import multiplier_intervals, optimal_set
 from numeric.exact.path import NoOptimumError, solution_path
 from numeric.exact.solver import solve_exact
 from tests.numeric import posing
@@ -55,7 +55,7 @@ def test_a_half_line_of_optima_has_one_end():
     ],
 )
 def test_the_bias_has_its_known_interval(qp, interval):
-    assert price_intervals(qp, solve_exact(qp)) == [interval]
+    assert multiplier_intervals(qp, solve_exact(qp)) == [interval]
 
 
 def test_two_points_have_one_breakpoint():
@@ -78,9 +78,12 @@ def test_the_path_is_optimal_throughout_on_degenerate_data(seed):
             qp = written_out(classifier(x, y, 1))
             qp.region.lower[:] *= t
             qp.region.upper[:] *= t
-            a, b = piece.x[0] + t * piece.x[1], (piece.row_prices[0] + t * piece.row_prices[1])[0]
+            a, b = (
+                piece.x[0] + t * piece.x[1],
+                (piece.row_multipliers[0] + t * piece.row_multipliers[1])[0],
+            )
             found = solve_exact(qp)
-            ((low, high),) = price_intervals(qp, found)
+            ((low, high),) = multiplier_intervals(qp, found)
             assert (qp.region.lower <= a).all()
             assert (a <= qp.region.upper).all()
             assert value(qp, a) == value(qp, found.x)

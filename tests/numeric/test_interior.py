@@ -72,10 +72,10 @@ def test_smooth_programs_reach_their_known_optima(name):
     assert found.status == "optimal"
     assert found.x == pytest.approx(x, rel=1e-8, abs=1e-12)
     slopes = program.gradient(found.x)
-    slopes += found.row_prices @ where.rows + found.bound_prices
+    slopes += found.row_multipliers @ where.rows + found.bound_multipliers
     assert abs(slopes).max() <= 1e-9 * max(abs(program.gradient(found.x)).max(), 100)
-    assert (found.row_prices[~where.equal] >= -1e-12).all()
-    assert (found.bound_prices[np.isinf(where.upper)] <= 1e-12).all()
+    assert (found.row_multipliers[~where.equal] >= -1e-12).all()
+    assert (found.bound_multipliers[np.isinf(where.upper)] <= 1e-12).all()
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_the_logistic_dual_meets_its_primal(C, apart):
     program = logistic(x, y, C)
     found = solve_smooth(program)
     w = (found.x * y) @ x
-    primal = w @ w / 2 + C * np.logaddexp(0, -y * (x @ w + found.row_prices[0])).sum()
+    primal = w @ w / 2 + C * np.logaddexp(0, -y * (x @ w + found.row_multipliers[0])).sum()
     assert found.status == "optimal"
     assert -program.value(found.x) == pytest.approx(primal, rel=1e-9)
 

@@ -31,7 +31,7 @@ def test_the_gradient_from_values_is_that_of_the_matrix(name):
 def test_the_gap_is_the_primal_less_the_dual(qp, loss):
     a = 0.1 * Y
     found = optimality.solution(qp, a, "unconverged", 0, "")
-    w, b = a @ X, -found.prices[0, 0]
+    w, b = a @ X, -found.multipliers[0, 0]
     primal = w @ w / 2 + loss(np.maximum(1 - Y * (X @ w + b), 0)).sum()
     gap, _ = optimality.duality_gap(qp, a, slopes(qp, a))
     assert gap == pytest.approx(primal + found.objective)

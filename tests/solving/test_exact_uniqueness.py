@@ -67,7 +67,7 @@ def test_b_is_unique_and_no_average_over_bounded_support_vectors():
         ("hard-margin", {"x": [0, 1], "y": [1, 1]}, "b", (1, np.inf)),
     ],
 )
-def test_any_unknown_that_is_a_price_gets_its_interval(problem, data, name, ends, solver):
+def test_any_unknown_that_is_a_multiplier_gets_its_interval(problem, data, name, ends, solver):
     (interval,) = solve(problem, data, solver=solver, witnesses=False).intervals
     assert (interval.name, interval.low, interval.high) == pytest.approx((name, *ends))
 

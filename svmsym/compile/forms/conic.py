@@ -17,7 +17,7 @@ from numeric.conic.program import ConicSolution
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.lowering import Lowering
-from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.layout import BoundArrays, Layout, split_bounds
 from svmsym.compile.spaces import Points, Space
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import Duality
@@ -113,5 +113,5 @@ class ConicProblem(LoweredProgram):
         for name, formula in self._plan.new_multipliers:
             answer[name] = formula({**self._givens, **answer})
         layout = Layout(self._plan.duality.dual.unknowns, self._givens)
-        box = Box(self._plan.bounds, layout, self._givens)
+        box = BoundArrays(self._plan.bounds, layout, self._givens)
         return answer | layout.split(np.clip(layout.join(answer), box.lower, box.upper) + 0.0)

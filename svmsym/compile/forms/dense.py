@@ -14,7 +14,7 @@ from svmsym.algebra.rewriting import degree, derivative, expand, map_factors
 from svmsym.algebra.terms import Expr, Index, fresh
 from svmsym.compile.codegen import UNIT, Compiled, Values
 from svmsym.compile.forms.coordinates import by_coordinates
-from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.layout import BoundArrays, Layout, split_bounds
 from svmsym.compile.poles import poles_of
 from svmsym.compile.spaces import Points
 from svmsym.duality.dual import Dual
@@ -89,11 +89,11 @@ class DenseProblem:
     def __init__(self, plan: DensePlan, values: Values) -> None:
         self._plan, self._values = plan, values
         self.layout = Layout(plan.dual.unknowns, values)
-        self._box = Box(plan.bounds, self.layout, values)
-        self.row_prices = Layout(tuple(c.multiplier for c in plan.rows), values)
+        self._box = BoundArrays(plan.bounds, self.layout, values)
+        self.row_multipliers = Layout(tuple(c.multiplier for c in plan.rows), values)
         self._origin = np.full(self.layout.size, 0 * values[UNIT])
         self._objective, rows = plan.functions[:1], plan.functions[1:]
-        counts = [prod(shape) for shape in self.row_prices.shapes.values()]
+        counts = [prod(shape) for shape in self.row_multipliers.shapes.values()]
         self.region = Polyhedron(
             self._box.lower,
             self._box.upper,
@@ -144,9 +144,9 @@ class DenseProblem:
         )
 
     def answer(self, solution: DenseSolution) -> dict[str, Numbers]:
-        """The dual's unknowns and the prices of its conditions, by name."""
+        """The dual's unknowns and the multipliers of its conditions, by name."""
         return {
             **self.layout.split(solution.x),
-            **self._box.prices(solution.bound_prices),
-            **self.row_prices.split(solution.row_prices),
+            **self._box.multipliers(solution.bound_multipliers),
+            **self.row_multipliers.split(solution.row_multipliers),
         }

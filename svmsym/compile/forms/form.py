@@ -20,7 +20,7 @@ class BoundForm(Protocol):
 
 
 class Form(Protocol):
-    """What can be worked out before there are data. `Functions.form` keeps one of each kind."""
+    """What can be worked out before there are data. `CompiledDual.form` keeps one of each kind."""
 
     @classmethod
     def accepts(cls, duality: Duality) -> Self:

@@ -24,7 +24,7 @@ from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Index, fresh, ref
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
-from svmsym.compile.layout import Box, Layout, split_bounds
+from svmsym.compile.layout import BoundArrays, Layout, split_bounds
 from svmsym.compile.poles import poles_of
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
@@ -137,7 +137,7 @@ class KernelPlan:
         return KernelProblem(self, values, gram, tight)
 
     def solve(self, values: Values, solver: Solver) -> tuple[KernelProblem, KernelSolution]:
-        """Try a summed inequality as an equality; the sign of its price says if that was right."""
+        """Try a summed inequality as an equality; its multiplier's sign says if that was right."""
         place = next((n for n, row in enumerate(self.rows) if not row.condition.is_equality), None)
         try:
             problem = self.bind(values)
@@ -148,7 +148,7 @@ class KernelPlan:
         solution = solver(problem.qp)
         if place is None or solution.status in ("unbounded", "unconverged"):
             return problem, solution
-        if solution.status != "infeasible" and problem.row_prices(solution)[place] >= 0:
+        if solution.status != "infeasible" and problem.row_multipliers(solution)[place] >= 0:
             return problem, solution
         return self._solve_without(place, values, solver) or (problem, solution)
 
@@ -184,7 +184,7 @@ class KernelProblem:
         self.scale = scale = float(plan.scale(values))
         if not signs.all():
             raise UnsuitedError("a multiplier has no part in the kernel matrix")
-        self._box = Box(plan.bounds, layout, values)
+        self._box = BoundArrays(plan.bounds, layout, values)
         ends = self._box.lower * signs, self._box.upper * signs
         shape = layout.shapes[plan.unknowns[0].name]
         places = np.arange(layout.size) % (layout.size // len(plan.unknowns))
@@ -233,9 +233,9 @@ class KernelProblem:
             raise UnsuitedError("its equalities do not recombine into sums over disjoint groups")
         return groups, np.linalg.solve(self.mixing, targets)
 
-    def row_prices(self, solution: KernelSolution) -> Floats:
-        """The price of each summed condition in use, from the middle of each group's interval."""
-        return self.unmixed(optimality.midpoints(solution.prices))
+    def row_multipliers(self, solution: KernelSolution) -> Floats:
+        """That of each summed condition in use, from the middle of each group's interval."""
+        return self.unmixed(optimality.midpoints(solution.multipliers))
 
     def unmixed(self, of_groups: Floats) -> Floats:
         """The summed conditions' multipliers, from a row for each group of the `KernelQP`."""
@@ -245,19 +245,19 @@ class KernelProblem:
         return np.asarray(np.linalg.solve(self.mixing.T, scaled), dtype=np.float64)
 
     def answer(self, solution: KernelSolution) -> dict[str, Floats]:
-        """The dual's unknowns and the prices of its conditions, by name."""
+        """The dual's unknowns and the multipliers of its conditions, by name."""
         qp = self.qp
         gradient = optimality.gradient(qp, solution.a, solution.values)
-        reduced = gradient - np.append(optimality.midpoints(solution.prices), 0)[qp.groups]
-        prices = {row.condition.multiplier.name: np.zeros(()) for row in self.plan.rows}
-        found = self.row_prices(solution)
+        reduced = gradient - np.append(optimality.midpoints(solution.multipliers), 0)[qp.groups]
+        multipliers = {row.condition.multiplier.name: np.zeros(()) for row in self.plan.rows}
+        found = self.row_multipliers(solution)
         for place, row in enumerate(self._rows):
-            price = found if row.condition.indices else np.asarray(found[place])
-            prices[row.condition.multiplier.name] = (
-                price if row.condition.is_equality else np.maximum(price, 0)
+            multiplier = found if row.condition.indices else np.asarray(found[place])
+            multipliers[row.condition.multiplier.name] = (
+                multiplier if row.condition.is_equality else np.maximum(multiplier, 0)
             )
         return {
             **self.layout.split(solution.a / self.signs + 0.0),
-            **self._box.prices(-self.scale * self.signs * reduced),
-            **prices,
+            **self._box.multipliers(-self.scale * self.signs * reduced),
+            **multipliers,
         }

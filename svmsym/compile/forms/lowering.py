@@ -16,8 +16,8 @@ from scipy import sparse
 
 from numeric.arrays import Floats
 from numeric.conic import curves
-from numeric.conic.curves import Curve
-from numeric.conic.program import Block, ConicProgram, Epigraph, Nonnegative, SecondOrder, Zero
+from numeric.conic.curves import ConvexFunction
+from numeric.conic.program import ConicProgram, Epigraph, Nonnegative, SecondOrder, SetFamily, Zero
 from svmsym.algebra import rewriting
 from svmsym.algebra.building import call, divide, power
 from svmsym.algebra.rewriting import degree, derivative, expand, flatten, gather, squared_in
@@ -37,7 +37,7 @@ from svmsym.language.functions import FUNCTIONS
 from svmsym.language.problem import Symbol, dimension_of
 
 HALF = Fraction(1, 2)
-BLOCKS: dict[cones.Cone, type[Block]] = {cones.ZERO: Zero, cones.NONNEGATIVE: Nonnegative}
+BLOCKS: dict[cones.Cone, type[SetFamily]] = {cones.ZERO: Zero, cones.NONNEGATIVE: Nonnegative}
 
 
 class NoConeError(Exception):
@@ -56,7 +56,7 @@ class Lowering:
         self._starts = {name: place.start + 1 for name, place in self.layout.places.items()}
         self._width = self.layout.size + 1
         self._coordinates: dict[str, Index] = {}
-        self._blocks: list[tuple[Block, Affine]] = []
+        self._blocks: list[tuple[SetFamily, Affine]] = []
         self.rows: dict[Symbol, slice] = {}
         for constraint in program.constraints:
             self._constrain(constraint)
@@ -230,7 +230,9 @@ class Lowering:
         entropy = self._epigraph(curves.ENTROPY, u, core.body())
         return entropy + self._bound(u * call("log", scale), 1) if scale else entropy
 
-    def _epigraph(self, curve: Curve, argument: Expr, whole: Expr, side: int = 1) -> Affine:
+    def _epigraph(
+        self, curve: ConvexFunction, argument: Expr, whole: Expr, side: int = 1
+    ) -> Affine:
         """A new t ≥ φ(u), where u lies on this side of the argument."""
         u = self._bound(argument, side)
         axes = {**self._axes(sorted(whole.free)), **u.axes}
@@ -274,7 +276,7 @@ class Lowering:
         self._blocks.append((Nonnegative(prod(axes.values())), room))
         return t
 
-    def _traced(self, function: Expr, entry: Factor) -> Curve:
+    def _traced(self, function: Expr, entry: Factor) -> ConvexFunction:
         """A convex function of one entry of an unknown, by its own formula and derivatives."""
         curve, indices = curve_over(function, entry.expr()), sorted(function.free)
         curve = curve.from_zero() if entry.symbol in self._program.floored else curve
@@ -294,7 +296,7 @@ class Lowering:
             for end in (curve.low, curve.high)
         )
         value, slope, bend = map(compiled, formulas)
-        return Curve(value, slope, bend, low, high)
+        return ConvexFunction(value, slope, bend, low, high)
 
 
 def _summands(expr: Expr) -> list[Expr]:

@@ -13,13 +13,13 @@ from numeric.arrays import Numbers
 from numeric.forms import DenseQP
 from numeric.textbook import pairs, platt
 from numeric.textbook.polyak import polyak_steps
-from numeric.textbook.steps import Step
+from numeric.textbook.steps import DescentStep
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.lessons.traces.quadratic import TracedProblem
 
 
 @dataclass(frozen=True)
-class Iterate:
+class TracedMove:
     """A move to the point x, with what the method worked out on the way."""
 
     kind: str
@@ -37,7 +37,7 @@ class Settings:
     forced: dict[int, int]
 
 
-def smo(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
+def smo(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
     _require_separate(problem)
     steps = pairs.pair_steps(problem.qp, settings.start, settings.tolerance)
     return (_along_line(problem, step) for step in steps)
@@ -45,7 +45,7 @@ def smo(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
 
 def decomposed(
     rule: Callable[[int], pairs.Rule], problem: TracedProblem, settings: Settings
-) -> Iterator[Iterate]:
+) -> Iterator[TracedMove]:
     _require_separate(problem)
     chooser = rule(settings.working_set)
     rounds = pairs.decomposition_rounds(problem.qp, chooser, settings.start, settings.tolerance)
@@ -61,12 +61,12 @@ def _require_separate(problem: TracedProblem) -> None:
         )
 
 
-def _along_line(problem: TracedProblem, step: Step, **context: Any) -> Iterate:
+def _along_line(problem: TracedProblem, step: DescentStep, **context: Any) -> TracedMove:
     """A step on one variable or two, told by the last of them as Platt tells it by α₂."""
     moving = np.flatnonzero(step.direction)
     x, d, box = step.x[moving], step.direction[moving], problem.box[moving]
     if step.kind == "ray":
-        return Iterate("ray", step.x, {**context, "moving": moving.tolist()})
+        return TracedMove("ray", step.x, {**context, "moving": moving.tolist()})
     old, d = x - step.length * d, d / d[-1]
     down, up = box.reach(x, -d), box.reach(x, d)
     eta = d @ problem.qp.Q[np.ix_(moving, moving)] @ d
@@ -79,10 +79,10 @@ def _along_line(problem: TracedProblem, step: Step, **context: Any) -> Iterate:
         "unclipped": x[-1] - step.gradient[moving] @ d / eta if eta > 0 else None,
         "clipped": bool(step.blocked),
     }
-    return Iterate(step.kind, step.x, context | details)
+    return TracedMove(step.kind, step.x, context | details)
 
 
-def platts(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
+def platts(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
     """An example that is examined in vain makes an "idle" move."""
     y, C = _as_classifier(problem)
     if settings.start.any():
@@ -92,7 +92,7 @@ def platts(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
         for look in platt.platt_steps(K, y, C, settings.tolerance, settings.forced):
             place = {"sweep": look.sweep, "among": look.kind, "i2": look.example}
             if (update := look.update) is None:
-                yield Iterate("idle", x, place)
+                yield TracedMove("idle", x, place)
                 continue
             x, i1, i2 = update.alpha, update.i1, update.i2
             details = {
@@ -104,9 +104,9 @@ def platts(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
             if update.non_bound > 1:
                 details["partner_error"] = update.E1
             own = {name: value for name, value in vars(update).items() if name != "alpha"}
-            yield Iterate("pair", x, place | own | details)
+            yield TracedMove("pair", x, place | own | details)
     except platt.EndlessStepError:
-        yield Iterate("ray", x)
+        yield TracedMove("ray", x)
 
 
 def _as_classifier(problem: TracedProblem) -> tuple[Numbers, Any]:
@@ -128,19 +128,19 @@ def _as_classifier(problem: TracedProblem) -> tuple[Numbers, Any]:
     return y, region.upper[0]
 
 
-def polyak(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
-    def described(step: Step) -> Iterate:
+def polyak(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
+    def described(step: DescentStep) -> TracedMove:
         is_free = problem.box.can_fall(step.x) & problem.box.can_rise(step.x)
         details = {
             "direction": step.direction, "length": step.length, "curvature": step.curvature,
             "gradient": step.gradient, "active": np.flatnonzero(~is_free).tolist(),
         }  # fmt: skip
-        return Iterate(step.kind, step.x, details)
+        return TracedMove(step.kind, step.x, details)
 
     return _by_multipliers(problem, settings, lambda *run: map(described, polyak_steps(*run)))
 
 
-def conjugate_gradients(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
+def conjugate_gradients(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
     if (problem.box.has_lower | problem.box.has_upper).any():
         raise UnsupportedError(
             "conjugate gradients keep no bounds, and this dual has some. Try polyak, which adds "
@@ -149,8 +149,8 @@ def conjugate_gradients(problem: TracedProblem, settings: Settings) -> Iterator[
     return polyak(problem, settings)
 
 
-def coordinates(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]:
-    def moves(qp: DenseQP, start: Numbers, tolerance: Any) -> Iterator[Iterate]:
+def coordinates(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
+    def moves(qp: DenseQP, start: Numbers, tolerance: Any) -> Iterator[TracedMove]:
         inner = replace(problem, qp=qp)
         return (_along_line(inner, step) for step in pairs.coordinate_steps(qp, start, tolerance))
 
@@ -158,8 +158,8 @@ def coordinates(problem: TracedProblem, settings: Settings) -> Iterator[Iterate]
 
 
 def _by_multipliers(
-    problem: TracedProblem, settings: Settings, within_bounds: Callable[..., Iterator[Iterate]]
-) -> Iterator[Iterate]:
+    problem: TracedProblem, settings: Settings, within_bounds: Callable[..., Iterator[TracedMove]]
+) -> Iterator[TracedMove]:
     """Keep the equalities Ex = t by the method of multipliers (Hestenes; Powell, 1969).
 
     Each round minimises f + λᵀ(Ex − t) + ρ‖Ex − t‖²/2 within the bounds, and then a "price"
@@ -185,14 +185,14 @@ def _by_multipliers(
         if rho * size <= settings.tolerance:
             return
         multiplier = multiplier + rho * excess
-        yield Iterate("price", x, {"excess": excess, "penalty": rho, "price": multiplier})
+        yield TracedMove("price", x, {"excess": excess, "penalty": rho, "price": multiplier})
         rho, last = rho * (4 if last is not None and 2 * size > last else 1), size
 
 
 @dataclass(frozen=True)
 class Method:
     title: str
-    moves: Callable[[TracedProblem, Settings], Iterator[Iterate]]
+    moves: Callable[[TracedProblem, Settings], Iterator[TracedMove]]
     summary: str
     tolerance: float = 1e-6
     options: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from numeric.arithmetic import rationals
 from svmsym.algebra.building import divide
 from svmsym.algebra.rewriting import derivative, expand
 from svmsym.algebra.terms import Expr, fresh, ref
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_values
 from svmsym.explain.steps import Check, Formula
@@ -30,7 +30,7 @@ class PairUpdate:
 
 
 def pair_update(
-    functions: Functions, instance: Instance, kernel: Kernel, run: Run
+    functions: CompiledDual, instance: Instance, kernel: Kernel, run: Run
 ) -> PairUpdate | None:
     """For a run of pair steps on a dual with one multiplier a point and one equality Σeα = t.
 

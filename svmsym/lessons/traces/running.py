@@ -14,7 +14,7 @@ from svmsym.errors import InputError
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language.source import suggestion
-from svmsym.lessons.traces.methods import METHODS, Iterate, Method, Settings
+from svmsym.lessons.traces.methods import METHODS, Method, Settings, TracedMove
 from svmsym.lessons.traces.quadratic import TracedProblem, quadratic_of
 from svmsym.wording import option
 
@@ -104,7 +104,7 @@ def run_method(
         slope = problem.number(float(f"{tolerance * scale:.3g}"))
         moves = method.moves(problem, Settings(x, slope, size, dict(forced or {})))
         steps, passes, ending = _taken(problem, moves, max_steps)
-        first = _recorded(problem, Iterate("start", x))
+        first = _recorded(problem, TracedMove("start", x))
         return Run(
             solver, problem, first, steps, passes, ending, float(slope), max_steps, why_inexact
         )
@@ -129,7 +129,7 @@ def _why_floats(derivation: Derivation, instance: Instance, kernel: Kernel) -> s
 
 @np.errstate(all="ignore")
 def _taken(
-    problem: TracedProblem, moves: Iterator[Iterate], most: int
+    problem: TracedProblem, moves: Iterator[TracedMove], most: int
 ) -> tuple[tuple[TraceStep, ...], dict[int, dict[int, bool]], Literal["finished", "limit", "ray"]]:
     steps: list[TraceStep] = []
     passes: dict[int, dict[int, bool]] = {}
@@ -145,7 +145,7 @@ def _taken(
     return tuple(steps), passes, "finished"
 
 
-def _recorded(problem: TracedProblem, move: Iterate) -> TraceStep:
+def _recorded(problem: TracedProblem, move: TracedMove) -> TraceStep:
     x = move.x + 0 * problem.qp.c
     if problem.is_exact and max(v.height_bits() for v in x) * np.log10(2) > EXACT_DIGITS:
         raise _LongFractionsError

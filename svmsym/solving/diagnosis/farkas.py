@@ -1,4 +1,4 @@
-"""Prices that add the dual's constraints up to a contradiction, and the given that would end it."""
+"""Weights that add the dual's constraints up to a contradiction, and the given that ends it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
@@ -18,9 +18,9 @@ from numeric.standard import Box
 from svmsym.algebra.rewriting import without
 from svmsym.algebra.terms import Expr
 from svmsym.compile.codegen import UNIT, Values
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelProblem
-from svmsym.compile.functions import Functions
 from svmsym.compile.instance import as_number
 from svmsym.language.problem import Symbol
 from svmsym.solving.solution import Limit
@@ -31,7 +31,7 @@ MOST_ROUNDS = 20
 NUDGE = 10**9
 """A limit is confirmed this many times nearer to it than its own size."""
 
-Prices = dict[str, Numbers]
+Multipliers = dict[str, Numbers]
 
 
 def asymptote(
@@ -46,7 +46,7 @@ def _like(numbers: Any) -> Any:
     return FARTHEST if np.asarray(numbers).dtype == object else float(FARTHEST)
 
 
-def farkas_prices(functions: Functions, values: Values) -> Prices | None:
+def farkas_multipliers(functions: CompiledDual, values: Values) -> Multipliers | None:
     """By name; None if the dual's linear constraints can all be met."""
     plan = functions.kernel if isinstance(values[UNIT], float) else None
     if plan is not None:
@@ -64,13 +64,15 @@ def farkas_prices(functions: Functions, values: Values) -> Prices | None:
     if box.is_empty:
         first = np.argmax(box.has_lower & box.has_upper & (box.lower > box.upper))
         push = x + (np.arange(len(x)) == first).astype(int)
-        up, down = (dense.answer(replace(blank, bound_prices=side * push)) for side in (1, -1))
+        up, down = (dense.answer(replace(blank, bound_multipliers=side * push)) for side in (1, -1))
         return {name: np.asarray(up[name] + down[name]) for name in up}
     found = _feasibility(region)
     if found.status != "infeasible":
         return None
-    rows, bounds = (np.asarray(p, dtype=x.dtype) for p in (found.row_prices, found.bound_prices))
-    return dense.answer(replace(blank, row_prices=rows, bound_prices=bounds))
+    rows, bounds = (
+        np.asarray(p, dtype=x.dtype) for p in (found.row_multipliers, found.bound_multipliers)
+    )
+    return dense.answer(replace(blank, row_multipliers=rows, bound_multipliers=bounds))
 
 
 def _feasibility(region: Polyhedron) -> DenseSolution:
@@ -87,58 +89,60 @@ def _feasibility(region: Polyhedron) -> DenseSolution:
     return solve_sparse(sparse.csr_array((size, size)), np.zeros(size), region)
 
 
-def _of_groups(problem: KernelProblem) -> Prices | None:
-    """A price of ±1 on the group whose total is farthest beyond its bounds' reach."""
+def _of_groups(problem: KernelProblem) -> Multipliers | None:
+    """A multiplier of ±1 on the group whose total is farthest beyond its bounds' reach."""
     qp = problem.qp
     if optimality.feasible_start(qp) is not None:
         return None
     count = len(qp.totals)
     least, most = (np.bincount(qp.groups + 1, end, count + 1)[1:] for end in (qp.lower, qp.upper))
     side, group = np.divmod(np.argmax([qp.totals - most, least - qp.totals]), count)
-    prices = np.zeros((count, 2))
-    prices[group] = -1 if side else 1
+    multipliers = np.zeros((count, 2))
+    multipliers[group] = -1 if side else 1
     level = copy(problem)
     level.qp = replace(qp, p=0 * qp.p)
     sums = optimality.coefficients(qp, 0 * qp.p)
     blank = optimality.solution(level.qp, 0 * qp.p, "infeasible", 0, "", sums)
-    return level.answer(replace(blank, prices=prices))
+    return level.answer(replace(blank, multipliers=multipliers))
 
 
-def limits_of(functions: Functions, values: Values, prices: Prices) -> tuple[Limit, ...]:
+def limits_of(
+    functions: CompiledDual, values: Values, multipliers: Multipliers
+) -> tuple[Limit, ...]:
     """For each single number among the givens: the nearest value that makes the dual feasible."""
     dual = functions.duality.dual
     excess = without(dual.lagrangian - dual.objective, *dual.unknowns)
     scalars = sorted(s for s in excess.symbols if s.role == "given" and not s.axes)
-    limits = (_limit(functions, values, excess, prices, symbol) for symbol in scalars)
+    limits = (_limit(functions, values, excess, multipliers, symbol) for symbol in scalars)
     return tuple(filter(None, limits))
 
 
 def _limit(
-    functions: Functions, values: Values, excess: Expr, prices: Prices, symbol: Symbol
+    functions: CompiledDual, values: Values, excess: Expr, multipliers: Multipliers, symbol: Symbol
 ) -> Limit | None:
-    """Dinkelbach's method: go to where these prices prove nothing, and look for others."""
+    """Dinkelbach's method: go to where these multipliers prove nothing, and look for others."""
 
     def with_given(value: Any) -> dict[str, Any]:
         return {**values, symbol.name: np.asarray(value)}
 
-    def excess_at(prices: Prices, value: Any) -> Any:
-        return functions.evaluate(excess, with_given(value) | prices).item()
+    def excess_at(multipliers: Multipliers, value: Any) -> Any:
+        return functions.evaluate(excess, with_given(value) | multipliers).item()
 
     start = np.asarray(values[symbol.name]).item()
     for _ in range(MOST_ROUNDS):
-        value = _root(partial(excess_at, prices), start)
+        value = _root(partial(excess_at, multipliers), start)
         if value is None or value == start:
             return None
         if (symbol.kind == "positive" and value <= 0) or (symbol.kind != "real" and value < 0):
             return None
         step = (abs(value) or abs(start)) / NUDGE * (1 if value > start else -1)
         # Round-off may put the limit itself on either side.
-        other = farkas_prices(functions, with_given(value + step * isinstance(value, float)))
+        other = farkas_multipliers(functions, with_given(value + step * isinstance(value, float)))
         if other is None:
-            if farkas_prices(functions, with_given(value - step)) is None:
+            if farkas_multipliers(functions, with_given(value - step)) is None:
                 return None
             return Limit(symbol.name, as_number(value), is_upper=bool(value < start))
-        prices = other
+        multipliers = other
     return None
 
 

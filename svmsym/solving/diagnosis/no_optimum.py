@@ -1,7 +1,7 @@
 """Why a problem has no optimum, with a witness that is checked against the primal.
 
-A ray of the dual weights the primal's constraints into a contradiction. Prices that do the same
-to the dual's constraints are a direction in which the primal improves for ever, which makes it
+A ray of the dual weights the primal's constraints into a contradiction. Multipliers that do the
+same to the dual's constraints are a direction in which the primal improves for ever, which makes it
 unbounded only if it has a feasible point to start from.
 """
 
@@ -19,8 +19,8 @@ from numeric.gram import Gram
 from numeric.kernel import Kernel as NumericKernel
 from svmsym.algebra.rewriting import degree
 from svmsym.compile.codegen import SPACE, UNIT, Values
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
-from svmsym.compile.functions import Functions
 from svmsym.compile.instance import Instance, as_fractions, dense
 from svmsym.compile.layout import Layout
 from svmsym.compile.values import bind_values
@@ -34,7 +34,7 @@ from svmsym.language import syntax
 from svmsym.language.problem import Problem, Symbol
 from svmsym.language.syntax import Name
 from svmsym.solving.attempt import Attempt, Job
-from svmsym.solving.diagnosis.farkas import FARTHEST, asymptote, farkas_prices, limits_of
+from svmsym.solving.diagnosis.farkas import FARTHEST, asymptote, farkas_multipliers, limits_of
 from svmsym.solving.diagnosis.feasibility import constraints_of, deepest_point
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.routes import attempts
@@ -105,8 +105,8 @@ def _limits(job: Job, values: Values) -> tuple[Limit, ...]:
     """Only a dual that is small enough to be written out is examined."""
     with suppress(UnsuitedError):
         require_room(job)
-        if job.functions.is_rational and (prices := farkas_prices(job.functions, values)):
-            return limits_of(job.functions, values, prices)
+        if job.functions.is_rational and (multipliers := farkas_multipliers(job.functions, values)):
+            return limits_of(job.functions, values, multipliers)
     return ()
 
 
@@ -150,11 +150,11 @@ def _contradiction(job: Job, found: Attempt, ray: Named) -> NoOptimumProof:
     program, is_exact = duality.program, found.arithmetic == "exact"
     values = found.values if is_exact else _in_floats(instance, kernel)
     ray = ray if is_exact else {name: np.asarray(d, dtype=np.float64) for name, d in ray.items()}
-    prices = _zeros((c.multiplier for c in functions.dense.dual.constraints), values)
+    of_dual = _zeros((c.multiplier for c in functions.dense.dual.constraints), values)
 
     def at(t: Any) -> dict[str, Any]:
         moved = {name: np.asarray(t * d) for name, d in ray.items()}
-        return functions.define(functions.recovery, {**values, **prices, **moved})
+        return functions.define(functions.recovery, {**values, **of_dual, **moved})
 
     multipliers = [r.multiplier for r in program.constraints]
     weights = asymptote(at, (m.name for m in multipliers))
@@ -244,12 +244,12 @@ def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
     is_exact = found.arithmetic == "exact"
     values, program = found.values, functions.duality.program
     own = {c.multiplier.name: values[c.multiplier.name] for c in functions.dense.dual.constraints}
-    prices = farkas_prices(functions, values) or own
+    multipliers = farkas_multipliers(functions, values) or own
     zeros = _zeros(functions.dense.dual.unknowns, values)
     ones = {name: np.asarray(value + 1) for name, value in zeros.items()}
 
     def at(t: Any) -> dict[str, Any]:
-        moved = {name: np.asarray(t * price) for name, price in prices.items()}
+        moved = {name: np.asarray(t * multiplier) for name, multiplier in multipliers.items()}
         return functions.define(functions.recovery, {**values, **moved, **ones})
 
     direction = _normalised(asymptote(at, (u.name for u in program.unknowns)))
@@ -267,7 +267,7 @@ def _without_dual(job: Job, found: Attempt) -> NoOptimumProof:
             nearest = values | {n: np.asarray(nearest[n], float) for n in origin if n in nearest}
         start, tolerance = nearest, 0 if is_exact else COARSE
     direction = {name: step for name, step in direction.items() if name in start}
-    return _descent(job, start, direction, tolerance, limits_of(functions, values, prices))
+    return _descent(job, start, direction, tolerance, limits_of(functions, values, multipliers))
 
 
 def _descent(
@@ -295,7 +295,7 @@ def _nearest_point(job: Job, problem: Problem) -> dict[str, Any] | NoOptimumProo
     nearest = replace(problem, sense="minimize", objective=syntax.add(squares))
     instance, options = replace(job.instance, problem=nearest), SolverOptions(tol=COARSE / 100)
     try:
-        job = Job(Functions(dualise(nearest)), instance, job.kernel, options)
+        job = Job(CompiledDual(dualise(nearest)), instance, job.kernel, options)
         found = next(attempts(job))
     except UnsupportedError:
         return NoOptimumProof(None, ())

@@ -10,8 +10,8 @@ import numpy as np
 
 from numeric.arrays import Floats
 from numeric.forms import Status
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
-from svmsym.compile.functions import Functions
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.verify.kkt import ROUND_OFF, KKTCheck, certify, certify_without_multipliers
 
@@ -92,10 +92,12 @@ def _rounded(x: Floats, share: float) -> Floats:
 class ConicAttempt(Attempt):
     """Without a point, `values` has a direction in which the primal may be unbounded."""
 
-    def recover(self, functions: Functions) -> dict[str, Any]:
+    def recover(self, functions: CompiledDual) -> dict[str, Any]:
         return self.values
 
-    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
+    def certify(
+        self, functions: CompiledDual, values: dict[str, Any], tolerance: float
+    ) -> KKTCheck:
         """Near a pole, simplifying α²/θ to (1 − 2β + β²)/θ cancels every digit of the value."""
         found = certify(functions, values, tolerance)
         if found.holds or not functions.duality.rewrites:
@@ -110,5 +112,7 @@ class ConicAttempt(Attempt):
 class Unattained(ConicAttempt):
     """An optimum that has no multipliers. Those in `values` are on their way to infinity."""
 
-    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
+    def certify(
+        self, functions: CompiledDual, values: dict[str, Any], tolerance: float
+    ) -> KKTCheck:
         return certify_without_multipliers(functions, values, tolerance)

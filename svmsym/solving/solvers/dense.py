@@ -10,7 +10,7 @@ from numeric.arithmetic import Doubles, Rationals, magnitudes, rationals
 from numeric.arrays import Numbers
 from numeric.exact.active_set import minimise
 from numeric.exact.faces import optimal_set
-from numeric.exact.solver import loose_rows, price_interval
+from numeric.exact.solver import loose_rows, multiplier_interval
 from numeric.forms import DenseQP, DenseSolution
 from numeric.standard import Box, Standard
 from svmsym.compile.forms.dense import DenseProblem
@@ -91,9 +91,9 @@ def _is_full(job: Job) -> bool:
 def _downhill(qp: DenseQP) -> DenseSolution:
     """The active-set method needs no convexity to reach a KKT point."""
     outcome = minimise(Standard.of(qp), Doubles())
-    x, prices = outcome.x[: len(qp.c)], outcome.prices
-    slopes = qp.Q @ x + qp.c + prices @ qp.region.rows
-    return DenseSolution(outcome.status, x, prices, -slopes, outcome.steps, "active set")
+    x, multipliers = outcome.x[: len(qp.c)], outcome.multipliers
+    slopes = qp.Q @ x + qp.c + multipliers @ qp.region.rows
+    return DenseSolution(outcome.status, x, multipliers, -slopes, outcome.steps, "active set")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,22 +119,22 @@ class DenseAttempt(Attempt):
     def ranges(self, names: Collection[str]) -> Ranges:
         """In rationals, for the gradient that the answer's own multipliers meet exactly."""
         region, solution = self.problem.region, self.solution
-        places = self.problem.row_prices.places
+        places = self.problem.row_multipliers.places
         watched = {r for n in places if n in names for r in range(len(region.limits))[places[n]]}
         on_bound = (solution.x == region.lower) | (solution.x == region.upper)
         if not watched or (self.arithmetic == "float" and not on_bound.any()):
             return {}
         linear = Standard.linear(0 * solution.x, region).within(Rationals())
-        x, prices = rationals(solution.x), rationals(solution.row_prices)
+        x, multipliers = rationals(solution.x), rationals(solution.row_multipliers)
         room = linear.b - linear.A[:, : len(x)] @ x
-        x = np.append(x, np.where(region.equal | (prices != 0) | (room < 0), 0 * room, room))
+        x = np.append(x, np.where(region.equal | (multipliers != 0) | (room < 0), 0 * room, room))
         rows = [row for row in loose_rows(linear.A, linear.box, x) if row in watched]
         if not 0 < len(rows) <= MOST_RANGES:
             return {}
-        slopes = np.append(-rationals(solution.bound_prices), prices)
+        slopes = np.append(-rationals(solution.bound_multipliers), multipliers)
         least = NARROW[self.arithmetic] * magnitudes(slopes).max()
-        g = np.where(linear.box.can_descend(x, slopes), 0 * slopes, slopes) - prices @ linear.A
-        ranges = {row: price_interval(linear.A, linear.box, x, g, row) for row in rows}
+        g = np.where(linear.box.can_descend(x, slopes), 0 * slopes, slopes) - multipliers @ linear.A
+        ranges = {row: multiplier_interval(linear.A, linear.box, x, g, row) for row in rows}
         convert = float if self.arithmetic == "float" else lambda end: end
         return {
             row: (convert(low), convert(high))
@@ -146,31 +146,35 @@ class DenseAttempt(Attempt):
         if len(ranges) != 1:
             return self
         ((row, ends),) = ranges.items()
-        finite = [end for end in ends if not is_infinite(end)] or [self.solution.row_prices[row]]
+        finite = [end for end in ends if not is_infinite(end)] or [
+            self.solution.row_multipliers[row]
+        ]
         central = self._with_multiplier(row, (finite[0] + finite[-1]) / 2)
         return self.of(self.values, self.arithmetic, self.problem, self.qp, central)
 
     def towards(self, place: int, end: Any) -> dict[str, Numbers]:
-        moved = step_towards(self.solution.row_prices[place], end)
+        moved = step_towards(self.solution.row_multipliers[place], end)
         return self.problem.answer(self._with_multiplier(place, moved))
 
     def _with_multiplier(self, row: int, value: Any) -> DenseSolution:
         """The bounds' multipliers take up the change."""
-        prices = self.solution.row_prices.copy()
-        change, prices[row] = value - prices[row], value
-        pressure = self.solution.bound_prices - change * self.problem.region.rows[row]
-        return replace(self.solution, row_prices=prices, bound_prices=pressure)
+        multipliers = self.solution.row_multipliers.copy()
+        change, multipliers[row] = value - multipliers[row], value
+        pressure = self.solution.bound_multipliers - change * self.problem.region.rows[row]
+        return replace(self.solution, row_multipliers=multipliers, bound_multipliers=pressure)
 
     def optimal_face(self, job: Job) -> Face | None:
         qp, solution = self.qp, self.solution
         if qp is None or self.arithmetic == "float":
             return None
         box, x = Box.between(qp.region.lower, qp.region.upper), solution.x
-        prices = np.append(solution.bound_prices, solution.row_prices)
+        multipliers = np.append(solution.bound_multipliers, solution.row_multipliers)
         if noise := NARROW[self.arithmetic]:
-            least = noise * magnitudes(np.append(prices, qp.c)).max()
-            prices = np.where(magnitudes(prices) > least, prices, 0 * prices)
-        pressure = np.where(box.can_fall(x) & box.can_rise(x), 0 * x, prices[: len(x)])
-        cleaned = replace(solution, bound_prices=pressure, row_prices=prices[len(x) :])
+            least = noise * magnitudes(np.append(multipliers, qp.c)).max()
+            multipliers = np.where(magnitudes(multipliers) > least, multipliers, 0 * multipliers)
+        pressure = np.where(box.can_fall(x) & box.can_rise(x), 0 * x, multipliers[: len(x)])
+        cleaned = replace(
+            solution, bound_multipliers=pressure, row_multipliers=multipliers[len(x) :]
+        )
         found = optimal_set(qp, cleaned)
         return x, list(found.directions), found.ends or ()

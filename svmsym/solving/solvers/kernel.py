@@ -16,8 +16,8 @@ from numeric.exact.faces import optimal_set
 from numeric.exact.precise import dense_form
 from numeric.forms import DenseSolution, KernelQP, KernelSolution, Tolerance
 from svmsym.compile.codegen import SPACE
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.kernel_qp import KernelPlan, KernelProblem, Solver
-from svmsym.compile.functions import Functions
 from svmsym.compile.instance import dense, written_rational
 from svmsym.explain.steps import Check
 from svmsym.kernels.matrices import rational_matrix
@@ -54,7 +54,9 @@ def by_decomposition(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
             return
 
 
-def by_kernel_solver(functions: Functions, values: dict[str, Any], solver: Solver) -> KernelAttempt:
+def by_kernel_solver(
+    functions: CompiledDual, values: dict[str, Any], solver: Solver
+) -> KernelAttempt:
     """It raises `UnsuitedError` unless the dual, with these data, is a `KernelQP`."""
     problem, found = functions.form(KernelPlan).solve(values, solver)
     if found.status not in ("infeasible", "unbounded"):
@@ -118,7 +120,9 @@ class KernelAttempt(Attempt):
     def has_separate_ranges(self) -> bool:
         return True
 
-    def certify(self, functions: Functions, values: dict[str, Any], tolerance: float) -> KKTCheck:
+    def certify(
+        self, functions: CompiledDual, values: dict[str, Any], tolerance: float
+    ) -> KKTCheck:
         """The certificate reuses the solver's sums, so it cannot overrule a doubt about those."""
         found, asked = super().certify(functions, values, tolerance), max(tolerance, COARSEST)
         if self.status != "unconverged" or values[SPACE].gram is None:
@@ -137,12 +141,12 @@ class KernelAttempt(Attempt):
             return {}
         g = optimality.gradient(qp, solution.a, solution.values)
         least = NARROW["float"] * optimality.gradient_scale(qp, g)
-        return {k: (lo, hi) for k, (lo, hi) in enumerate(solution.prices) if hi - lo > least}
+        return {k: (lo, hi) for k, (lo, hi) in enumerate(solution.multipliers) if hi - lo > least}
 
     def towards(self, place: int, end: Any) -> dict[str, Numbers]:
-        prices = np.repeat(optimality.midpoints(self.solution.prices)[:, None], 2, axis=1)
-        prices[place] = step_towards(prices[place, 0], end)
-        return self.problem.answer(replace(self.solution, prices=prices))
+        multipliers = np.repeat(optimality.midpoints(self.solution.multipliers)[:, None], 2, axis=1)
+        multipliers[place] = step_towards(multipliers[place, 0], end)
+        return self.problem.answer(replace(self.solution, multipliers=multipliers))
 
     def optimal_face(self, job: Job) -> Face | None:
         """Floats say which multipliers could move; exact data say how those can move together."""
@@ -157,7 +161,7 @@ class KernelAttempt(Attempt):
             return origin, [], ()
         written = job.instance.written[problem.plan.points.name]
         has_inequality = any(not row.condition.is_equality for row in problem.plan.rows)
-        is_slack = has_inequality and not problem.row_prices(self.solution).all()
+        is_slack = has_inequality and not problem.row_multipliers(self.solution).all()
         if len(loose) > MOST_MOVABLE or len(loose) * written.shape[1] > EXACT_CELLS or is_slack:
             return None
         rows = np.frompyfunc(written_rational, 1, 1)(dense(written[qp.points[loose]]))

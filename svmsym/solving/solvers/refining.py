@@ -70,10 +70,10 @@ def _refined(
             return None
         x[chosen], steps = found.x, steps + found.steps
         gradient = problem.gradient(x)
-        slopes = gradient + found.row_prices @ region.rows
+        slopes = gradient + found.row_multipliers @ region.rows
         wrong = np.flatnonzero(box.can_descend(x, slopes))
         if not len(wrong):
-            return replace(found, x=x, bound_prices=-slopes, steps=steps, method=METHOD)
+            return replace(found, x=x, bound_multipliers=-slopes, steps=steps, method=METHOD)
         newcomers = wrong[np.argsort(-magnitudes(slopes[wrong]))[:NEWCOMERS]]
     return None
 

@@ -30,7 +30,7 @@ NEW_POINTS = "·new"
 Kind = TypeVar("Kind", bound=Form)
 
 
-class Functions:
+class CompiledDual:
     def __init__(self, duality: Duality) -> None:
         self.duality = duality
         self._compiled: dict[tuple[Expr, tuple[Index, ...]], Compiled] = {}
@@ -83,7 +83,7 @@ class Functions:
         return Layout(self.duality.dual.unknowns, sizes)
 
     def recover(self, values: Values) -> dict[str, Any]:
-        """From the givens, a dual solution and its prices: every multiplier and unknown too."""
+        """The primal's unknowns and multipliers too, from the givens and a form's answer."""
         return self.define([*self.recovery, *self.slacks], values)
 
     @cached_property

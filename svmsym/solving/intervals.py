@@ -1,11 +1,11 @@
-"""The interval of a primal unknown that is the price of a constraint of the dual, as b is."""
+"""The interval of a primal unknown that is the multiplier of a constraint of the dual, as b is."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from svmsym.compile.functions import Functions
+from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.instance import as_fractions, as_number
 from svmsym.duality.program import Definition
 from svmsym.language.problem import Symbol
@@ -13,9 +13,9 @@ from svmsym.solving.attempt import Attempt, Ranges, is_infinite
 from svmsym.solving.solution import Interval
 
 
-def with_intervals(functions: Functions, found: Attempt) -> tuple[Attempt, tuple[Interval, ...]]:
-    """The intervals, and the answer with a lone price that may vary moved to its midpoint."""
-    unknowns, recovery = _priced_unknowns(functions)
+def with_intervals(functions: CompiledDual, found: Attempt) -> tuple[Attempt, tuple[Interval, ...]]:
+    """The intervals, and the answer with a lone multiplier that may vary moved to its midpoint."""
+    unknowns, recovery = _unknowns_from_multipliers(functions)
     if not unknowns or found.status != "optimal":
         return found, ()
     ranges = found.ranges({s.name for definition in recovery for s in definition.value.symbols})
@@ -23,8 +23,8 @@ def with_intervals(functions: Functions, found: Attempt) -> tuple[Attempt, tuple
     return found, tuple(_intervals(functions, found, ranges, unknowns, recovery) if ranges else ())
 
 
-def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definition]]:
-    """The user's unknowns that come from the prices of summed constraints, and the way to them."""
+def _unknowns_from_multipliers(functions: CompiledDual) -> tuple[list[Symbol], list[Definition]]:
+    """The user's unknowns that come from multipliers of summed constraints, with their formulas."""
     primal = functions.duality.primal
     of_rows = {condition.multiplier.name for condition in functions.dense.rows}
     slacks = {definition.symbol for definition in functions.slacks}
@@ -35,16 +35,16 @@ def _priced_unknowns(functions: Functions) -> tuple[list[Symbol], list[Definitio
             if definition.symbol in open_symbols:
                 open_symbols = open_symbols - {definition.symbol} | definition.value.symbols
                 places.add(place)
-        prices = {s.name for s in open_symbols if s.role == "dual multiplier"}
+        multipliers = {s.name for s in open_symbols if s.role == "dual multiplier"}
         is_slack = symbol in slacks or primal.data_set in symbol.sets
-        if prices and prices <= of_rows and not is_slack:
+        if multipliers and multipliers <= of_rows and not is_slack:
             unknowns.append(symbol)
             needed |= places
     return unknowns, [functions.recovery[place] for place in sorted(needed)]
 
 
 def _intervals(
-    functions: Functions,
+    functions: CompiledDual,
     found: Attempt,
     ranges: Ranges,
     unknowns: Sequence[Symbol],
