@@ -167,6 +167,10 @@ class Computed:
         self._may_store = fits and rows.cycles() > WORTH_STORING
         self._stored: Stored | None = None
 
+    @property
+    def is_stored(self) -> bool:
+        return self._stored is not None
+
     @cached_property
     def _single(self) -> Rows:
         return self.rows.single()

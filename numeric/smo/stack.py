@@ -16,7 +16,7 @@ from numeric.gram import Gram
 from numeric.smo import direct, threads
 from numeric.smo.direct import Answers, Problems
 from numeric.smo.pairs import Matrix
-from numeric.smo.products import DOUBLE_ROUND_OFF, Cached, Products, products_of
+from numeric.smo.products import DOUBLE_ROUND_OFF, Cached, Computed, Products, products_of
 from numeric.smo.selection import PAD
 from numeric.smo.simd import aligned, padded, square
 from numeric.smo.solver import METHOD, solve_smo, success
@@ -117,6 +117,8 @@ class StackSolver:
     def _solve_small(self, problems: Problems, answers: Answers) -> None:
         products, rows = self.products, self.products.rows
         sizes = problems.edges[1:] - problems.edges[:-1]
+        if len(sizes) == 1 and isinstance(products, Computed) and products.is_stored:
+            rows = None  # copying the matrix is cheaper than computing its rows again
         noise, is_small = DOUBLE_ROUND_OFF * products.magnitude, sizes <= LARGEST
         panels = sizes * (math.inf if rows is None else rows.width)
         is_tried = (

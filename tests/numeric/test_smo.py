@@ -10,7 +10,7 @@ from numeric import optimality
 from numeric.forms import KernelQP, Tolerance
 from numeric.gram import Gram
 from numeric.kernel import Kernel
-from numeric.smo import products, solve_smo, threads
+from numeric.smo import direct, products, solve_smo, threads
 from numeric.smo.direct import Problems
 from numeric.smo.stack import StackSolver
 from numeric.textbook.pairs import solve_pairs
@@ -177,6 +177,17 @@ def test_a_large_problem_goes_to_blocks_unless_a_few_rows_solve_it(apart, is_eas
     assert bool(found.full) != is_easy
     assert optimality.is_met(qp, found.a, g, LOOSE)
     assert found.gaps[0] == pytest.approx(optimality.duality_gap(qp, found.a, g)[0], abs=1e-9)
+
+
+def test_the_rows_of_a_stored_matrix_are_not_computed_again(monkeypatch):
+    qp = classifier(*clouds(300, 5), 1.0, rbf(0.2))
+    solver = StackSolver(qp.gram, 1e-3, 200)
+    solver.products.store()
+    monkeypatch.delattr(direct, "solve_on_demand")
+    found = solver.solve(as_stack([qp]))
+    g = optimality.gradient(qp, found.a, optimality.values_of(qp, found.a))
+    assert not found.full
+    assert optimality.is_met(qp, found.a, g, LOOSE)
 
 
 def test_an_error_in_one_piece_of_work_reaches_the_caller_and_stops_the_rest():
