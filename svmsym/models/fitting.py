@@ -218,8 +218,9 @@ class Fitter:
             )
         instance = instantiate(examples.problem, data)
         kernel = usable_kernel(functions, instance, self.kernel.formula())
-        in_floats, gap = self._learner.solver, gap_for(tol)
-        for solver, aim in (in_floats, gap), (in_floats, TOLERANCES[0]), ("auto", gap):
+        gap = gap_for(tol)
+        in_floats = [(self._learner.solver, aim) for aim in dict.fromkeys((gap, TOLERANCES[0]))]
+        for solver, aim in *in_floats, ("auto", gap):
             try:
                 options = SolverOptions(solver, aim, witnesses=False)
                 result = solve_instance(functions, instance, kernel, options)
