@@ -29,9 +29,10 @@ def prepared_to_solve(
     functions: CompiledDual, data: DataLike, options: DataOptions
 ) -> tuple[Instance, Kernel]:
     """The same, where there may also be several kernels."""
-    if not isinstance(options.kernel, str) or SEPARATOR not in options.kernel:
+    problem = functions.duality.primal
+    if not isinstance(asked := options.kernel_for(problem), str) or SEPARATOR not in asked:
         return prepared(functions, data, options)
-    problem, names = functions.duality.primal, options.kernel.split(SEPARATOR)
+    names = asked.split(SEPARATOR)
     each = [replace(options, kernel=name.strip()).split(problem) for name in names]
     given = {n: value for n, value in options.given.items() if all(n in own for _, own in each)}
     kernels = [kernel for kernel, _ in each]

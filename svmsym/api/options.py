@@ -26,39 +26,45 @@ class ParameterKeywords(GivenKeywords, total=False):
 
 
 class Keywords(ParameterKeywords, total=False):
-    kernel: str | Kernel | list[str] | tuple[str, ...]
+    kernel: str | Kernel | list[str] | tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
 class DataOptions:
-    """The values of givens that win over the data, the kernel, and how a file is read."""
+    """The values of givens that win over the data, the kernel, and how a file is read.
+
+    Without a kernel, that of the problem's `kernel` line is taken, or else the linear one.
+    """
 
     given: Mapping[str, Any] = field(default_factory=dict)
-    kernel: str | Kernel = "linear"
+    kernel: str | Kernel | None = None
     gamma: Parameter = None
     degree: Parameter = None
     coef0: Parameter = None
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
-    def of(cls, keywords: GivenKeywords, kernel: str | Kernel = "linear") -> Self:
+    def of(cls, keywords: GivenKeywords, kernel: str | Kernel | None = None) -> Self:
         own: dict[str, Any] = {"kernel": kernel}
         own |= {name: value for name, value in keywords.items() if name in ("kernel", *DEFAULTS)}
         if isinstance(own["kernel"], list | tuple):
             own["kernel"] = SEPARATOR.join(own["kernel"])
         return cls(keywords.get("given") or {}, **own, reading=ReadOptions.of(keywords))
 
-    def chosen_kernel(self) -> Kernel:
-        parameters = self.gamma, self.degree, self.coef0
-        if isinstance(self.kernel, str):
-            return chosen_kernel(self.kernel, *parameters)
+    def kernel_for(self, problem: Problem | None) -> str | Kernel:
+        return ((problem and problem.kernel) or "linear") if self.kernel is None else self.kernel
+
+    def chosen_kernel(self, problem: Problem | None = None) -> Kernel:
+        kernel, parameters = self.kernel_for(problem), (self.gamma, self.degree, self.coef0)
+        if isinstance(kernel, str):
+            return chosen_kernel(kernel, *parameters)
         if any(parameter is not None for parameter in parameters):
             raise InputError("gamma, degree and coef0 go with a kernel's name or formula")
-        return self.kernel
+        return kernel
 
     def split(self, problem: Problem) -> tuple[Kernel, dict[str, Any]]:
         """The kernel with the values of its formula's other names, and the problem's own givens."""
-        kernel = self.chosen_kernel()
+        kernel = self.chosen_kernel(problem)
         own = set(kernel.open_parameters) - {*kernel.parameters, *problem.symbols}
         return with_settings(kernel, self.given, own)
 

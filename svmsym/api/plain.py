@@ -64,7 +64,7 @@ class PlainDerivation(Derivation):
             return str(obstacle)
 
     def instance(self, data: DataLike, options: DataOptions) -> Instance:
-        if not options.chosen_kernel().is_linear:
+        if not options.chosen_kernel(self.problem).is_linear:
             raise UnsupportedError("a kernel cannot be used here: the problem has no data points")
         return load_instance(self.problem, data, options.given, options.reading)
 

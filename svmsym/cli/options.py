@@ -176,10 +176,15 @@ def typed_flags(names: Container[str]) -> list[str]:
     ]
 
 
+def _kernel_line(problem: Any) -> str | None:
+    return None if problem is None else svmsym.load_problem(problem).kernel
+
+
 def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:
     """`--gamma 2` without `--kernel rbf` would otherwise seem to have had an effect.
 
-    The command's parameter `chooser` names one kernel or several. If it names none, `usual` does.
+    The command's parameter `chooser` names one kernel or several. If it names none, the
+    problem's `kernel` line does, or else `usual`.
     """
 
     def note(options: Mapping[str, Any]) -> None:
@@ -188,7 +193,7 @@ def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:
             return
         from svmsym.kernels.kernel import make_kernel
 
-        chosen = options[chooser] or usual
+        chosen = options[chooser] or _kernel_line(options.get("problem")) or usual
         names = [name.strip() for name in chosen.split(";")] if isinstance(chosen, str) else chosen
         kernels = (make_kernel(name) for name in names if name != "precomputed")
         used = {parameter for kernel in kernels for parameter in kernel.parameters}
@@ -213,12 +218,12 @@ def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:
 def kernel_options(default: str) -> Callable[[Command], Command]:
     return together(
         click.option(
-            "--kernel", default=[default], metavar="KERNEL", multiple=True,
-            callback=lambda context, option, names: "; ".join(names),
+            "--kernel", metavar="KERNEL", multiple=True,
+            callback=lambda context, option, names: "; ".join(names) if names else None,
             help=f"linear, poly, rbf, sigmoid, or others: see svmsym kernel -h [{default}].",
         ),
         kernel_parameters,
-        noting_idle_parameters("kernel"),
+        noting_idle_parameters("kernel", default),
     )  # fmt: skip
 
 

@@ -186,11 +186,12 @@ def path(output: Output, **options: Any) -> None:
 @data_options
 @click.option("--test", metavar="FILE", help="Labelled data on which each model is scored.")
 @click.option(
-    "--kernel", "kernels", multiple=True, default=["linear"], metavar="KERNEL",
+    "--kernel", "kernels", multiple=True, metavar="KERNEL",
+    callback=lambda context, option, names: names or None,
     help="As for solve. May be repeated [linear].",
 )  # fmt: skip
 @kernel_parameters
-@noting_idle_parameters("kernels")
+@noting_idle_parameters("kernels", "linear")
 @click.option(
     "--solver", "solvers", multiple=True, metavar="NAME",
     help="One of solve's, traced or not. May be repeated [polyak, smo, general].",

@@ -16,7 +16,6 @@ from svmsym.cli.options import (
     reading_options,
     together,
     training_options,
-    typed_flags,
 )
 from svmsym.cli.output import Output, emit, require_place, shows_unicode, warnings_as_complaints
 from svmsym.plots.formats import picture_format
@@ -79,8 +78,6 @@ def train(data: str, model: str, output: Output, **options: Any) -> None:
     around = TrainOptions(
         *map(options.pop, ("multi_class", "class_weight", "probability", "folds"))
     )
-    if not typed_flags(["kernel"]):
-        kernel = None  # A problem that has no kernel form is trained without one.
     with warnings_as_complaints():
         training = trained(
             data, problem, kernel, around, FitOptions(tol, compiled=False), cast(Any, options)

@@ -139,6 +139,10 @@ def _derived(kind: ProblemLike) -> Derivation:
         raise
     if taken := sorted({NAME, SHEET, WORKING} & set(problem.symbols)):
         raise InputError(f"an answer file has its own use for the name {taken[0]}; choose another")
+    if problem.kernel:
+        raise UnsupportedError(
+            "a sheet on a problem of your own is set without a kernel. Remove its `kernel` line."
+        )
     return derive(problem)
 
 

@@ -30,7 +30,7 @@ def problem_of(parsed: Iterable[Statement], source: Source) -> Problem:
     statements: defaultdict[str, list[Statement]] = defaultdict(list)
     for statement in parsed:
         statements[statement.kind].append(statement)
-    for kind in ("title", "objective", "predict", "label"):
+    for kind in ("title", "objective", "predict", "label", "kernel"):
         if len(statements[kind]) > 1:
             raise source.error(statements[kind][1].at, f"this is a second {kind} line")
     if not statements["objective"]:
@@ -63,6 +63,7 @@ def problem_of(parsed: Iterable[Statement], source: Source) -> Problem:
         data_set=scope.data_set,
         description=_opening_comment(source.text),
         label=next((_label(scope, s.parts[0]) for s in statements["label"]), None),
+        kernel=next((s.parts[0] for s in statements["kernel"]), None),
     )
 
 

@@ -11,7 +11,9 @@ from svmsym.language.source import ProblemError, Source
 from svmsym.language.syntax import ZERO
 from svmsym.wording import option
 
-DECLARATION = re.compile(r"(?im)^[^\S\n]*(?:title\b.*|(?:index|given|find|label)\b(?:.*,\s*\n)*.*)")
+DECLARATION = re.compile(
+    r"(?im)^[^\S\n]*(?:title\b.*|kernel [^=≤≥\n]*$|(?:index|given|find|label)\b(?:.*,\s*\n)*.*)"
+)
 PREDICTION = re.compile(r"(?im)^[^\S\n]*predict\b((?:.*[-+*/][^\S\n]*\n)*.*)")
 DECLARES = re.compile(
     r"""(?imx) ^ [^\S\n]* (?:

@@ -40,6 +40,7 @@ STATEMENT_WORDS = {
     "maximise": "MAXIMIZE",
     "predict": "PREDICT",
 }
+OPENERS = {*STATEMENT_WORDS.values(), "TITLE", "LABEL", "KERNEL", "SUBJECT_TO", "_END"}
 # Above `subject to` no statement starts with an expression, so these cannot be the functions.
 SHORT_WORDS = {"min": "MINIMIZE", "max": "MAXIMIZE"}
 CONTINUING = {"ADD", "MULTIPLY", "RELATION", "COMMA", "_POWER", "_EQUALS", "_COLON"}
@@ -189,8 +190,7 @@ def _marked(tokens: Iterator[Token], source: Source) -> Iterator[Token]:
         elif token.type == "NAME" and token in STATEMENT_WORDS:
             fix = "Start a new line here, end the line above properly, or choose another name."
             raise source.error(_place(token), f"{token} can only start a statement", fix)
-        opens = token.type in {*STATEMENT_WORDS.values(), "TITLE", "LABEL", "SUBJECT_TO", "_END"}
-        if at_start and not opens and not constrained:
+        if at_start and token.type not in OPENERS and not constrained:
             fix = suggestion(token, [*STATEMENT_WORDS, "title", "subject to"]) or (
                 "Constraints go below a line `subject to`. To continue a line, "
                 "end it with the operator."
@@ -254,6 +254,9 @@ class _Builder:
 
     def title(self, line: Token) -> Statement:
         return Statement("title", _place(line), (line.strip()[len("title") :].strip(),))
+
+    def kernel(self, line: Token) -> Statement:
+        return Statement("kernel", _place(line), (line.strip()[len("kernel") :].strip(),))
 
     def index(self, word: Token, names: tuple[Token, ...], size: Node) -> Statement:
         declared = tuple(Name(str(name), at=_place(name)) for name in names)

@@ -15,6 +15,9 @@ class ProblemError(InputError):
 
     cause = ""
     """What is wrong, without the place."""
+    fix = ""
+    at = 0
+    """The place in the text, in characters from its start."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Source:
             f"    {' ' * (column - skipped)}^",
         ]
         error = ProblemError("\n".join([*lines, fix] if fix else lines))
-        error.cause = message
+        error.cause, error.fix, error.at = message, fix, at
         return error
 
 

@@ -120,6 +120,8 @@ def _statements(problem: Problem) -> Iterator[str]:
             yield f"{word} {', '.join(map(_declaration, declarations))}"
     if problem.label:
         yield f"label {problem.label}"
+    if problem.kernel:
+        yield f"kernel {problem.kernel}"
     yield from ("", f"{problem.sense} {write(problem.objective)}")
     if problem.constraints:
         yield "subject to"
@@ -130,7 +132,7 @@ def _statements(problem: Problem) -> Iterator[str]:
 
 def _fold(statement: str) -> Iterator[str]:
     """Break a long statement after an operator, at the outermost level that has one in reach."""
-    while len(statement) > WIDTH and not statement.startswith("title"):
+    while len(statement) > WIDTH and not statement.startswith(("title", "kernel ")):
         depth, breaks = 0, []
         for at, character in enumerate(statement[:WIDTH]):
             depth += (character in "([") - (character in ")]")

@@ -108,7 +108,7 @@ def compare(
     data: DataLike = None,
     *,
     solvers: Sequence[str] = (),
-    kernels: Sequence[str | Kernel] = ("linear",),
+    kernels: Sequence[str | Kernel] | None = None,
     test: DataLike = None,
     tol: float = 1e-6,
     **options: Unpack[ParameterKeywords],
@@ -118,6 +118,7 @@ def compare(
     Args:
         solvers: Any of those of `solve` and of `trace`, or "clarabel"; by default Polyak, SMO and
             the general one, and on a small problem some more.
+        kernels: By default that of the problem's `kernel` line, or else the linear one.
         test: Labelled data on which each model is scored.
         options: `given`, the kernels' parameters, and the options of `read_data`.
     """
@@ -125,12 +126,13 @@ def compare(
     for solver in (solver for solver in solvers if solver not in known):
         hint = suggestion(solver, known) or f"The solvers are {', '.join(known)}."
         raise InputError(f"{solver} is not a solver. {hint}")
-    if not kernels:
+    if kernels is not None and not kernels:
         raise InputError("a comparison needs at least one kernel")
     require_tolerance(tol)
     derivation, asked = derive(problem), DataOptions.of(options)
     instance = load_instance(derivation.problem, data, asked.given, asked.reading)
     table = None if test is None else _test_table(instance, test, asked.reading.header)
+    kernels = kernels or [asked.kernel_for(derivation.problem)]
     each = (replace(asked, kernel=kernel, reading=ReadOptions()) for kernel in kernels)
     fitted = [prepared(derivation.functions, instance.written, own)[1] for own in each]
     size = derivation.functions.layout(instance.sizes).size

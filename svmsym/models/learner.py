@@ -48,7 +48,8 @@ class Learner:
     @property
     def usual_kernel(self) -> str:
         duality = self.functions.duality
-        return "rbf" if duality.has_vectors and not hidden_vectors(duality.dual) else "linear"
+        takes_one = duality.has_vectors and not hidden_vectors(duality.dual)
+        return duality.primal.kernel or ("rbf" if takes_one else "linear")
 
     @cached_property
     def can_stack(self) -> bool:

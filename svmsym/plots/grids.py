@@ -37,7 +37,7 @@ def grid_picture(
     derivation: Derivation, data: DataLike, vary: Mapping[str, Sequence[Any]], options: DataOptions
 ) -> Picture:
     """The first name in `vary` changes down the rows, and the second along them."""
-    vary = vary or usual_settings(derivation, options.chosen_kernel().name)
+    vary = vary or usual_settings(derivation, options.chosen_kernel(derivation.problem).name)
     count = prod(map(len, vary.values()))
     if len(vary) > 2 or not 1 <= count <= MOST_PANELS:
         raise InputError(f"a grid varies one or two names, over 1 to {MOST_PANELS} settings in all")

@@ -85,7 +85,7 @@ def tune(
     settings = _settings(primal, given, grid or {})
     how = ReadOptions.of(reading)
     usual = dict.fromkeys(["linear", learner_of(primal).usual_kernel])
-    names = _listed(kernel or list(usual))
+    names = _listed(kernel or primal.kernel or list(usual))
     kernels = _kernels(names, GAMMAS if gamma is None else gamma, degree, coef0)
     _require_cells(len(kernels) * len(settings))
     first = {**given, **settings[0]}

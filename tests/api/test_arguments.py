@@ -135,7 +135,7 @@ REFUSED = {
     "`format` must be": lambda: solve().render("pdf"),
     "`detail` must be": lambda: svmsym.derive("ridge").render("problem", detail=None),
     "`given` must be": lambda: svmsym.derive("ridge").explicit(POINTS, given=3),
-    "`kernel` must be": lambda: svmsym.derive("ridge").lambdify(POINTS, kernel=None),
+    "`kernel` must be": lambda: svmsym.derive("ridge").lambdify(POINTS, kernel=1.5),
     "arrays of numbers": lambda: svmsym.derive("hard-margin").lambdify(POINTS).objective("x"),
     "`answer` must be": lambda: svmsym.exercise().check(3),
     "C must be a finite number": lambda: svmsym.path(**POSED).at(None),

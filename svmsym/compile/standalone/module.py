@@ -57,6 +57,10 @@ class _Module:
             *self.duality.shown_unknowns,
         )
         self.results = list(dict.fromkeys(s.name for s in wanted if s.name in known))
+        if self.problem.kernel:
+            raise UnsupportedError(
+                "the module takes its kernel as a Python function, so remove the `kernel` line"
+            )
         if "objective" in self.results:
             raise UnsupportedError("`solve` keeps the name objective for the optimal value")
 
