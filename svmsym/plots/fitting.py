@@ -35,8 +35,6 @@ MOST_NOTED = 8
 """The values of more support vectors than these would hide the rest."""
 MOST_FACTS = 4
 """Unknowns of the model whose values stand above its picture."""
-DECISION_ERROR = 1e-5
-"""Margins that differ by less than this share of the largest decision value are one margin."""
 
 
 def drawable(rows: Any) -> Floats:
@@ -102,17 +100,11 @@ def _with_model(scene: Scene, solution: Solution) -> Scene:
 
         return replace(scene, decide=scores)
     scene = replace(scene, decide=solution.predict, support=_support(scene, solution))
+    if (constant := solution.constant) is not None:
+        scene = replace(scene, constant=constant, decide=lambda rows: np.full(len(rows), constant))
     if geometry is None:
         return scene
-    # A constraint asks y·f ≥ margin, or |y − f| ≤ margin. `room` is the difference of its sides.
-    if scene.task == "regression":
-        levels = np.abs(scene.targets - decision) + geometry.room
-    else:
-        levels = (2 * scene.targets - 1) * decision - geometry.room
-    noise = DECISION_ERROR * np.abs(decision).max()
-    has_margin = scene.task != "novelty" and np.ptp(levels) <= noise < levels.mean()
-    margin = float(np.median(levels)) if has_margin else None
-    return replace(scene, margin=margin, slacks=np.maximum(-geometry.room, 0))
+    return replace(scene, margin=geometry.level, slacks=np.maximum(-geometry.room, 0))
 
 
 def _with_figures(scene: Scene, solution: Solution) -> Scene:

@@ -81,8 +81,9 @@ def in_characters(scene: Scene) -> list[str]:
         inside = steps[((steps >= 0) & (steps < shape)).all(axis=1)]
         return [(ROWS - 1 - at[1] if len(at) == 2 else 1, at[0]) for at in inside]
 
+    has_lines = scene.decide is not None and (is_fit or scene.constant is None)
     levels = [(-scene.margin, "."), (scene.margin, ".")] if scene.margin else []
-    if scene.decide is not None:
+    if has_lines:
         field = scene.sample(2 * COLUMNS)
         for level, mark in (*levels, (0, "*")):
             if is_fit:
@@ -106,7 +107,7 @@ def in_characters(scene: Scene) -> list[str]:
     key = ["#1 is point 1"]
     if first is not None:
         key = [f"{'-+'[first]}1 is point 1, of class {scene.classes[first]}"]
-    if scene.decide is not None:
+    if has_lines:
         key += ["* is f" if is_fit else "* is f = 0"]
         key += [". is the tube" if is_fit else ". is a margin"] * bool(levels)
     return [rule, *(f"|{''.join(row)}|" for row in cells), rule, "; ".join(key)]

@@ -50,6 +50,8 @@ def model_picture(scene: Scene, bare: bool = False) -> Picture:
 def summary(scene: Scene) -> str:
     if scene.decide is None:
         return f"no model: {scene.status}"
+    if scene.constant is not None and scene.task != "regression":
+        return f"no boundary: the best f is constant, f = {number_text(scene.constant, 3)}"
     forms = {"regression": "RMSE {:.3g}", "novelty": "{:.1%} inside"}
     text = forms.get(scene.task, "{:.1%} right").format(scene.score)
     if scene.support is not None:
@@ -61,7 +63,7 @@ def draw_scene(axes: Axes, scene: Scene, size: float = 1, resolution: int = 300)
     """`size` scales the markers."""
     size *= 42 * float(np.clip((60 / len(scene.points)) ** 0.6, 0.17, 1))
     axes.set(xlim=scene.window[0], xlabel=literal(scene.axes[0]))
-    field = None if scene.decide is None else scene.sample(resolution)
+    field = None if scene.decide is None or scene.is_undecided else scene.sample(resolution)
     (_on_plane if scene.dimension == 2 else _on_line)(axes, scene, field, size)
     if scene.overlap is not None:
         at = np.append(scene.overlap, 0)[:2]

@@ -32,7 +32,7 @@ class Scene:
     it gives a column for each, of which the largest, or the True one, wins. `margin` is |f| on the
     margins, or half the tube's width. `overlap` is a point that the hulls of both classes hold.
     `notes` has each point's multipliers and slacks as text, and `facts` the model's unknowns.
-    `normal` is the gradient of a model that is linear.
+    `normal` is the gradient of a model that is linear, and `constant` the value of one without any.
     """
 
     task: Kind
@@ -53,6 +53,8 @@ class Scene:
     facts: tuple[str, ...] = ()
     normal: Floats | None = None
     normal_name: str = "∇f"
+    constant: float | None = None
+    error: float = 0.0
 
     @property
     def drawn_points(self) -> Floats:
@@ -80,6 +82,11 @@ class Scene:
         width, height = np.ptp(self.window, axis=1)
         return bool(self.to_scale and 0.5 < width / height < 2)
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether f is 0 everywhere, so that no point lies on either side."""
+        return self.constant == 0 and self.task != "regression"
+
     def values(self, rows: Floats) -> Floats:
         assert self.decide is not None
         batches = np.array_split(rows, 1 + len(rows) * len(self.points) // KERNEL_CELLS)
@@ -95,10 +102,18 @@ class Scene:
 
     @property
     def score(self) -> float:
-        """On the training points: the share classified rightly or held inside, or the RMSE."""
+        """On the training points: the share classified rightly or held inside, or the RMSE.
+
+        A point within the solver's `error` of the boundary lies on it.
+        """
         values = self.values(self.points)
+        if self.task in ("two classes", "novelty"):
+            # Every point may lie on the boundary, so the size of f is also taken away from them.
+            size = np.abs(np.append(values, self.values(self.window.T))).max()
+            error = max(self.error, NEGLIGIBLE * size)
+            values = np.where(np.abs(values) <= error, 0, values)
         if self.task == "novelty":
-            return float(np.mean(values >= -NEGLIGIBLE * np.abs(values).max()))
+            return float(np.mean(values >= 0))
         return model_score(values, self.targets, has_classes=self.task != "regression")
 
     @property

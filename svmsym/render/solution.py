@@ -58,7 +58,7 @@ def solution_blocks(
     yield Heading(VERDICTS.get(result.status, result.status.capitalize()))
     if result.message:
         yield Paragraph(result.message)
-    if warning := _one_class(result):
+    if warning := idle_model(result):
         yield paragraph("{}", warning)
     yield from witness_blocks(result)
     if result.primal_objective is not None:
@@ -77,16 +77,22 @@ def solution_blocks(
         yield from result.checks
 
 
-def _one_class(result: Result) -> str:
-    label = result.instance.task.label
-    signs = result.instance.floats[label.name] if label and label.kind == "sign" else None
-    if signs is None or np.ptp(signs):
+def idle_model(result: Result) -> str:
+    """Why the model tells no points apart, or nothing if it does."""
+    task = result.instance.task
+    is_signed = task.label is not None and task.label.kind == "sign"
+    if task.label and is_signed and not np.ptp(signs := result.instance.floats[task.label.name]):
+        return (
+            f"The data hold one class only: every label is {number_text(signs[0])}. There is "
+            "nothing to separate, so no classifier can be learnt. Check the label column, or use "
+            "a problem for one class, such as one-class or svdd."
+        )
+    if result.constant is None:
         return ""
-    return (
-        f"The data hold one class only: every label is {number_text(signs[0])}. There is nothing "
-        "to separate, so no classifier can be learnt. Check the label column, or use a problem "
-        "for one class, such as one-class or svdd."
-    )
+    text = f"The best f is constant: it is {number_text(result.constant, 4)} everywhere."
+    if task.kind == "regression":
+        return text
+    return f"{text} So there is no boundary{' and no margin' * is_signed}."
 
 
 def setting_blocks(
@@ -153,6 +159,8 @@ def _function_name(result: Result) -> Node:
 
 def _function(result: Result) -> Node:
     """The model with numbers for scalars, and by coordinates where those are few."""
+    if result.constant is not None and result.exact is None:
+        return number_node(result.constant)
     values = {name: _best(result, name, result.primal) for name in result.primal}
 
     def filled(node: Node) -> Node:
@@ -268,7 +276,7 @@ def solution_json(result: Result) -> dict[str, Any]:
     return report | {
         "kernel": {"name": result.kernel.name, **parameters},
         "solver": {"method": result.method, "steps": int(result.steps)},
-        "notes": [*result.instance.notes, *filter(None, [_one_class(result)])],
+        "notes": [*result.instance.notes, *filter(None, [idle_model(result)])],
         "checks": [check_json(check) for check in result.checks if check.passed is not None],
         "checks_not_run": [check_json(check) for check in result.checks if check.passed is None],
     }

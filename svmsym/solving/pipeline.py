@@ -28,7 +28,7 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.language.problem import Symbol
 from svmsym.solving.attempt import Attempt, Job
 from svmsym.solving.diagnosis.no_optimum import NoOptimumProof, no_optimum_proof, visible_unknowns
-from svmsym.solving.geometry import geometry_of
+from svmsym.solving.geometry import constant_of, geometry_of
 from svmsym.solving.intervals import with_intervals
 from svmsym.solving.lifting import surds_of, with_surds
 from svmsym.solving.optimal_set import multiplier_set
@@ -130,6 +130,14 @@ def solve_instance(
         if best is None:
             return doubted
         return _with_optimum(job, best)
+
+
+def result_at(job: Job, found: Attempt) -> Result:
+    """The model at a point of the dual that may be far from the optimum, as after a few steps."""
+    with np.errstate(all="ignore"):
+        point = recovered(job.functions, found, job.options.tol, other_optima=False)
+        result = Result("optimal", job.instance, job.kernel, found.method, found.steps)
+        return _with_answer(result, job.functions, found, point)
 
 
 def _require_room_for_unknowns(job: Job) -> None:
@@ -325,12 +333,15 @@ def _with_answer(
     if decision is None or duality.model is None:
         return result
     rounded = _rounded(decision, residue)
+    if (constant := constant_of(functions, values, rounded)) is not None:
+        rounded = np.full_like(rounded, constant)
     has_formula = kernel.is_linear or duality.kernel_problem is not None
     return replace(
         result,
         decision=rounded,
         decision_formula=duality.under(kernel, duality.model) if has_formula else None,
-        geometry=geometry_of(functions, values, rounded),
+        geometry=geometry_of(functions, values, rounded, constant is not None),
+        constant=constant,
     )
 
 

@@ -35,10 +35,12 @@ Named = Mapping[str, Numbers]
 class Geometry:
     """Where the points stand. `width` is that of a classifier's margin.
 
+    `level` is |f| on the margins, or half the height of the tube.
     `room` is what each point's constraint has to spare without a slack, in units of the decision.
     """
 
     roles: tuple[str, ...]
+    level: float | None
     width: float | None
     room: Floats = field(compare=False, repr=False)
 
@@ -136,6 +138,8 @@ class Result:
     decision: Floats | None = None
     decision_formula: Node | None = None
     geometry: Geometry | None = None
+    constant: float | None = None
+    """The value of the `predict` line, if it is the same at every point of the space."""
     exact: Mapping[str, Numbers] | None = None
     exact_decision: Numbers | None = None
     why_inexact: str = ""
