@@ -216,7 +216,8 @@ def saddle_solver(H: Floats, A: Floats, D: Floats) -> Solve:
     moving = np.flatnonzero(np.isfinite(D))
     count = len(moving)
     matrix = np.zeros((count + len(A),) * 2)
-    matrix[:count, :count] = H if count == len(H) else H[np.ix_(moving, moving)]
+    are_first = not count or moving[-1] == count - 1  # As where only an equality's slack is held.
+    matrix[:count, :count] = H[:count, :count] if are_first else H[np.ix_(moving, moving)]
     matrix[np.diag_indices(count)] += D[moving]
     matrix[count:, :count] = A[:, moving]
     matrix[:count, count:] = A[:, moving].T

@@ -29,6 +29,8 @@ RUNAWAY = 1e12
 MOST_STEPS, MOST_FACES = 60, 5
 RESOLVED = 1e-4
 """Where round-off passes this share of the slopes, a point far out on a ray would seem optimal."""
+FLAT = 1e-12
+"""Terms that cancel to this share of their size are past what `RESOLVED` lets an optimum have."""
 ROW_ROUND_OFF = 1e-13
 """The share of its terms by which an equality may be missed."""
 SETTLED = 1e-14
@@ -45,7 +47,7 @@ def _within(model: Model, problem: Standard) -> Barrier:
 
 
 def solve_dense(qp: DenseQP, tolerance: float) -> DenseSolution | None:
-    """The optimum, exactly on its bounds. None if the steps do not reach one."""
+    """The optimum, exactly on its bounds, or the ray along which the steps run off; or None."""
     if (qp.region.lower > qp.region.upper).any():
         return None
     problem, size, faces = Standard.of(qp), len(qp.c), 0
@@ -60,9 +62,22 @@ def solve_dense(qp: DenseQP, tolerance: float) -> DenseSolution | None:
                 if (found := _on_face(qp, barrier, point, active, tolerance)) is not None:
                     return replace(found, steps=steps)
                 faces += 1
+            if (ray := _ray(qp, x)) is not None:
+                return DenseSolution("unbounded", ray, 0 * point.y, 0 * x, steps, "interior point")
             if faces == MOST_FACES or point.gap > RUNAWAY * start.gap or steps > MOST_STEPS:
                 break
     return None
+
+
+def _ray(qp: DenseQP, x: Floats) -> Floats | None:
+    """The direction of x, if doubles see no curvature and no constraint that would end its fall."""
+    region = qp.region
+    ray = np.where(np.isinf(np.where(x > 0, region.upper, region.lower)), x, 0)
+    if qp.c @ ray >= 0:
+        return None
+    rows = np.vstack([qp.Q, region.rows])
+    is_flat = (np.abs(rows @ ray) <= FLAT * (np.abs(rows) @ np.abs(ray))).all()
+    return np.asarray(ray / np.abs(ray).max()) if is_flat else None
 
 
 def _on_face(

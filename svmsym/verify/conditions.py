@@ -102,8 +102,7 @@ class Residuals:
         A sum of vectors counts by its length, or by their lengths if they are taken `apart`.
         """
         apart = apart and isinstance(self.values[UNIT], float)
-        terms = flatten(expr, lambda factor: factor.head == "group").opened()
-        parts = (self._value(_magnitude(term, apart), indices) for term in terms)
+        parts = (self._value(size, indices) for size in _magnitudes(expr, apart))
         # Multiplied out, the square under a norm at its tip may fall just below 0 and have no root.
         sizes = (np.where(part == part, np.abs(part), 0) for part in parts)
         return float(np.max(sum(sizes)))
@@ -116,6 +115,12 @@ class Residuals:
         images = value if expr.space or not value.any() else self.values[SPACE].metric(value)
         squares = np.abs((value * images).sum(axis=-1))
         return np.sqrt(np.asarray(squares, dtype=np.float64)) + TINY * (squares != 0)
+
+
+@lru_cache(maxsize=256)
+def _magnitudes(expr: Expr, apart: bool) -> list[Expr]:
+    terms = flatten(expr, lambda factor: factor.head == "group").opened()
+    return [_magnitude(term, apart) for term in terms]
 
 
 def _magnitude(term: Term, apart: bool) -> Expr:

@@ -66,8 +66,11 @@ def by_interior_point(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]
         found = _downhill(qp)
     elif np.count_nonzero(qp.Q) > FULL * qp.Q.size:
         found = solve_dense(qp, min(job.options.tol, DEFAULT_TOLERANCE) * SLOPE_PER_GAP)
-    found = found or solve_sparse(qp.Q, qp.c, qp.region)
-    yield DenseAttempt.of(values, "float", problem, qp, found)
+    if found is not None:
+        yield DenseAttempt.of(values, "float", problem, qp, found)
+    # A ray that could not be proved may belong to an optimum that lies very far out.
+    if found is None or (found.status == "unbounded" and not job.is_indefinite):
+        yield DenseAttempt.of(values, "float", problem, qp, solve_sparse(qp.Q, qp.c, qp.region))
 
 
 def by_newton_steps(job: Job, earlier: Sequence[Attempt]) -> Iterator[Attempt]:
@@ -95,6 +98,10 @@ def _is_full(job: Job) -> bool:
     entries = sum(written[s.name].size for s in givens if s.is_vector)
     entries += sum(int((written[s.name] != 0).sum()) for s in givens if s.rank > 1 or s.structure)
     return job.has_full_kernel or entries >= max(WIDE * _order(job) ** 2, FEW_ENTRIES)
+
+
+def _are_independent(rows: Numbers) -> bool:
+    return len(rows) <= rows.shape[1] and np.linalg.matrix_rank(rows) == len(rows)
 
 
 def _downhill(qp: DenseQP) -> DenseSolution:
@@ -133,6 +140,8 @@ class DenseAttempt(Attempt):
         on_bound = (solution.x == region.lower) | (solution.x == region.upper)
         if not watched or (self.arithmetic == "float" and not on_bound.any()):
             return {}
+        if self.arithmetic == "float" and _are_independent(region.rows[:, ~on_bound]):
+            return {}  # The free variables settle every multiplier.
         linear = Standard.linear(0 * solution.x, region).within(Rationals())
         x, multipliers = rationals(solution.x), rationals(solution.row_multipliers)
         room = linear.b - linear.A[:, : len(x)] @ x
