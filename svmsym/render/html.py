@@ -1,11 +1,12 @@
 """A document as HTML with MathML. It loads nothing and runs nothing."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
 
 from svmsym.explain.steps import Prose, prose
-from svmsym.language.syntax import children
+from svmsym.language.syntax import Node, children
 from svmsym.render.document import (
     Block,
     Document,
@@ -46,10 +47,21 @@ STYLE = """
 .svmsym figure { margin: 1em 0; text-align: center; font-size: .9em; break-inside: avoid }
 .svmsym figure img { max-width: 100% }
 .svmsym .table { overflow-x: auto; margin: 1em 0 1em 3% }
+.svmsym :is(.table, .formulas)::-webkit-scrollbar { height: 6px }
+.svmsym :is(.table, .formulas)::-webkit-scrollbar-thumb { background: #8888; border-radius: 3px }
 .svmsym table { border-collapse: collapse; border-block: 1.5px solid; table-layout: auto }
 .svmsym th { border-bottom: 1px solid; font-weight: normal }
 .svmsym th, .svmsym td { padding: .15em .7em; text-align: left }
 .svmsym .number { text-align: right; white-space: nowrap }
+.svmsym .long { text-align: right; overflow-wrap: anywhere; min-width: 7em }
+.svmsym .table:has(td:nth-child(5)) :is(th, td) { padding-inline: .4em }
+@media (max-width: 34em) {
+  .svmsym .formulas { display: block; margin-left: 0 }
+  .svmsym .left { text-align: left }
+  .svmsym .line { padding-left: 1.5em; text-indent: -.75em }
+  .svmsym .remark { margin-left: .75em }
+  .svmsym .table { margin-left: 0; font-size: .85em }
+}
 """
 """For a fragment, which takes its face and colours from the page around it."""
 PAGE_STYLE = """
@@ -60,8 +72,11 @@ h1 { font-size: 1.7em; line-height: 1.2 }
 h2 { font-size: 1.2em; margin: 1.6em 0 .4em }
 h3 { font-size: 1em }
 h1, h2, h3 { break-after: avoid }
+@media (max-width: 34em) { body { font-size: 1rem; padding: 0 .6em } }
 @media print { body { font-size: 11pt; margin: 0 auto } }
 """
+LONG_NUMBER = re.compile(r"[\d /]{18}")
+"""Such a number may go on in the next line, where a word or a short number stays whole."""
 MARKS = {True: "✓", False: "✗ Failed:", None: "– Not run:"}
 
 
@@ -134,6 +149,9 @@ def _lines(block: Formulas) -> Iterator[str]:
 
 
 def _row(cells: Prose, tag: str, numeric: list[bool]) -> str:
-    starts = (f'<{tag} class="number">' if is_numeric else f"<{tag}>" for is_numeric in numeric)
-    texts = (f"{_prose((cell,), display=True)}</{tag}>" for cell in cells)
-    return f"<tr>{''.join(map(str.__add__, starts, texts))}</tr>"
+    def written(cell: str | Node, is_numeric: bool) -> str:
+        is_long = isinstance(cell, str) and LONG_NUMBER.search(cell)
+        kind = ' class="long"' if is_long else ' class="number"' * is_numeric
+        return f"<{tag}{kind}>{_prose((cell,), display=True)}</{tag}>"
+
+    return f"<tr>{''.join(map(written, cells, numeric))}</tr>"

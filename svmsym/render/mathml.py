@@ -15,6 +15,7 @@ from svmsym.render.names import GREEK, NameParts, in_unicode
 
 THIN = '<mspace width="0.17em"/>'
 TOKEN = re.compile(r"<m[ion]\b[^>]*>[^<]*</m[ion]>|<[^>]+>|[\d.]+|&\w+;|[+−] |\S")
+WIDE = '<mspace width="1em"/>'
 BREAKS_BEFORE = '<mo form="infix"'
 COMMA = "<mo>,</mo>"
 ON_TOP = {"hat": "^", "bar": "¯", "tilde": "~", "check": "ˇ", "vec": "→"}
@@ -26,7 +27,7 @@ class MathML(Printer):
     """Numbers and signs stay bare, as the printer joins them, until `elements` tags them."""
 
     minus = "−"
-    wide_comma = ',<mspace width="1em"/>'
+    wide_comma = f",{WIDE}"
     plus_minus = "±"
     ellipsis = "<mi>…</mi>"
     relations = MappingProxyType(
@@ -156,7 +157,8 @@ def _stretches(piece: str) -> Iterator[str]:
         is_between_numbers = before == COMMA and not token.startswith(
             ("<mi", "<msub", "<msup", "<mover")
         )
-        if is_long and not depth and (is_between_numbers or token.startswith(BREAKS_BEFORE)):
+        may_break = is_between_numbers or token.startswith(BREAKS_BEFORE)
+        if not depth and (before == WIDE or (is_long and may_break and token != WIDE)):
             yield "".join(tokens[start:place])
             start = place
     yield "".join(tokens[start:])
