@@ -79,12 +79,21 @@ def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | DataTabl
     return data
 
 
-def _read_file(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
+def table_in(content: bytes, name: str, options: ReadOptions) -> DataTable:
+    """The table of a file that is in memory. Its name is only for messages."""
+    if not isinstance(table := _read_file(name, options, content), DataTable):
+        raise InputError(f"{name} must have rows and columns")
+    return table
+
+
+def _read_file(
+    source: str | Path, options: ReadOptions, content: bytes | None = None
+) -> DataTable | dict[str, Any]:
     if options.encoding is not None:
         settled = "nominal", "categories", "ignore", "scale", "text", "keep", "missing"
         options.refuse("the file is read with the encoding of the training data", *settled)
     try:
-        data = _read(source, options)
+        data = _read(source, options) if content is None else _parsed(content, source, options)
         if isinstance(data, DataTable):
             if options.fills and options.encoding is None and data.has_columns:
                 data = data.with_fills()
@@ -99,11 +108,17 @@ def _read_file(source: str | Path, options: ReadOptions) -> DataTable | dict[str
 
 
 def _read(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
-    notes: list[str] = []
     chosen, part = None, re.fullmatch(r"(.+):(\w+)", str(source))
     if part and os.path.isfile(part[1]) and not os.path.exists(source):
         source, chosen = part[1], part[2]
-    content = read_bytes(source)
+    return _parsed(read_bytes(source), source, options, chosen)
+
+
+def _parsed(
+    content: bytes, source: str | Path, options: ReadOptions, chosen: str | None = None
+) -> DataTable | dict[str, Any]:
+    """`chosen` names one array of a file that has several."""
+    notes: list[str] = []
     if is_array_file(content):
         return read_arrays(content, chosen, options, notes)
     if chosen is not None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -15,7 +13,9 @@ from svmsym.api.path import SolutionPath
 from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.compile.instance import Instance, dense
-from svmsym.data import DataTable, read_data
+from svmsym.data import DataTable
+from svmsym.data.options import ReadOptions
+from svmsym.data.reading import table_in
 from svmsym.errors import InputError
 from svmsym.language.syntax import Name
 from svmsym.lessons.examples.figures import Figures
@@ -56,7 +56,7 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
     problem: str
     data: dict[str, Any] = {}
     given: dict[str, Any] = {}
-    kernel: str = "linear"
+    kernel: str | None = None
     table: str | None = None
     nominal: Literal["one-hot", "ordinal"] = "one-hot"
     categories: dict[str, list[str]] = {}
@@ -77,17 +77,10 @@ class Posed(ExampleCase, kw_only=True, frozen=True):
     def read_table(self) -> DataTable:
         if self.table is None:
             raise InputError("this case needs a `table`")
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "table")
-            path.write_text(self.table, encoding="utf-8")
-            try:
-                table = read_data(
-                    path, nominal=self.nominal, categories=self.categories, scale=self.scale
-                )
-            except InputError as error:
-                raise InputError(f"the table: {error.__cause__}") from None
-        if not isinstance(table, DataTable):
-            raise InputError("the table must have rows and columns")
+        options = ReadOptions.of(
+            {"nominal": self.nominal, "categories": self.categories, "scale": self.scale}
+        )
+        table = table_in(self.table.encode(), "the table", replace(options, labelled=True))
         if self.decimals is None:
             return table
         return with_features(
@@ -110,11 +103,13 @@ def lowered(blocks: Iterable[Block]) -> list[Block]:
     return [replace(b, level=3) if isinstance(b, Heading) else b for b in blocks]
 
 
-def numbered(columns: Mapping[Any, list[str]], first: int = 1) -> tuple[Block, ...]:
+def numbered(
+    columns: Mapping[Any, list[str]], first: int = 1, most: int = LISTED_POINTS
+) -> tuple[Block, ...]:
     """A table with a row for each point, if those are few. A column is headed by text or a name."""
     rows = list(zip(*columns.values(), strict=True))
     cells = tuple((str(i), *row) for i, row in enumerate(rows, start=first))
-    return (Table((Name("i"), *columns), cells),) if 0 < len(rows) <= LISTED_POINTS else ()
+    return (Table((Name("i"), *columns), cells),) if 0 < len(rows) <= most else ()
 
 
 def point_text(value: Any) -> str:
@@ -122,9 +117,10 @@ def point_text(value: Any) -> str:
     return f"({', '.join(texts)})" if texts[1:] else texts[0]
 
 
-def points_table(instance: Instance, first: int = 1) -> tuple[Block, ...]:
+def points_table(
+    instance: Instance, first: int = 1, most: int = LISTED_POINTS
+) -> tuple[Block, ...]:
     problem = instance.problem
     names = [d.symbol.name for d in problem.givens if d.symbol.sets[:1] == (problem.data_set,)]
-    return numbered(
-        {Name(n, ("i",)): list(map(point_text, dense(instance.written[n]))) for n in names}, first
-    )
+    columns = {Name(n, ("i",)): list(map(point_text, dense(instance.written[n]))) for n in names}
+    return numbered(columns, first, most)
