@@ -1,33 +1,36 @@
 """The built-in problems and the worked examples that fit on the board."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from svmsym.errors import InputError
 from svmsym.files import read_text
 from svmsym.language.library import built_in_problems
 from svmsym.language.task import task_of
 from svmsym.lessons.examples.reading import built_in_examples, read_example
-from svmsym.playground.state import MOST_POINTS, playable
+from svmsym.playground.reading import primal_of, why_not_drawn
+from svmsym.playground.state import FORMULA, MOST_CHARACTERS, MOST_POINTS, defaults_of
 
 
 def menu() -> dict[str, Any]:
     problems = {}
     for name, path in built_in_problems().items():
-        with suppress(InputError):
-            problem = playable(text := read_text(path))
-            if task_of(problem).kind in ("two classes", "novelty"):
-                problems[name] = {"title": problem.title, "text": text}
+        if not why_not_drawn(problem := primal_of(text := read_text(path))):
+            problems[name] = {
+                "title": problem.title,
+                "text": text,
+                "task": task_of(problem).kind,
+                "defaults": defaults_of(problem),
+            }
     examples = [
         {"title": example.title, "source": example.source, "cases": cases}
         for example in map(read_example, built_in_examples().values())
         if (cases := list(_cases(example.case, example.shared, problems)))
     ]
-    return {"problems": problems, "examples": examples, "mostPoints": MOST_POINTS}
+    limits = {"mostPoints": MOST_POINTS, "mostCharacters": MOST_CHARACTERS}
+    return {"problems": problems, "examples": examples, **limits}
 
 
 def _cases(
@@ -35,10 +38,11 @@ def _cases(
 ) -> Iterator[dict[str, Any]]:
     """Points on a line are put on the first axis, which changes none of their inner products."""
     for case in (shared | own for own in cases):
-        data = case.get("data", {})
+        data, given = case.get("data", {}), case.get("given", {})
         if case.get("kind", "solution") not in ("solution", "trace"):
             continue
-        if case.get("problem") not in problems or data.keys() != {"x", "y"}:
+        problem = problems.get(case.get("problem", ""), {})
+        if problem.get("task") != "two classes" or data.keys() != {"x", "y"}:
             continue
         rows = np.frompyfunc(Fraction, 1, 1)(np.array(data["x"], dtype=object))
         rows = rows.astype(np.float64).reshape(len(data["y"]), -1)
@@ -48,6 +52,6 @@ def _cases(
                 "name": case["name"],
                 "problem": case["problem"],
                 "points": [[*row, int(y)] for row, y in zip(rows, data["y"], strict=True)],
-                "given": {name: str(value) for name, value in case.get("given", {}).items()},
-                "kernel": case.get("kernel", "linear"),
+                "given": {n: (str(value), problem["defaults"][n]) for n, value in given.items()},
+                **({"kernel": FORMULA, "formula": case["kernel"]} if "kernel" in case else {}),
             }

@@ -1,21 +1,27 @@
-"""What may follow the picture: formulas, exact values, the solvers' race and the downloads."""
+"""What may follow the picture: formulas, exact values, a marked working and the solvers' race."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
+from svmsym.api.checking import check_working
 from svmsym.api.derivation import Derivation
-from svmsym.api.report import Report
 from svmsym.api.solution import Solution
 from svmsym.api.solving import solve
-from svmsym.kernels.kernel import Kernel
+from svmsym.errors import UnsupportedError
+from svmsym.explain.steps import Prose, problem_formulas
+from svmsym.kernels.kernel import Kernel, make_kernel
+from svmsym.language.syntax import Name, Node
 from svmsym.lessons.comparison import OUTSIDE, compare
-from svmsym.lessons.examples.case import body, points_table
+from svmsym.lessons.examples.case import body, lowered, point_text
+from svmsym.playground.reading import Setup, derivation_of, primal_of
 from svmsym.playground.state import State
 from svmsym.render.arrays import entry_node
-from svmsym.render.document import Block, Heading, Table, paragraph, without_hints
+from svmsym.render.document import Block, Formulas, Heading, Table, paragraph, without_hints
 from svmsym.render.html import html_body
 from svmsym.render.kernels import dual_display, kernel_equation
 from svmsym.render.numbers import fraction_text, is_short, number_text
@@ -26,83 +32,107 @@ ROUND_OFF = 1e-9
 """A multiplier in floats below this share of the largest is 0, and is not listed."""
 
 
-def dual_blocks(derivation: Derivation, kernel: Kernel) -> list[Block]:
-    duality = derivation.derived.duality
-    has_kernel = not kernel.is_linear and duality.kernel_problem is not None
-    where = [paragraph("where {}", kernel_equation(kernel))] if has_kernel else []
-    return [dual_display(duality, kernel), *where]
+def dual(setup: Setup) -> str:
+    """In HTML, with whatever was assumed in reading a pasted primal."""
+    has_kernel = setup.problem.indices and not setup.faults
+    kernel = setup.kernel.chosen if has_kernel else make_kernel()
+    return _dual(setup.derivation, kernel.name, kernel.formula, tuple(kernel.parameters.items()))
+
+
+@lru_cache(maxsize=4)
+def _dual(derivation: Derivation, name: str, formula: Node, values: tuple[Any, ...]) -> str:
+    kernel = Kernel(name, formula, dict(values))
+    try:
+        blocks: list[Block] = [Formulas(problem_formulas(derivation.dual_problem))]
+    except UnsupportedError as error:
+        blocks = [paragraph("{}", str(error))]
+    if not kernel.is_linear and (duality := derivation.derived.duality).kernel_problem is not None:
+        blocks = [dual_display(duality, kernel), paragraph("where {}", kernel_equation(kernel))]
+    blocks += (paragraph("{}", text) for text in derivation.problem.assumptions or ())
+    return html_body(derivation.style.blocks(blocks))
 
 
 def derivation(state: State) -> dict[str, Any]:
-    return {"html": html_body(body(state.derivation))}
+    return {"html": html_body(without_hints(body(derivation_of(state.primal))))}
+
+
+def working(state: State) -> dict[str, Any]:
+    """The editor shows each line's verdict beside it, so the report's table is left out."""
+    if not state.working.strip():
+        return {"html": "", "verdicts": []}
+    marked = check_working(primal_of(state.primal), f"{state.working}\n")
+    blocks = lowered(block for block in marked.document() if not isinstance(block, Table))
+    return {
+        "html": html_body(blocks),
+        "verdicts": [(own.line, own.verdict) for own in marked.lines],
+    }
 
 
 def solvers(state: State) -> dict[str, Any]:
-    comparison = compare(
-        state.derivation,
-        state.data,
-        solvers=list(RIVALS),
-        kernels=[state.chosen_kernel],
-        given=state.options["given"],
+    setup = Setup(state)
+    given, kernels = setup.options["given"], [setup.kernel.chosen]
+    found = compare(
+        setup.derivation, setup.data, solvers=list(RIVALS), kernels=kernels, given=given
     )
-    (compared,) = comparison.by_kernel
-    return {"solvers": [asdict(e) | {"solver": RIVALS[e.solver]} for e in compared.runs]}
-
-
-class Handout(Report):
-    """The derivation, the dual for the points on screen, and its solution."""
-
-    def __init__(self, state: State) -> None:
-        self.solution = solve(state.derivation, state.data, **state.options).in_numbers()
-        self.explicit = state.derivation.explicit(state.data, abridge=True, **state.options)
-
-    def answer(self) -> list[Block]:
-        return without_hints([*body(self.solution), *_multipliers(self.solution)])
-
-    def explicit_dual(self) -> list[Block]:
-        general = self.solution.derivation.document()
-        return without_hints(self.explicit.document()[len(general) + 1 :])
-
-    def blocks(self) -> Iterable[Block]:
-        return [
-            *self.solution.derivation.document(),
-            Heading("The dual for these points"),
-            *points_table(self.solution.instance),
-            *self.explicit_dual(),
-            Heading("Its solution"),
-            *self.answer(),
-        ]
-
-    def to_json(self) -> dict[str, Any]:
-        return self.explicit.to_json() | {"solution": self.solution.to_json()}
-
-
-def _multipliers(solution: Solution) -> Iterator[Block]:
-    """Those that the solution's own table leaves out or rounds."""
-    values = {name: (solution.exact or solution.dual)[name] for name in solution.dual}
-    entries = [
-        (entry_node(name, index), value[index])
-        for name, value in values.items()
-        for index in np.ndindex(value.shape)
-        if abs(value[index]) > (0 if solution.exact else ROUND_OFF * np.abs(value).max())
-    ]
-    is_listed = solution.decision is None or len(solution.decision) <= LISTED_POINTS
-    if is_listed and (solution.exact is None or all(is_short(value) for _, value in entries)):
-        return
-    yield Heading("The multipliers that are not 0", level=3)
-    if solution.exact is None:
-        yield Table(("", ""), tuple((name, number_text(value)) for name, value in entries))
-        return
-    # The spaces let a long fraction wrap at its stroke.
-    rows = ((n, number_text(float(v)), fraction_text(v).replace("/", " / ")) for n, v in entries)
-    yield Table(("", "decimal", "exact"), tuple(rows))
+    (compared,) = found.by_kernel
+    runs = [replace(run, solver=RIVALS[run.solver]) for run in compared.runs]
+    return {"solvers": runs, "spectrum": compared.spectrum}
 
 
 def exact(state: State) -> dict[str, Any]:
-    handout = Handout(state)
-    blocks = [*handout.answer(), Heading("The explicit dual", 3), *handout.explicit_dual()]
-    return {"html": html_body(blocks)}
+    worked = WorkedOut(Setup(state))
+    explicit = [Heading("The explicit dual", 3), *worked.explicit_dual] * bool(worked.explicit_dual)
+    return {"html": html_body([*worked.answer, *explicit])}
 
 
-def handout(state: State) -> dict[str, Any]:
-    return {"text": Handout(state).render(state.format, standalone=True)}
+class WorkedOut:
+    """The solution for the points on the board, and the dual that is written out for them."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.solution = solve(setup.derivation, setup.data, **setup.options).in_numbers()
+
+    @property
+    def answer(self) -> list[Block]:
+        blocks = without_hints(body(self.solution))
+        checks = next((k for k, own in enumerate(blocks) if own == Heading("Checks", 3)), None)
+        own = self.solution.style.blocks(_multipliers(self.setup, self.solution))
+        return [*blocks, *own] if checks is None else [*blocks[:checks], *own, *blocks[checks:]]
+
+    @cached_property
+    def explicit_dual(self) -> list[Block]:
+        """Nothing, if its unknowns have no coordinates behind the kernel."""
+        setup = self.setup
+        with suppress(UnsupportedError):
+            explicit = setup.derivation.explicit(setup.data, abridge=True, **setup.options)
+            return without_hints(explicit.document()[len(setup.derivation.document()) + 1 :])
+        return []
+
+
+def _multipliers(setup: Setup, solution: Solution) -> Iterator[Block]:
+    """Those that the solution's own table leaves out or rounds, each with its point."""
+    values = {name: (solution.exact or solution.dual)[name] for name in solution.dual}
+    entries = [
+        (name, index, value[index])
+        for name, value in values.items()
+        if value.shape == (len(setup.table),)
+        for index in np.ndindex(value.shape)
+        if abs(value[index]) > (0 if solution.exact else ROUND_OFF * np.abs(value).max())
+    ]
+    are_short = solution.exact is None or all(is_short(value) for *_, value in entries)
+    if not entries or (len(setup.table) <= LISTED_POINTS and are_short):
+        return
+    header: Prose = (Name("i"), "point", "multiplier", "decimal", *["exact"] * bool(solution.exact))
+    rows: Iterator[Prose] = (
+        (
+            str(index[0] + 1),
+            point_text(setup.table[index[0], :2]),
+            entry_node(name, index),
+            number_text(float(value)),
+            # The spaces let a long fraction wrap at its stroke.
+            *([fraction_text(value).replace("/", " / ")] if solution.exact else []),
+        )
+        for name, index, value in entries
+    )
+    yield Heading("The multipliers that are not 0", level=3)
+    yield Table(header, tuple(rows))

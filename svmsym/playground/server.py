@@ -21,7 +21,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from svmsym.errors import InputError
-from svmsym.playground import panels, picture
+from svmsym.playground import files, panels, picture, stepping
 from svmsym.playground.menu import menu
 from svmsym.playground.state import State
 from svmsym.playground.workers import Job, Lane
@@ -30,12 +30,16 @@ from svmsym.wording import option
 
 LOOPBACK = "127.0.0.1"
 LARGEST_REQUEST = 100_000
-QUICK: dict[str, Job] = {"picture": picture.picture, "step": picture.step}
+QUICK: dict[str, Job] = {"picture": picture.picture, "step": stepping.step}
 LATER: dict[str, Job] = {
     "solvers": panels.solvers,
     "derivation": panels.derivation,
     "exact": panels.exact,
-    "handout": panels.handout,
+    "working": panels.working,
+    "data": files.data,
+    "primal": files.primal,
+    "handout": files.handout,
+    "points": files.points,
 }
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "

@@ -1,6 +1,7 @@
 """All the mathematics runs in other processes, which can be ended when they take too long."""
 
 import asyncio
+import gc
 import multiprocessing
 import signal
 from collections.abc import Awaitable, Callable
@@ -73,3 +74,4 @@ def _prepare() -> None:
         picture(State(primal, [(k, k % 3, 1 if k % 2 else -1) for k in range(count)]))
     threadpool_limits(1)
     np.seterr(all="ignore")
+    gc.freeze()  # A collection that went through all that is loaded would drop several frames.

@@ -1,11 +1,11 @@
 // Requests to the server. A reply is the job's result, or {error} with a sentence for the user.
 
-export async function ask(job, state, signal) {
+export async function ask(job, request, signal) {
   try {
     const response = await fetch(`api/${job}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(state),
+      body: JSON.stringify(request),
       signal,
     });
     return response.ok ? await response.json() : { error: await response.text() };
@@ -16,39 +16,61 @@ export async function ask(job, state, signal) {
 
 const PATIENCE = 1000; // milliseconds for which a newer request waits behind an older one
 
-// One request at a time. Of those that are made meanwhile, only the newest is sent.
+// Keeps one part of the page up to date. One request runs at a time, and of those that are made
+// meanwhile only the newest is sent.
 export class Channel {
+  #job;
   #show;
-  #next = null;
+  #wanted = null; // as JSON
+  #shown = null;
   #running = null;
+  #timer;
   #deadline;
 
-  // show(reply, isNewest, job) gets each reply that was not dropped.
-  constructor(show) {
+  // show(reply, isNewest) gets each reply that was not dropped.
+  constructor(job, show) {
+    this.#job = job;
     this.#show = show;
   }
 
-  send(job, state) {
-    const running = this.#running;
-    this.#next = { job, state: structuredClone(state) };
-    if (!running) this.#run();
-    else this.#deadline ??= setTimeout(() => running.abort(), PATIENCE);
+  get isBehind() {
+    return this.#wanted !== null && this.#wanted !== this.#shown;
+  }
+
+  // The request is sent once it has stood for `pause` milliseconds, unless its reply is on show.
+  want(request, pause = 0) {
+    const wanted = JSON.stringify(request);
+    if (wanted === this.#wanted) return;
+    this.#wanted = wanted;
+    clearTimeout(this.#timer);
+    this.#timer = null;
+    if (pause) this.#timer = setTimeout(() => this.#send(), pause);
+    else this.#send();
+  }
+
+  // The reply on show answers this request as well.
+  answered(request) {
+    this.#wanted = this.#shown = JSON.stringify(request);
   }
 
   drop() {
-    this.#next = null;
+    clearTimeout(this.#timer);
+    this.#wanted = this.#timer = null;
     this.#running?.abort();
   }
 
-  async #run() {
-    const { job, state } = this.#next;
-    const running = (this.#running = new AbortController());
-    this.#next = null;
-    const reply = await ask(job, state, running.signal);
+  async #send() {
+    const sent = this.#wanted;
+    let running = this.#running;
+    this.#timer = null;
+    if (running) return void (this.#deadline ??= setTimeout(() => running.abort(), PATIENCE));
+    if (!this.isBehind) return;
+    running = this.#running = new AbortController();
+    const reply = await ask(this.#job, JSON.parse(sent), running.signal);
     clearTimeout(this.#deadline);
     this.#running = this.#deadline = null;
-    const isNewest = !this.#next;
-    if (!isNewest) this.#run();
-    if (!running.signal.aborted) this.#show(reply, isNewest, job);
+    if (!running.signal.aborted) this.#shown = sent;
+    if (!this.#timer) this.#send();
+    if (!running.signal.aborted) this.#show(reply, sent === this.#wanted);
   }
 }

@@ -1,243 +1,245 @@
-// The state of the page, and what follows when a part of it changes.
+// Each control changes the state, and the page is drawn from the state and the server's replies.
 
 import { Channel, ask } from "./api.js";
 import { Board } from "./board.js";
-import { showFigures, showSolvers } from "./results.js";
-import { SHAPES, scattered } from "./shapes.js";
+import { Editor } from "./editor.js";
+import { OPENING, fillMenus, partsOf } from "./examples.js";
+import { Hand } from "./hand.js";
+import { linkRows, showFigures, showLegend, showSolvers } from "./results.js";
+import { Sliders } from "./sliders.js";
+import { Stepper } from "./stepper.js";
+import { Store, base64 } from "./store.js";
+import { fitted, windowOf, zoomed } from "./view.js";
 import * as widgets from "./widgets.js";
 
-const { byId, checked, element, setText, showNote, showReport, slider } = widgets;
-const PAUSE = 300; // milliseconds without a change, after which slower work begins
-const KERNELS = {
-  linear: [],
-  poly: ["degree", "gamma", "coef0"],
-  rbf: ["gamma"],
-  sigmoid: ["gamma", "coef0"],
-};
-const PARAMETERS = {
-  degree: widgets.wholeNumbers(1, 8),
-  gamma: widgets.powersOfTwo(-15, 3),
-  coef0: widgets.wholeNumbers(-3, 3),
-};
-const LABELS = { gamma: "γ", nu: "ν", lambda: "λ", epsilon: "ε" };
+const { byId, onTyping, radio, setText, setValue, showNote, showReport } = widgets;
+const PAUSE = 300; // milliseconds after a key, or after the picture, before more work begins
 const SUFFIXES = { html: "html", latex: "tex", markdown: "md" };
-const OPENING = {
-  problem: "soft-margin",
-  kernel: "linear",
-  points: [
-    [0, 1, -1], [1, 3, -1], [2, 0, -1], [4, 1, -1],
-    [3, 6, 1], [4, 4, 1], [6, 6, 1], [7, 4, 1],
-  ],
-};
+const DAMAGED = "This link is damaged, so the page opens afresh.";
+const LARGEST_FILE = 40_000; // bytes, which leaves room in a request for the rest of the state
 
 const menu = await (await fetch("api/menu")).json();
-const state = { points: [], given: {}, gamma: "1/4", degree: "2", coef0: "1", step: 0 };
-const earlier = []; // the points before each change
-let defaults = {}; // of the givens that have sliders
-let pause, typing;
+const examples = fillMenus(menu);
+const opening = { ...partsOf(menu, OPENING), working: "", example: "", whole: false, tab: "edit" };
+const store = new Store(opening, render);
+const { state } = store;
+let optimum = {}; // the last picture
+let stepped = {}; // the last of SMO's steps
+let task = "two classes";
+let isTyping = false;
 
-const board = new Board(state, {
-  tool: () => checked("tool"),
-  isWhole: () => byId("whole").checked,
-  mayAdd() {
-    const isFull = state.points.length >= menu.mostPoints;
-    if (isFull) showNote("message", `The board holds up to ${menu.mostPoints} points.`);
-    return !isFull;
-  },
-  willChange: () => earlier.push(structuredClone(state.points)),
-  changed: refresh,
-});
-const pictures = new Channel(showPicture);
-const steps = new Channel(showStep);
-const solvers = new Channel(showSolvers);
-const reports = new Channel((reply, isNewest, job) => showReport(job, reply));
+const set = (parts, gesture) => store.change(() => Object.assign(state, parts), gesture);
+function typed(edit, gesture) {
+  isTyping = true;
+  store.change(edit, gesture);
+  isTyping = false;
+}
+
+// What the server needs in order to solve, and in order to draw.
+function posed() {
+  const { primal, points, given, kernel, formula, kernel_line, parameters } = state;
+  return { primal, points, given, kernel, formula, kernel_line, parameters };
+}
+const drawn = () => ({ ...posed(), window: windowOf(state.view) });
+
+const board = new Board(state);
+const stepper = new Stepper(store);
+const editorOf = (part) =>
+  new Editor(byId(part), (text, gesture) => typed(() => (state[part] = text), gesture));
+const editors = { primal: editorOf("primal"), working: editorOf("working") };
+const slidersOf = (id, prefix, part, setting) =>
+  new Sliders(byId(id), prefix, (slider, text, gesture, isTyped) => {
+    const edit = () => {
+      if (text === slider.start) delete state[part][slider.name];
+      else state[part][slider.name] = setting(text, slider);
+    };
+    if (isTyped) typed(edit, gesture);
+    else store.change(edit, gesture);
+  });
+const givens = slidersOf("givens", "given-", "given", (text, slider) => [text, slider.default]);
+const parameters = slidersOf("parameters", "kernel-", "parameters", (text) => text);
+
+const channel = (job, show) =>
+  new Channel(job, (reply, isNewest) => {
+    show(reply, isNewest);
+    catchUp();
+  });
+const pictures = channel("picture", showPicture);
+const steps = channel("step", showStep);
+const solvers = channel("solvers", showSolvers);
+const reports = {
+  derivation: channel("derivation", (reply) => showReport("derivation", reply)),
+  exact: channel("exact", (reply) => showReport("exact", reply)),
+  working: channel("working", (reply, isNewest) => {
+    showReport("marks", reply);
+    if (isNewest) editors.working.mark(reply);
+  }),
+};
+
+function render() {
+  const builtIn = Object.keys(menu.problems).find((n) => menu.problems[n].text === state.primal);
+  byId("problem").value = builtIn ?? "";
+  byId("example").options[0].text = state.example || "Load an example…";
+  byId("example").value = "";
+  byId("kernel").value = state.kernel;
+  byId("formula-row").hidden = state.kernel !== "formula";
+  setValue(byId("formula"), state.formula);
+  byId("whole").checked = state.whole;
+  byId("undo").disabled = !store.canUndo;
+  byId("redo").disabled = !store.canRedo;
+  radio("tab", state.tab).checked = true;
+  for (const panel of document.querySelectorAll(".panel")) {
+    panel.hidden = panel.dataset.tab !== state.tab;
+  }
+  for (const [part, editor] of Object.entries(editors)) editor.show(state[part]);
+  board.draw();
+  if (store.isLinkDamaged) say();
+  pictures.want(drawn(), isTyping ? PAUSE : 0);
+  if (state.tab === "step") steps.want({ ...drawn(), step: state.step }, isTyping ? PAUSE : 0);
+  else steps.drop();
+  catchUp();
+}
 
 // The picture is asked for at once, and all else when the picture stands still.
-function refresh() {
-  clearTimeout(pause);
-  for (const channel of [solvers, reports]) channel.drop();
-  for (const id of ["solvers", "exact", "derivation"]) byId(id).classList.add("stale");
-  byId("board").ariaBusy = true;
-  byId("undo").disabled = !earlier.length;
-  pictures.send("picture", state);
-  if (checked("tab") === "step") steps.send("step", state);
+function catchUp() {
+  const { primal, working, tab } = state;
+  const alone = { primal, points: [] };
+  const requests = { derivation: alone, exact: posed(), working: { ...alone, working } };
+  for (const [name, report] of Object.entries(reports)) {
+    if (name === tab && !pictures.isBehind) report.want(requests[name], PAUSE);
+    else report.drop();
+    const isStale = pictures.isBehind || report.isBehind;
+    byId(name === "working" ? "marks" : name).classList.toggle("stale", isStale);
+  }
+  if (pictures.isBehind || !optimum.status) solvers.drop();
+  else solvers.want(posed(), PAUSE);
+  for (const node of [byId("solvers"), byId("condition")]) {
+    node.classList.toggle("stale", pictures.isBehind || solvers.isBehind);
+    node.style.visibility = optimum.status ? "" : "hidden";
+  }
+  byId("board").ariaBusy = pictures.isBehind || steps.isBehind;
 }
 
 function showPicture(reply, isNewest) {
-  const tab = checked("tab");
-  if (reply.error && !isNewest) return;
-  showNote("error", reply.error);
-  showNote("message", reply.error?.split("\n")[0] ?? reply.message);
-  if (tab !== "step" || !reply.status) showModel(reply);
-  byId("dual").classList.add("stale");
-  if (reply.dual) {
+  if (!isNewest && !reply.status) return;
+  optimum = reply;
+  if (reply.settled) {
+    if (task !== (reply.task ?? "two classes")) showTask(reply.task ?? "two classes");
     setText("title", reply.title && `of “${reply.title}”`);
     showReport("dual", { html: reply.dual });
   }
-  if (!isNewest || (reply.defaults && showGivens(reply.defaults))) return;
-  byId("board").ariaBusy = false;
-  pause = setTimeout(() => {
-    if (reply.status) solvers.send("solvers", state);
-    else showSolvers({});
-    if (["exact", "derivation"].includes(tab)) reports.send(tab, state);
-  }, PAUSE);
-}
-
-function showModel(reply) {
-  board.drawModel(reply);
-  showFigures(reply, state.points.length);
+  byId("dual").classList.toggle("stale", !reply.settled);
+  showModel();
+  if (!isNewest) return;
+  showNote(byId("error"), reply.primal_fault?.text);
+  editors.primal.mark(reply.primal_fault ?? {});
+  showNote(byId("kernel-fault"), reply.kernel_fault);
+  if (reply.parameters) parameters.show(reply.parameters);
+  if (!reply.settled) return;
+  givens.show(reply.givens);
+  store.amend(reply.settled);
+  pictures.answered(drawn());
+  render();
 }
 
 function showStep(reply, isNewest) {
-  showModel(reply);
+  stepped = reply;
+  showModel();
   showReport("step", reply);
-  setText("step-count", reply.error ? "" : `step ${reply.step} of ${reply.steps}`);
   if (!isNewest) return;
-  const { step = 0, steps: last = 0 } = reply;
-  state.step = step;
-  Object.assign(byId("step-slider"), { max: last, value: step });
-  byId("back").disabled = step === 0;
-  byId("forward").disabled = step === last;
+  if (!reply.error) store.amend({ step: reply.step });
+  steps.answered({ ...drawn(), step: state.step });
+  stepper.show(reply);
 }
 
-function goToStep(step) {
-  state.step = Math.max(step, 0);
-  steps.send("step", state);
+function showTask(latest) {
+  task = latest;
+  const hasClasses = task === "two classes";
+  document.body.classList.toggle("no-classes", !hasClasses);
+  if (!hasClasses && radio("tool").value === "-1") radio("tool", "1").checked = true;
+  board.showTask(task);
 }
 
-function control(values, name, id, scale, value) {
-  return slider(id, LABELS[name] ?? name, scale, value, (text) => {
-    values[name] = text;
-    refresh();
-  });
+// A problem that SMO cannot take keeps its optimum on the board.
+function showModel() {
+  const isStepping = state.tab === "step" && optimum.status && stepped.html;
+  const model = isStepping ? stepped : optimum;
+  board.showModel(model);
+  showLegend(task, model);
+  showFigures(task, model, state.points.length);
+  say();
 }
 
-// A default that is edited in the primal wins over its slider. Says whether that happened.
-function showGivens(found) {
-  if (JSON.stringify(found) === JSON.stringify(defaults)) return false;
-  const edited = Object.keys(state.given).filter(
-    (name) => defaults?.[name] && found[name] && defaults[name] !== found[name],
-  );
-  for (const name of edited) delete state.given[name];
-  defaults = found;
-  const rows = Object.entries(found).map(([name, value]) => {
-    const scale = widgets.powersOfTwo(-10, 15);
-    return control(state.given, name, `given-${name}`, scale, state.given[name] ?? value);
-  });
-  byId("givens").replaceChildren(...rows);
-  if (edited.length) refresh();
-  return edited.length > 0;
+// A notice stands in place of the optimum's message until the next picture.
+function say(notice = store.isLinkDamaged ? DAMAGED : null) {
+  showNote(byId("message"), notice ?? optimum.error ?? optimum.message);
 }
 
-function setKernel(kernel) {
-  const isNamed = Object.hasOwn(KERNELS, kernel);
-  state.kernel = kernel;
-  byId("kernel").value = isNamed ? kernel : "formula";
-  byId("formula-row").hidden = isNamed;
-  if (!isNamed) byId("formula").value = kernel;
-  const names = isNamed ? KERNELS[kernel] : Object.keys(PARAMETERS).filter((n) => kernel.includes(n));
-  const rows = names.map((name) => control(state, name, name, PARAMETERS[name], state[name]));
-  byId("parameters").replaceChildren(...rows);
+function mayAdd() {
+  const isFull = state.points.length >= menu.mostPoints;
+  if (isFull) say(`The board holds up to ${menu.mostPoints} points.`);
+  return !isFull;
 }
 
-function setProblem(name) {
-  byId("problem").value = name;
-  byId("primal").value = state.primal = menu.problems[name].text;
-  defaults = null;
+async function save(job, name) {
+  const button = byId(`save-${job}`);
+  button.disabled = true;
+  const { text, error } = await ask(job, { ...posed(), format: byId("format").value });
+  button.disabled = false;
+  if (error) say(`Nothing was saved: ${error}`);
+  else widgets.download(name, text);
 }
 
-function setPoints(points) {
-  if (state.points.length) earlier.push(state.points);
-  state.points = structuredClone(points);
-  board.drawPoints();
-}
-
-function load({ problem, kernel, points, given }) {
-  Object.assign(state, { given: { ...given }, step: 0 });
-  setProblem(problem);
-  setKernel(kernel);
-  setPoints(points);
-  board.fit();
-}
-
-// Fills the two menus, and returns for each entry of the examples' a function that gives it.
-function fillMenus() {
-  const problems = Object.entries(menu.problems).map(([name, { title }]) => new Option(title, name));
-  const edited = element("option", { value: "", disabled: true }, "your own");
-  byId("problem").append(...problems, edited);
-  const makers = [];
-  const option = (name, make) => new Option(name, makers.push(make) - 1);
-  const group = (label, options) => byId("example").append(element("optgroup", { label }, ...options));
-  for (const { title, cases } of menu.examples) {
-    group(title, cases.map((each) => option(each.name, () => each)));
+async function open(file) {
+  if (file.size > LARGEST_FILE) {
+    return say(`${file.name} is too large: the board holds up to ${menu.mostPoints} points.`);
   }
-  for (const count of [40, 200]) {
-    const random = (shape) => ({ ...OPENING, kernel: shape.kernel, points: scattered(shape, count) });
-    const options = Object.entries(SHAPES).map(([name, shape]) => option(name, () => random(shape)));
-    group(`${count} random points`, options);
-  }
-  return makers;
+  const content = base64(new Uint8Array(await file.arrayBuffer()));
+  const request = { primal: state.primal, points: [], file: [file.name, content] };
+  const { points, error } = await ask("points", request);
+  if (error) say(error);
+  else set({ points, view: fitted(points), example: file.name });
 }
 
-async function saveHandout() {
-  const format = byId("format").value;
-  byId("save-handout").disabled = true;
-  const { text, error } = await ask("handout", { ...state, format });
-  byId("save-handout").disabled = false;
-  if (error) showNote("message", error);
-  else widgets.download(`handout.${SUFFIXES[format]}`, text);
-}
-
-const examples = fillMenus();
-const on = (id, type, act) => byId(id).addEventListener(type, ({ target }) => act(target.value));
-const onChange = (id, type, change) =>
-  on(id, type, (value) => {
-    change(value);
-    refresh();
-  });
-
-onChange("example", "change", (place) => {
-  // The choice moves to the hidden first entry, so that it can be made again.
-  const { options, selectedOptions } = byId("example");
-  options[0].text = `${selectedOptions[0].parentNode.label}: ${selectedOptions[0].text}`;
-  options[0].selected = true;
-  load(examples[place]());
-});
-onChange("problem", "change", setProblem);
-onChange("kernel", "change", (name) =>
-  setKernel(name === "formula" ? byId("formula").value || "(1 + x.z)^2" : name),
+const on = (id, type, act) => byId(id).addEventListener(type, ({ target }) => act(target));
+new Hand(store, board, mayAdd);
+linkRows(byId("exact"), board);
+for (const part of Object.keys(editors)) byId(part).maxLength = menu.mostCharacters;
+on("example", "change", ({ value, selectedOptions: [option] }) =>
+  set({ ...partsOf(menu, examples[value]()), example: `${option.parentNode.label}: ${option.text}` }),
 );
-onChange("formula", "change", setKernel);
-onChange("zoom-in", "click", () => board.zoom(1.5));
-onChange("zoom-out", "click", () => board.zoom(1 / 1.5));
-onChange("fit", "click", () => board.fit());
-onChange("clear", "click", () => setPoints([]));
-onChange("undo", "click", () => {
-  state.points = earlier.pop();
-  board.drawPoints();
+on("problem", "change", ({ value }) => set({ primal: menu.problems[value].text }));
+on("kernel", "change", ({ value }) =>
+  set({ kernel: value, formula: state.formula || (value === "formula" ? "(1 + x.z)^2" : "") }),
+);
+onTyping(byId("formula"), (text, gesture) => typed(() => (state.formula = text), gesture));
+on("whole", "change", ({ checked }) => set({ whole: checked }));
+on("zoom-in", "click", () => set({ view: zoomed(state.view, 1.5) }));
+on("zoom-out", "click", () => set({ view: zoomed(state.view, 1 / 1.5) }));
+on("fit", "click", () => set({ view: fitted(state.points) }));
+on("clear", "click", () => set({ points: [], example: "" }));
+on("undo", "click", () => store.undo());
+on("redo", "click", () => store.redo());
+on("save-data", "click", () => save("data", "points.csv"));
+on("save-primal", "click", () => save("primal", "primal.svm"));
+on("save-handout", "click", () => save("handout", `handout.${SUFFIXES[byId("format").value]}`));
+on("open", "click", () => byId("file").click());
+on("file", "change", async (input) => {
+  if (input.files.length) await open(input.files[0]);
+  input.value = "";
 });
-on("primal", "input", (text) => {
-  state.primal = text;
-  byId("problem").value = "";
-  byId("board").ariaBusy = true;
-  clearTimeout(typing);
-  typing = setTimeout(refresh, PAUSE);
+on("tabs", "change", ({ value }) => {
+  stepper.pause();
+  set({ tab: value });
+  showModel();
 });
-on("back", "click", () => goToStep(state.step - 1));
-on("forward", "click", () => goToStep(state.step + 1));
-on("step-slider", "input", (value) => goToStep(Number(value)));
-on("save-data", "click", () => {
-  widgets.download("points.csv", ["x1,x2,y", ...state.points, ""].join("\n"));
-});
-on("save-primal", "click", () => widgets.download("primal.svm", state.primal));
-on("save-handout", "click", saveHandout);
-document.querySelector("nav").addEventListener("change", () => {
-  for (const panel of document.querySelectorAll(".panel")) {
-    panel.hidden = panel.dataset.tab !== checked("tab");
-  }
-  steps.drop();
-  refresh();
+// The page's own undo serves the text fields too, since it restores them with all the rest.
+addEventListener("keydown", (event) => {
+  const key = event.key?.toLowerCase();
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || !["z", "y"].includes(key)) return;
+  event.preventDefault();
+  if (key === "y" || event.shiftKey) store.redo();
+  else store.undo();
 });
 
-load(OPENING);
-refresh();
+render();

@@ -1,7 +1,8 @@
 // Small parts of the page, and numbers as text.
 
 export const byId = (id) => document.getElementById(id);
-export const checked = (name) => document.querySelector(`[name=${name}]:checked`).value;
+export const radio = (name, value) =>
+  document.querySelector(`[name=${name}]${value ? `[value="${value}"]` : ":checked"}`);
 
 export function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -13,16 +14,40 @@ export function setText(id, text) {
   byId(id).textContent = text ?? "";
 }
 
-export function showNote(id, text) {
-  setText(id, text);
-  byId(id).hidden = !text;
+// A message may quote a line with a caret under it.
+export function showNote(node, text) {
+  const parts = (text ?? "").split(/\n( {4}.*\n +\^)\n?/);
+  const excerpt = (part) => element("code", { className: "excerpt" }, part);
+  node.replaceChildren(...parts.map((part, place) => (place % 2 ? excerpt(part) : part)));
+  node.hidden = !text;
 }
+
+// Setting a field to the text that it has would move its caret.
+export function setValue(field, text) {
+  if (field.value !== text) field.value = text;
+}
+
+const reportsShown = new Map();
 
 // A report is markup that the server built, with every word of the user's escaped.
 export function showReport(id, { html, error }) {
-  if (error) byId(id).replaceChildren(element("pre", {}, error));
-  else byId(id).innerHTML = html;
-  byId(id).classList.remove("stale");
+  if (html && reportsShown.get(id) === html) return;
+  reportsShown.set(id, html);
+  byId(id).innerHTML = html ?? "";
+  if (error) showNote(byId(id).appendChild(element("p", { className: "fault" })), error);
+}
+
+const BREATH = 1000; // milliseconds without a key, after which typing is a new step of undo
+
+// Calls act(text, gesture) as the field is edited. Pasting is a gesture of its own.
+export function onTyping(field, act) {
+  let gesture, last;
+  field.addEventListener("input", ({ inputType = "", timeStamp }) => {
+    const isKey = /^(insert(Text|LineBreak|Composition)|deleteContent)/.test(inputType);
+    if (!isKey || !(timeStamp - last < BREATH)) gesture = Symbol();
+    last = isKey ? timeStamp : NaN;
+    act(field.value, gesture);
+  });
 }
 
 export function figure(value, digits = 3) {
@@ -31,33 +56,6 @@ export function figure(value, digits = 3) {
   const [mantissa, exponent] = value.toExponential(1).replace("+", "").split("e");
   const raised = [...exponent].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[sign] ?? "⁻").join("");
   return `${mantissa}·10${raised}`;
-}
-
-// A scale maps a slider's place to a value as text, and a value back to a place.
-export const powersOfTwo = (min, max) => ({
-  min,
-  max,
-  text: (place) => (place < 0 ? `1/${2 ** -place}` : String(2 ** place)),
-  place: Math.log2,
-});
-export const wholeNumbers = (min, max) => ({ min, max, text: String, place: Number });
-
-// A slider with a field beside it, which takes any number that the server can read.
-export function slider(id, label, scale, value, onChange) {
-  const range = element("input", { type: "range", min: scale.min, max: scale.max, ariaLabel: label });
-  const field = element("input", { id, className: "value", value, ariaLabel: label });
-  const follow = () => {
-    const [above, below = 1] = field.value.split("/");
-    const place = scale.place(above / below);
-    if (Number.isFinite(place)) range.value = place;
-  };
-  follow();
-  range.addEventListener("input", () => onChange((field.value = scale.text(range.valueAsNumber))));
-  field.addEventListener("change", () => {
-    follow();
-    onChange(field.value);
-  });
-  return element("div", { className: "row" }, element("span", {}, label), range, field);
 }
 
 export function download(name, text) {
