@@ -101,7 +101,7 @@ def _is_full(job: Job) -> bool:
 
 
 def _are_independent(rows: Numbers) -> bool:
-    return len(rows) <= rows.shape[1] and np.linalg.matrix_rank(rows) == len(rows)
+    return bool(len(rows) <= rows.shape[1] and np.linalg.matrix_rank(rows) == len(rows))
 
 
 def _downhill(qp: DenseQP) -> DenseSolution:
