@@ -80,6 +80,12 @@ def test_a_constraint_that_is_left_out_is_named():
     assert wrong_line(slipped("0 <= a_i <= C", "a_i >= 0"))["reason"].endswith("needs aᵢ ≤ C.")
 
 
+def test_the_slacks_of_another_problem_are_named_and_left_out_of_the_correction():
+    line = wrong_line(svmsym.check_working("hard-margin", SOFT.splitlines(keepends=True)[0]))
+    assert line["reason"].endswith("has no given, unknown or constraint for C, ξᵢ and uᵢ.")
+    assert line["correction"] == ["L = ½ w'w − Σᵢ aᵢ(yᵢ(w'xᵢ + b) − 1)"]
+
+
 def test_the_command_has_every_format_and_fails_unless_all_is_right(tmp_path, svmsym_command):
     def status(text, *options):
         (tmp_path / "working.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

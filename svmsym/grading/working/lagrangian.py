@@ -116,7 +116,22 @@ def matched(
     program: Program, notation: Notation, tree: Node, signs: Mapping[str, int]
 ) -> Lagrangian:
     """`signs` are those that the student gives the multipliers along with their Lagrangian."""
-    named = _named_unknowns(program, notation, tree)
+    trial = notation.copy()
+    named = _named_unknowns(program, trial, tree)
+    # A number that is left over is a weight that the problem lacks, as a hard margin lacks C. What
+    # it weighs is then a slack of some other problem, and no name for a part of this one.
+    if named and all(s.sets for s in _matched(program, trial, tree, signs, named).surplus):
+        return _matched(program, notation, tree, signs, _named_unknowns(program, notation, tree))
+    return _matched(program, notation, tree, signs, {})
+
+
+def _matched(
+    program: Program,
+    notation: Notation,
+    tree: Node,
+    signs: Mapping[str, int],
+    named: Mapping[str, Definition],
+) -> Lagrangian:
     written = expand(notation.read(tree))
     draft = Lagrangian(program, notation, written, 1, (), named=tuple(named.values()))
     plain, objective = draft.unnamed(written), expand(program.objective)

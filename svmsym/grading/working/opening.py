@@ -51,10 +51,12 @@ class Opening:
         own, write = self.lagrangian, self.lagrangian.notation.name_of
         wrong = [write(p.multiplier) for p in own.pairings if p.distance]
         lacking = [p.constraint.written.node for p in own.missing if p not in self.bounds]
+        surplus = list(map(write, own.surplus))
+        no_role = "The problem has no given, unknown or constraint for {}. "
         found = [
             *[prose("The term of {} does not match its constraint. ", listed(wrong))] * bool(wrong),
             *[prose("There is no multiplier for {}. ", listed(lacking))] * bool(lacking),
-            *(prose("The problem has no constraint for {}. ", write(s)) for s in own.surplus),
+            *[prose(no_role, listed(surplus))] * bool(surplus),
         ]
         return sum(found, ()) or prose("Its part without multipliers is not the objective.")
 
