@@ -196,10 +196,12 @@ class NumberBlank(Valued):
         if is_right.all() or (self.is_also_right and self.is_also_right(script)):
             return Mark(Fraction(self.marks), (paragraph("{} is right.", self._shown),))
         is_carried, sources = np.zeros_like(is_right), []
-        if not np.nan_to_num(own).any() and not is_empty.any():
-            is_right = np.zeros_like(is_right)  # Zeros alone are a guess that is often half right.
+        # Zeros alone are a guess that is often half right, so they earn all the marks or none.
+        if is_guess := not np.nan_to_num(own).any() and not is_empty.any():
+            is_right = np.zeros_like(is_right)
         for slips, value in self._following(script):
-            if (fits := _agree(own, value, radii) & ~is_right).sum() > is_carried.sum():
+            fits = _agree(own, value, radii) & ~is_right
+            if fits.sum() > is_carried.sum() and (fits.all() or not is_guess):
                 is_carried, sources = fits, slips
         is_unread = np.isnan(own) & ~is_empty
         unread = quoted(next(iter(cells[is_unread]), ""))

@@ -64,6 +64,10 @@ def test_a_class_gets_the_marks_that_its_slips_call_for(sheets, svmsym_command, 
         ({"on_margin": "1 2 3 4 5 6"}, [0] * 6),
         # Nothing follows from zeros, and zeros alone earn no share.
         ({"alpha": [0] * 6, "w": [0, 0], "xi": [0] * 6, "objective": 0}, [0] * 6),
+        # These margins, of which one is right, imply ξ = (0, 0, 2, 0, 0, 0). Zeros are a guess.
+        ({"yf": [2, 1, -1, 2, 2, 2], "xi": [0] * 6}, [0, 0, 0, 0, 0.33, 0]),
+        # These imply ξ = 0.
+        ({"yf": [2, 1, 2, 2, 2, 2], "xi": [0] * 6}, [0, 0, 0, 0, 1.33, 0]),
         # With points 2 and 6 on the margin and α₃ = C, the system gives these by hand.
         ({"on_margin": [2, 6], "alpha": "0 1 2 0 0 3", "b": "-32"}, [0, 1.33, 4, 0, 0, 0]),
         ({"w": "[1e3, 0e1]"}, [0] * 6),
