@@ -7,12 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from svmsym.api.checking import check_working
 from svmsym.api.derivation import Derivation
 from svmsym.data.answer_files import WORKING
 from svmsym.errors import UnsupportedError
 from svmsym.exercises.blanks import ChoiceBlank, Question
-from svmsym.exercises.formulas import CorrectionBlank, LinesBlank, Part, by_rule, text_of
+from svmsym.exercises.formulas import (
+    CorrectionBlank,
+    LinesBlank,
+    Part,
+    by_rule,
+    checked_working,
+    text_of,
+)
 from svmsym.exercises.sheet import Exercise, posed
 from svmsym.explain.steps import Check, Formula, Section, listed, prose
 from svmsym.grading.working.marks import Kind, MarkedLine
@@ -61,7 +67,7 @@ def right_working(derivation: Derivation) -> tuple[list[Formula], tuple[Line, ..
 
 
 def checked_lines(derivation: Derivation, texts: list[str]) -> tuple[MarkedLine, ...]:
-    return check_working(derivation, "\n".join([*texts, ""])).lines if texts else ()
+    return checked_working(derivation.problem, "\n".join([*texts, ""])).lines if texts else ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -92,7 +92,8 @@ def _fitted(
 
 def _is_simple(rows: Floats, denominator: int) -> Numbers:
     """Which rows are small numbers with a common denominator up to this one."""
-    multiples = rows[:, None] * np.arange(1, denominator + 1)[:, None]
+    # Each denominator in the lower half of the range has a multiple in the upper half.
+    multiples = rows[:, None] * np.arange(denominator // 2 + 1, denominator + 1)[:, None]
     is_whole = np.asarray((np.abs(multiples - multiples.round()) < ROUNDING).all(axis=2))
     return np.asarray(is_whole.any(axis=1) & (np.abs(rows) < LARGEST_VALUE + ROUNDING).all(axis=1))
 

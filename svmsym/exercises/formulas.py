@@ -51,6 +51,12 @@ def working_of(script: Script) -> str:
     return "" if is_blank(written) else "\n".join(map(str, lines)) + "\n"
 
 
+@lru_cache(maxsize=REMEMBERED)
+def checked_working(problem: Problem, text: str) -> MarkedWorking:
+    """Several blanks share one working, and the right one is checked as its sheet is made."""
+    return check_working(problem, text)
+
+
 @dataclass(frozen=True, eq=False)
 class FormulaBlank(Blank):
     """All of these share the one passage of an answer. `lines` are a right answer."""
@@ -121,25 +127,24 @@ class LinesBlank(FormulaBlank):
         )
 
     def mark(self, script: Script) -> Mark:
+        subject = self.hint.split(",")[0]
         if not (text := working_of(script)):
-            return Mark(remarks=(paragraph(f"Not given: {self.hint.split(',')[0]}."),))
-        if WORKING not in script.memory:
-            script.memory[WORKING] = check_working(self.derivation, text)
-            script.memory["told"] = set()
-        working: MarkedWorking = script.memory[WORKING]
+            return Mark(remarks=(paragraph(f"Not given: {subject}."),))
+        working = checked_working(self.derivation.problem, text)
+        reported: set[int] = script.memory.setdefault("reported lines", set())
         own = [line for line in working.lines if self._is_mine(line)]
         groups = [[line for line in own if u in line.unknowns] for u in self.part.unknowns] or [own]
         verdicts = [{line.verdict for line in group} - {"skipped"} for group in groups]
         earning = [found for found in verdicts if found and found <= set(EARNING)]
         share = Fraction(self.marks, len(groups))
         remarks: list[Block] = []
-        # A line that belongs to no part is told of once, under the first.
+        # A line that belongs to no part is reported once, under the first part.
         for line in working.lines:
             is_stray = line.kind not in PARTS
             if line.verdict not in ("right", "skipped") and (line in own or is_stray):
-                if line.line not in script.memory["told"]:
+                if line.line not in reported:
                     remarks += line_blocks(line)
-                script.memory["told"].add(line.line)
+                reported.add(line.line)
         if missing := [
             u for u, found in zip(self.part.unknowns, verdicts, strict=False) if not found
         ]:
@@ -147,9 +152,9 @@ class LinesBlank(FormulaBlank):
                 paragraph("Not given: the derivative by {}.", listed(map(Name, missing)))
             )
         elif not any(verdicts):
-            remarks.append(paragraph(f"Not given: {self.hint.split(',')[0]}."))
+            remarks.append(paragraph(f"Not given: {subject}."))
         elif all(found == {"right"} for found in verdicts):
-            remarks.append(paragraph(f"Right: {self.hint.split(',')[0]}."))
+            remarks.append(paragraph(f"Right: {subject}."))
         is_unsettled = any(line.verdict in UNSETTLED for line in working.lines)
         return Mark(
             share * len(earning),
@@ -173,7 +178,7 @@ class CorrectionBlank(FormulaBlank):
         if not own:
             return Mark(remarks=(paragraph("The correction is blank."), right))
         before, after = self.working[: self.place], self.working[self.place + 1 :]
-        checked = check_working(self.derivation, "\n".join([*before, *own, *after, ""]))
+        checked = checked_working(self.derivation.problem, "\n".join([*before, *own, *after, ""]))
         lines = [line for line in checked.lines if 0 < line.line - self.place <= len(own)]
         printed = {"".join(line.split()) for line in (*before, *after) if line != self.key}
         fresh = [line for line in lines if "".join(line.text.split()) not in printed]
