@@ -278,15 +278,18 @@ class ChoiceBlank(Valued):
         ]
         numbers = [str(place + 1) for place in range(count)]
         if strange := [word for word in words if word not in numbers]:
-            raise InputError(f"{quoted(strange[0])} is not the number of a {self.noun}")
+            raise InputError(
+                f"{quoted(strange[0])} is not the number of a {self.noun}, from 1 to {count}"
+            )
         return np.isin(numbers, words).astype(float), np.zeros(count)
 
     def mark(self, script: Script) -> Mark:
         own, wanted = self.read(script)[0], int(self.exact.sum())
+        subject = f"Your answer for {self.name}"
         if (own == self.right).all():
-            return Mark(Fraction(self.marks), (paragraph(f"{self.name} is right."),))
+            return Mark(Fraction(self.marks), (paragraph(f"{subject} is right."),))
         net = int(np.nan_to_num(own) @ (2 * self.right - 1))
         earned = Fraction(self.marks * max(net, 0), max(wanted, 1))
         verdict = "blank" if np.isnan(own).all() else "partly right" if earned else "wrong"
         right = listed(map(str, self.key)) if wanted else "none"
-        return Mark(earned, (paragraph("{} is {}. It should be {}.", self.name, verdict, right),))
+        return Mark(earned, (paragraph(f"{subject} is {verdict}. It should be {{}}.", right),))

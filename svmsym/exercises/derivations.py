@@ -28,7 +28,11 @@ from svmsym.render.working import line_blocks
 Stage = tuple[str, str, dict[Kind, int]]
 STAGES: tuple[Stage, ...] = (
     ("Lagrangian", "Write down the Lagrangian L.", {"lagrangian": 2}),
-    ("Stationarity", "Set the derivative of L by each unknown to 0.", {"stationarity": 3}),
+    (
+        "Stationarity",
+        "Set the derivative of L with respect to each unknown to 0.",
+        {"stationarity": 3},
+    ),
     ("Substitution", "Put these conditions into L, and simplify.", {"substitution": 2}),
     ("Dual problem", "State the dual problem.", {"dual objective": 2, "dual constraint": 1}),
 )
@@ -177,4 +181,5 @@ class SlipExercise(DeriveExercise):
 
 
 def _numbered(line: Formula, place: int) -> Formula:
-    return replace(line, label=f"line {place + 1}:  {line.label}".strip())
+    number = f"line {place + 1}:"
+    return replace(line, label=f"{number:8}  {line.label}".strip())

@@ -23,7 +23,7 @@ from svmsym.render.working import line_blocks
 
 PARTS = {
     "lagrangian": "the Lagrangian",
-    "stationarity": "the derivative of L by each unknown, set to 0",
+    "stationarity": "the derivative of L with respect to each unknown, set to 0",
     "substitution": "L with those conditions put in",
     "optimality": "complementary slackness",
     "dual objective": "the dual's objective, after the word maximize or minimize",
@@ -149,7 +149,9 @@ class LinesBlank(FormulaBlank):
             u for u, found in zip(self.part.unknowns, verdicts, strict=False) if not found
         ]:
             remarks.append(
-                paragraph("Not given: the derivative by {}.", listed(map(Name, missing)))
+                paragraph(
+                    "Not given: the derivative with respect to {}.", listed(map(Name, missing))
+                )
             )
         elif not any(verdicts):
             remarks.append(paragraph(f"Not given: {subject}."))
@@ -191,7 +193,7 @@ class CorrectionBlank(FormulaBlank):
 def _faults(lines: list[MarkedLine]) -> Iterator[Block]:
     faulty = [line for line in lines if line.verdict not in ("right", "skipped")]
     for line in faulty:
-        verdict = "wrong" if line.verdict == "follows" else line.verdict
-        yield paragraph("Your line {} is {}. {}", quoted(line.text), verdict, line.reason)
+        verdict = "earns no marks" if line.verdict in UNSETTLED else "is wrong"
+        yield paragraph("Your line {} {}. {}", quoted(line.text), verdict, line.reason)
     if not faulty:
-        yield paragraph("What you wrote does not do the job of the wrong line.")
+        yield paragraph("What you wrote does not take the place of the wrong line.")

@@ -116,9 +116,13 @@ def exercise_set(
         stream = maker.general(_derived(kind), data, given or {}, points, dimension)
     found = list(islice(stream, count))
     if len(found) < count:
+        has_shape = data is None and (task == "solve" or kind == "kkt")
+        remedies = ["fewer sheets"] * bool(found) + [
+            "fewer points or another dimension"
+        ] * has_shape
         raise UnsupportedError(
-            f"the search found {len(found)} different problems of this shape that suit a sheet, "
-            f"not {count}. Ask for fewer sheets or points, or for another dimension."
+            f"the search found {len(found)} different problems that suit a sheet, not {count}. "
+            f"Ask for {', or for '.join(remedies or ['another problem'])}."
         )
     return found
 
@@ -215,7 +219,7 @@ class _Maker:
                         break
                 elif not (is_drawn or seen):
                     raise UnsupportedError(
-                        f"there is no optimum to ask for: it is {optimum.status}"
+                        f"there is no optimum to ask for: the status is {optimum.status}"
                     )
             if not optima:
                 return

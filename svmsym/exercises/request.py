@@ -64,7 +64,7 @@ def requested(
 
 def require_within(what: str, value: int, low: int, high: int) -> None:
     if not isinstance(value, int) or not low <= value <= high:
-        raise InputError(f"{what} is a whole number from {low:,} to {high:,}, not {value!r}")
+        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {value!r}")
 
 
 def _plain(request: Specification) -> Specification:

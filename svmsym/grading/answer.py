@@ -86,7 +86,9 @@ def grade_answer(
     if result.status in ("infeasible", "unbounded"):
         return Grade(tuple(claims), tuple(claims), is_rounded, result)
     if result.status != "optimal":
-        raise UnsupportedError(f"there is no proved optimum to compare with: it is {result.status}")
+        raise UnsupportedError(
+            f"there is no proved optimum to compare with: the solver's status is {result.status}"
+        )
     value = shaped.pop(OBJECTIVE, None) if known[OBJECTIVE].role == "given" else None
     is_off = value is not None and not _is_optimal_value(result, value)
     centres = {name: claim.values for name, claim in shaped.items()}
@@ -137,11 +139,14 @@ def _shaped(
         raise InputError(f"the answer has {name}, which the problem does not. {hint}")
     shape = tuple(instance.sizes[axis] for axis in known[name].axes)
     if [n for n in shape if n != 1] != [n for n in claim.values.shape if n != 1]:
-        wanted = f"{' × '.join(map(str, shape))} numbers" if shape else "one number"
         raise InputError(
-            f"{name} must be {wanted}, but the answer has the shape {claim.values.shape}"
+            f"{name} must be {_numbers(shape)}, but the answer gives {_numbers(claim.values.shape)}"
         )
     return StatedValue(claim.values.reshape(shape), claim.radii.reshape(shape))
+
+
+def _numbers(shape: tuple[int, ...]) -> str:
+    return "one number" if set(shape) <= {1} else f"{' × '.join(map(str, shape))} numbers"
 
 
 def _is_optimal_value(result: Result, claim: StatedValue) -> bool:

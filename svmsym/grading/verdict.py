@@ -35,16 +35,16 @@ from svmsym.grading.reading import (
 )
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
-from svmsym.wording import option
 
 FEW, MANY = 16, 32
 """How many data sets are tried where there is other evidence, and where there is none."""
 LISTED = 3
 """More differences than this, in objective and domain alike, mean that the match is a false one."""
 ENOUGH_OPTIMA = 12
-"""Fewer agreements than this convince no one."""
+"""The optima must agree on so many data sets before that counts as evidence."""
 COMPARED = 6
 """Of the ways to read a dual's givens as the primal's, so many are compared by numbers."""
+COMPARE = "Compare it by hand with the dual that `svmsym derive` prints."
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,8 @@ def grade_dual(reference: Reference, written: Problem) -> Verdict:
         ways = correspondences(written, reference.primal)
     except ForeignError as error:
         text = prose("The dual uses {}, which the primal does not have.", str(error))
-        return Verdict("wrong", "proof", prose("A dual has the primal's givens."), (), (text,))
+        reason = prose("A dual may use only its own multipliers and the primal's givens.")
+        return Verdict("wrong", "proof", reason, (), (text,))
     comparisons, verdicts = [], []
     for names in ways:
         with time_limit("matching the two duals"):
@@ -160,7 +161,7 @@ class _DualPair:
         if self.claimed.sense == self.reference.primal.sense:
             optimum = " Its optimum is minus the primal's." * verdict.passed
             yield prose(
-                f"The file says {self.claimed.sense}, as the primal does, so it was read as the "
+                f"Your dual says {self.claimed.sense}, as the primal does, so it was read as the "
                 f"negative of the dual.{optimum}"
             )
 
@@ -197,10 +198,11 @@ class _DualPair:
             return Verdict("wrong", "witness", reason, (), named, found)
         if is_telling and not is_meant:
             return self._by_optima(trials)
-        return Verdict("undecided", "none", prose(
+        reason = prose(
             "It could be neither matched with the derived dual nor told apart from it by numbers. "
-            "Compare it with the dual that `derive` gives with {}.", option("format", "problem")
-        ), (), named)  # fmt: skip
+            f"{COMPARE}"
+        )
+        return Verdict("undecided", "none", reason, (), named)
 
     def _by_optima(self, trials: OptimaCompared) -> Verdict:
         agreement = (
@@ -208,7 +210,7 @@ class _DualPair:
             "of multipliers was found that turns it into the derived dual."
         )
         if doubts := list(untested(self.claimed, self.reference.dual, trials)):
-            text = f"{agreement} Those optima cannot vouch for {{}}."
+            text = f"{agreement} An error in {{}} would not have shown there. {COMPARE}"
             return Verdict("undecided", "none", prose(text, listed(doubts[:LISTED])))
         return Verdict("right", "numeric", prose(
             f"The evidence is only numeric. {agreement} Each term and constraint of either dual "

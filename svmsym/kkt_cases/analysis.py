@@ -127,7 +127,7 @@ class Analysis:
 
     @property
     def checks(self) -> list[Check]:
-        weak = [Check("the dual does not pass the primal", self.gap >= 0)] * bool(self.bound)
+        weak = [Check("weak duality holds", self.gap >= 0)] * bool(self.bound)
         return [self.case_check, *self.slope_checks, *weak]
 
 

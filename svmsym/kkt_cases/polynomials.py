@@ -23,8 +23,8 @@ MAX_UNKNOWNS = {1: 6, 2: 6, 3: 4, 4: 3, 5: 3, 6: 3}
 """By the highest degree."""
 MAX_INEQUALITIES = 6
 MAX_CONSTRAINTS = 8
-MAX_CURVED = 3
-MAX_UNKNOWNS_IF_CURVED = 4
+MAX_NONLINEAR = 3
+MAX_UNKNOWNS_IF_NONLINEAR = 4
 MAX_BITS = 100
 SMOOTH = (sympy.exp, sympy.log)
 
@@ -98,13 +98,17 @@ def require_polynomials(statement: PlainProblem) -> None:
     problem, count = statement.problem, len(statement.unknowns)
     trees = (problem.objective, *(link.residual for link in problem.constraints))
     degrees = [_degree(tree, {unknown.name for unknown in statement.unknowns}) for tree in trees]
-    highest, curved = max([1, *degrees]), [own for own in degrees[1:] if own > 1]
+    highest, nonlinear = max([1, *degrees]), [own for own in degrees[1:] if own > 1]
     if highest not in MAX_UNKNOWNS:
         raise BeyondLimitsError(f"its degree is past {max(MAX_UNKNOWNS)}")
     _require_within(
         (count, MAX_UNKNOWNS[highest], f"unknowns at degree {highest}"),
-        (count * bool(curved), MAX_UNKNOWNS_IF_CURVED, "unknowns under a curved constraint"),
-        (len(curved), MAX_CURVED, "curved constraints"),
+        (
+            count * bool(nonlinear),
+            MAX_UNKNOWNS_IF_NONLINEAR,
+            "unknowns under a nonlinear constraint",
+        ),
+        (len(nonlinear), MAX_NONLINEAR, "nonlinear constraints"),
     )
 
 

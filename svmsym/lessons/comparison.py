@@ -246,9 +246,9 @@ class _Runner:
         from numeric.conic.quadratic import solve_sparse
 
         if not self.functions.dense.is_quadratic or is_indefinite(self.instance, self.kernel):
-            raise UnsupportedError("it is only given a convex quadratic dual")
+            raise UnsupportedError("it is compared only on a convex quadratic dual")
         if self.layout.size > SPECTRUM_POINTS:
-            raise UnsupportedError(f"it is only given up to {SPECTRUM_POINTS:,} unknowns")
+            raise UnsupportedError(f"it is compared only on up to {SPECTRUM_POINTS:,} unknowns")
         best = self._best()
         qp = self.functions.dense.bind(bind_values(self.instance, self.kernel)).quadratic()
         began = perf_counter()

@@ -55,7 +55,7 @@ class GradientDescent(FigureReport):
         yield Heading("Stochastic gradient descent on the primal", level=1)
         text = (
             "Each step follows one point's subgradient of {}, with C = {}. Descent alone cannot "
-            "tell how far it has to go. The dual's optimum can, and is {}."
+            "tell how far it is from the optimum. Solving the dual gives the optimal value, {}."
         )
         primal = typeset("dot(w, w)/2 + C*sum[i](max(0, 1 - y[i]*(dot(w, x[i]) + b)))")
         yield paragraph(text, primal, number_text(self.C), number_text(self.optimum))

@@ -80,6 +80,7 @@ class Cases:
             return None
         self._is_on_margin = bool(is_said)
         reason = prose("It holds for a point that lies on the margin, and not for all.")
+        reason += () if is_said else prose(' If that is meant, add "for a support vector".')
         return Outcome("right" if is_said else "undecided", "optimality", reason)
 
     def tempered(self, statement: Statement, outcome: Outcome) -> Outcome:
@@ -89,13 +90,19 @@ class Cases:
         if outcome.verdict not in ("wrong", "follows") or is_lagrangian:
             return outcome
         if opening.statement is None:
-            reason = "It does not fit the problem's own multipliers, and no Lagrangian was read."
+            reason = (
+                "It does not hold for the problem's own multipliers. If yours have another sign "
+                "or scale, write your Lagrangian first, as L = …."
+            )
         elif self._is_divided:
             reason = "It does not hold in general, and may be meant for one case only."
         elif statement.lead & DOUBTS or statement.line.words & DOUBTS_ANYWHERE:
             reason = "It does not hold as it stands, but the words may change its meaning."
         elif statement.is_loose:
-            reason = "It does not hold as it was read, but it may be meant otherwise."
+            reason = (
+                "It does not hold as it was read, but it may be meant otherwise. Write it as a "
+                "whole equation, with exact numbers and with sums over all the points."
+            )
         else:
             return outcome
         return Outcome("undecided", outcome.kind, prose(reason))

@@ -43,7 +43,10 @@ class ForeignError(InputError):
     def __init__(self, use: Name | Entry) -> None:
         self.name, self.has_index = use.name.removeprefix(SLOPE), bool(arity(use))
         self.is_slope = use.name.startswith(SLOPE)
-        super().__init__(f"{self.name} is neither in the problem nor defined")
+        super().__init__(
+            f"{self.name} is neither in the problem nor defined. If it is a multiplier, write the "
+            "Lagrangian that has it first, as L = …; otherwise define it on a line of its own"
+        )
 
 
 @dataclass(frozen=True)

@@ -220,7 +220,7 @@ class Duals:
             ]
         if whole.verdict == "wrong" and has_slipped:
             whole = Outcome(
-                "undecided", whole.kind, prose("It is wrong, perhaps by the slip above.")
+                "undecided", whole.kind, prose("It is wrong, perhaps only through the slip above.")
             )
         outcomes[objective].append(whole)
 

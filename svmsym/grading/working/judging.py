@@ -31,7 +31,9 @@ from svmsym.language import syntax
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Apply, Name, Node
 
-UNDECIDED = prose("It could be neither confirmed nor refuted.")
+UNDECIDED = prose(
+    "It could be neither confirmed nor refuted. Write it in smaller steps, or check it by hand."
+)
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ class Judge:
         """∂L/∂u = … may use the stationarity of other unknowns, but not that of u."""
         kind: Kind = "stationarity" if name in self.unknowns else "optimality"
         if SLOPE + name not in self.truth.anywhere.meanings:
-            return Outcome("undecided", kind, prose("L has no derivative in {}.", Name(name)))
+            reason = prose("L has no derivative with respect to {}.", Name(name))
+            return Outcome("undecided", kind, reason)
         earlier = [other for other in dict.fromkeys(self.treated) if other != name]
         self.treated += (name,)
         if name in self.multipliers and self.value is not None:
@@ -120,7 +123,9 @@ class Judge:
         if is_same:
             return Outcome("follows", kind)
         region = self.truth.anywhere
-        reason = prose("This is not the derivative of the Lagrangian in {}.", Name(name))
+        reason = prose(
+            "This is not the derivative of the Lagrangian with respect to {}.", Name(name)
+        )
         if region.test(replace(claim, right=syntax.negate(claim.right))) is True:
             reason += prose(" Its sign is wrong, though that does no harm where it is set to 0.")
         outcome = self.refuted(claim, found and region.test(claim), kind, reason, region)

@@ -40,7 +40,7 @@ def example_path(name: str | os.PathLike[str]) -> Path:
     begun = [known for known in built_in if known.startswith(str(name))]
     if len(begun) == 1:
         return built_in[begun[0]]
-    hint = f"These start so: {', '.join(begun)}." if begun else suggestion(str(name), built_in)
+    hint = f"Choose from {', '.join(begun)}." if begun else suggestion(str(name), built_in)
     raise InputError(
         f"{name} is neither a file nor an example. {hint or '`svmsym examples` lists them.'}"
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from svmsym.data.spelling import counted
 from svmsym.explain.steps import Formula, Prose, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node
@@ -70,7 +71,8 @@ class Narrator:
             step = steps[number - 1]
             moving = [self.names[place] for place in step.details.get("moving", ())]
             moved = syntax.apply(",", *moving) if moving else ""
-            rows.append((str(number), step.kind, moved, f"{float(step.objective):.10g}"))
+            kind = "multiplier" if step.kind == "price" else step.kind
+            rows.append((str(number), kind, moved, f"{float(step.objective):.10g}"))
         has_moved = any(row[2] for row in rows)
         yield Table(("step", "kind", "moved" * has_moved, "objective"), tuple(rows))
         yield Hint(prose(f"With {option('format', 'json')}, every step is given in full."))
@@ -98,7 +100,8 @@ class Narrator:
         d = step.details
         if step.kind == "price":
             text = "The bounded problem is solved, but misses the equality. Its multiplier moves."
-            return prose(text), self._named(d, excess="r", penalty="rho", price="lambda")
+            multiplier = Formula(self._is("lambda", d["price"]), "multiplier")
+            return prose(text), [*self._named(d, excess="r", penalty="rho"), multiplier]
         if "direction" in d:
             return self._gradient_step(step)
         if "sweep" in d:
@@ -163,7 +166,7 @@ def step_json(step: TraceStep) -> dict[str, Any]:
 
 
 def ending_text(run: Run) -> str:
-    count = f"{len(run.steps):,} step{'s' * (len(run.steps) != 1)}"
+    count = counted(len(run.steps), "step")
     return {
         "finished": f"After {count} the method finds no further step to take.",
         "limit": f"The method stopped at the limit of {count}; {option('max_steps')} raises it.",

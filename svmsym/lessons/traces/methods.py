@@ -16,6 +16,7 @@ from numeric.textbook.polyak import polyak_steps
 from numeric.textbook.steps import DescentStep
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.lessons.traces.quadratic import TracedProblem
+from svmsym.wording import option
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def platts(problem: TracedProblem, settings: Settings) -> Iterator[TracedMove]:
     """An example that is examined in vain makes an "idle" move."""
     y, C = _as_classifier(problem)
     if settings.start.any():
-        raise InputError("Platt's method starts from 0")
+        raise InputError(f"Platt's method starts from 0, so leave out {option('start')}")
     K, x = problem.qp.Q * np.outer(y, y), settings.start
     try:
         for look in platt.platt_steps(K, y, C, settings.tolerance, settings.forced):

@@ -89,7 +89,8 @@ def pair_update(
             errors.append(_error(best, details["unclipped"], abs(best) + np.abs(point).max()))
     count, worst = min(len(taken), COMPARED_STEPS), max(errors)
     detail = "exactly" if exact and not worst else f"to {worst:.0e} relative"
-    name = f"these formulas give η and the unclipped value of {count} of the {len(taken):,} steps"
+    which = "each pair step" if count == len(taken) else f"the first {count} pair steps"
+    name = f"these formulas give η and the unclipped value of {which}"
     return PairUpdate(formulas, Check(name, worst <= (0 if exact else STEP_ERROR), detail))
 
 

@@ -40,6 +40,10 @@ BY_MULTIPLIERS = (
     "This method keeps bounds alone, so each equality gets a multiplier and a penalty, and the "
     "multiplier is corrected after each solve. Until the last, the points miss the equality."
 )
+GRADIENT = (
+    "The gradient g is taken after each step. It is that of the function that is minimised, which "
+    "is minus an objective that is maximised, and includes any penalty."
+)
 
 
 @checked
@@ -60,7 +64,8 @@ def trace(
 
     Args:
         solver: "platt", "smo", "polyak", "cg", "coordinate", "chunking" or "osuna".
-        tol: Slopes up to this count as 0. By default 1e-3 for Platt's method, and else 1e-6.
+        tol: Slopes up to this count as 0. By default 1e-3 for "platt", 1e-4 for "coordinate", and
+            otherwise 1e-6.
         start: A value for each variable; by default a feasible point near 0.
         working_set: Its size for "osuna", and the violators a round for "chunking"; by default 4.
         forced: For "platt", the partner to try first in each of these steps.
@@ -181,7 +186,8 @@ class Trace(Report):
             yield paragraph("With no constraints, the steps are taken on the objective f.")
             yield Formulas(problem_formulas(derivation.problem))
         corrected = [BY_MULTIPLIERS] if any(step.kind == "price" for step in run.steps) else []
-        yield paragraph(" ".join([METHODS[run.solver].summary, *corrected]))
+        gradient = [GRADIENT] if any("gradient" in step.details for step in run.steps) else []
+        yield paragraph(" ".join([METHODS[run.solver].summary, *corrected, *gradient]))
         numbers = f"decimals, as {run.why_inexact}" if run.why_inexact else "exact"
         yield paragraph(
             f"The numbers are {numbers}. Slopes up to {run.tolerance:g} count as 0, and the "
