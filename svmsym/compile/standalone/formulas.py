@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 
 from svmsym.algebra.relations import is_relation
 from svmsym.algebra.terms import Expr, Factor, Index, Term, total
-from svmsym.compile.codegen import UNIT, _axes_of, _Generator, _Operand, _subscripts
+from svmsym.compile.codegen import UNIT, CodeGenerator
+from svmsym.compile.operands import Operand, axes_of, subscripts_of
 from svmsym.language.problem import NEW_POINT, extent
 
 HIDDEN = "·"
@@ -20,7 +21,7 @@ def sides(expr: Expr) -> tuple[Expr, Expr]:
     return left, left - expr
 
 
-class Formulas(_Generator):
+class Formulas(CodeGenerator):
     """For expressions without vectors. No identifier is among the `reserved`, or is given twice."""
 
     def __init__(self, reserved: Collection[str]) -> None:
@@ -65,19 +66,19 @@ class Formulas(_Generator):
         shape = self.shape([index.set for index in indices])
         return f"np.full({shape}, {code})" if expr else f"np.zeros({shape})"
 
-    def _base(self, factor: Factor) -> _Operand:
+    def _base(self, factor: Factor) -> Operand:
         if is_relation(factor):
             (left, right), axes = self._operand(*sides(factor.args[0]))
-            return _Operand(f"indicator({left} {factor.head} {right})", axes)
+            return Operand(f"indicator({left} {factor.head} {right})", axes)
         if factor.head == "position":
-            return _Operand(
+            return Operand(
                 f"np.arange(1.0, {self.name(factor.indices[0].set)} + 1)", factor.indices
             )
         if factor.head == "delta":
-            return _Operand(f"np.eye({self.name(factor.indices[0].set)})", factor.indices)
+            return Operand(f"np.eye({self.name(factor.indices[0].set)})", factor.indices)
         if factor.head == "log" and factor.has("multiplier"):  # logaddexp takes no complex step
             (code,), axes = self._operand(*factor.args)
-            return _Operand(f"log({code})", axes)
+            return Operand(f"log({code})", axes)
         return super()._base(factor)
 
     def _operand(self, *args: Expr) -> tuple[list[str], tuple[Index, ...]]:
@@ -90,29 +91,29 @@ class Formulas(_Generator):
     def _ones(self, indices: tuple[Index, ...]) -> str:
         return f"np.ones({self.shape([index.set for index in indices])})"
 
-    def _contracted(self, term: Term) -> _Operand:
+    def _contracted(self, term: Term) -> Operand:
         """One index at a time, and first the one whose sum leaves the smallest array."""
         operands = [self._factor(factor, power) for factor, power in term.factors.items()]
-        while summed := [axis for axis in _axes_of(operands) if axis in term.bound]:
+        while summed := [axis for axis in axes_of(operands) if axis in term.bound]:
             options = []
             for axis in summed:
                 own = [operand for operand in operands if axis in operand.axes]
                 rest = [operand for operand in operands if axis not in operand.axes]
-                kept = tuple(a for a in _axes_of(own) if a not in summed or a in _axes_of(rest))
+                kept = tuple(a for a in axes_of(own) if a not in summed or a in axes_of(rest))
                 options.append((own, rest, kept))
             own, rest, kept = min(options, key=lambda option: len(option[2]))
-            operands = [*rest, _Operand(self._einsum(own, kept), kept)]
-        return _Operand(self._einsum(operands, _axes_of(operands)), _axes_of(operands))
+            operands = [*rest, Operand(self._einsum(own, kept), kept)]
+        return Operand(self._einsum(operands, axes_of(operands)), axes_of(operands))
 
-    def _einsum(self, operands: list[_Operand], result: tuple[Index, ...]) -> str:
+    def _einsum(self, operands: list[Operand], result: tuple[Index, ...]) -> str:
         if all(len(set(operand.axes)) == len(operand.axes) for operand in operands):
             operands = self._multiplied(operands)
             if code := _with_operators(operands, result):
                 return code
         codes = ", ".join(operand.code for operand in operands)
-        return f'np.einsum("{_subscripts(operands, result)}", {codes})'
+        return f'np.einsum("{subscripts_of(operands, result)}", {codes})'
 
-    def _multiplied(self, operands: list[_Operand]) -> list[_Operand]:
+    def _multiplied(self, operands: list[Operand]) -> list[Operand]:
         """Entry by entry: those with the same axes, and more while over two are left."""
         if len(operands) == 2 and len(operands[0].axes) == len(operands[1].axes) == 1:
             return operands
@@ -127,7 +128,7 @@ class Formulas(_Generator):
         return operands
 
 
-def _with_operators(operands: list[_Operand], result: tuple[Index, ...]) -> str | None:
+def _with_operators(operands: list[Operand], result: tuple[Index, ...]) -> str | None:
     """A sum over axes, a transpose or a product of matrices, if the contraction is one."""
     match operands:
         case [(code, axes)]:
@@ -139,7 +140,7 @@ def _with_operators(operands: list[_Operand], result: tuple[Index, ...]) -> str 
             return code if kept == result else f"{code}.T" if kept == result[::-1] else None
         case [first, second] if max(len(first.axes), len(second.axes)) <= 2:
             shared = set(first.axes) & set(second.axes)
-            if len(shared) != 1 or set(_axes_of(operands)) - shared != set(result):
+            if len(shared) != 1 or set(axes_of(operands)) - shared != set(result):
                 return None
             if first == second and not result:
                 return f"np.sum({first.code}**2)"
