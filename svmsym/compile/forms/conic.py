@@ -18,7 +18,7 @@ from numeric.gram import Gram
 from numeric.memory import require_array
 from numeric.newton.features import Factor, thin_factor
 from svmsym.compile.codegen import SPACE, Compiled, Values
-from svmsym.compile.forms.lowering import Lowering
+from svmsym.compile.forms.lowering import ConicLowering
 from svmsym.compile.forms.matrix_cones import without_round_off
 from svmsym.compile.layout import BoundArrays, Layout, split_bounds
 from svmsym.compile.spaces import Points, Space
@@ -60,7 +60,7 @@ class LoweredProgram:
     def __init__(self, program: Program, values: Values) -> None:
         self._unknowns, self._gram = program.unknowns, values[SPACE].gram
         self._values = values if self._gram is None else self._with_features(values)
-        self._lowering = Lowering(program, self._values)
+        self._lowering = ConicLowering(program, self._values)
         self.conic = self._lowering.conic
 
     def _with_features(self, values: Values) -> Values:

@@ -6,44 +6,40 @@ below if it is concave. The `side` of a function is 1 for the first and −1 for
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from math import prod
 from operator import add
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from numeric.arrays import Floats
 from numeric.conic import curves
 from numeric.conic.curves import ConvexFunction
 from numeric.conic.program import (
     ConicProgram,
-    Epigraph,
     Matrix,
     Nonnegative,
-    SecondOrder,
     SetFamily,
     Zero,
 )
-from svmsym.algebra import arrays, guards, rewriting
-from svmsym.algebra.building import ONE, call, divide, power
+from svmsym.algebra import arrays, guards
+from svmsym.algebra.building import call, divide, power
 from svmsym.algebra.quadratic_forms import Form, form_of, with_squares
-from svmsym.algebra.rewriting import degree, derivative, expand, flatten, gather, squared_in
+from svmsym.algebra.rewriting import degree, expand, flatten, gather, squared_in
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, Factor, Index, Term, fresh, ref, total
 from svmsym.compile.codegen import Compiled, Values
 from svmsym.compile.forms import conditional, matrix_cones
-from svmsym.compile.forms.affine import Affine, Axes, side_by_side
+from svmsym.compile.forms.affine import Affine
+from svmsym.compile.forms.builder import Builder
+from svmsym.compile.forms.formula_curves import curve_by_formula
 from svmsym.compile.forms.norm_cones import NORM_CONES
 from svmsym.compile.forms.perspectives import above_ratio, beside_product
 from svmsym.compile.instance import dense
 from svmsym.duality.constraint import Constraint
-from svmsym.duality.curves import curve_over
 from svmsym.duality.perspectives import powers_of, ratio_in
 from svmsym.duality.program import Program, has_unknown, is_unknown
 from svmsym.duality.quadratics import signed_unknowns
@@ -51,7 +47,7 @@ from svmsym.duality.reformulation import is_square
 from svmsym.duality.squares import complete_squares
 from svmsym.language import cones
 from svmsym.language.functions import FUNCTIONS, POWER
-from svmsym.language.problem import Symbol, dimension_of
+from svmsym.language.problem import Symbol
 
 HALF = Fraction(1, 2)
 BLOCKS: dict[cones.Cone, type[SetFamily]] = {cones.ZERO: Zero, cones.NONNEGATIVE: Nonnegative}
@@ -63,7 +59,7 @@ class NoConeError(Exception):
     """No rule here composes the term from cones."""
 
 
-class Lowering:
+class ConicLowering(Builder):
     """`conic` is the program, whose variables begin with the unknowns' `columns`.
 
     `rows` has the place of each constraint, by its multiplier, and `packings` the matrix that takes
@@ -72,12 +68,9 @@ class Lowering:
     """
 
     def __init__(self, program: Program, values: Values) -> None:
-        self._program, self._values = program, values
+        self._program = program
         self.columns = matrix_cones.columns_of(program.unknowns, values)
-        self._width = 2 + max(int(own.max(initial=-1)) for own in self.columns.values())
-        self._coordinates: dict[str, Index] = {}
-        self._blocks: list[tuple[SetFamily, Affine]] = []
-        self._where = ONE
+        super().__init__(values, 2 + max(int(c.max(initial=-1)) for c in self.columns.values()))
         self.rows: dict[Symbol, slice] = {}
         self.packings: dict[Symbol, Matrix] = {}
         for constraint in program.constraints:
@@ -128,49 +121,6 @@ class Lowering:
         self.variables = np.ones_like(used)
         return ConicProgram(Q, q, A, b, blocks)
 
-    def _axes(self, indices: Iterable[Index]) -> Axes:
-        return {index: int(self._values[index.set]) for index in indices}
-
-    def _coordinate(self, space: str) -> Axes:
-        return self._axes([self._coordinates.setdefault(space, fresh(dimension_of(space)))])
-
-    def _data(self, expr: Expr) -> tuple[Axes, Any]:
-        """The values of an expression without unknowns, which may be sparse, and their axes."""
-        indices = sorted(expr.free)
-        if not expr.is_vector:
-            return self._axes(indices), Compiled(expr, indices).sparse_or_dense(self._values)
-        given, coordinate = next(expr.factors()), self._coordinate(expr.space)
-        if expr == given.expr() and len(given.indices) == len(indices) and not given.args:
-            return {**self._axes(given.indices), **coordinate}, self._values[given.symbol.name].rows
-        return {**self._axes(indices), **coordinate}, Compiled(expr, indices)(self._values)
-
-    def _scaled(self, part: Affine, weight: Expr, bound: Iterable[Index] = ()) -> Affine:
-        bound = set(bound)
-        if found := conditional.listed_weight(weight, part.axes.keys(), bound):
-            first, equality, summed, rest = found
-            part = conditional.along(self._scaled(part, first), equality, summed, self._values)
-            return self._scaled(part, rest, bound - {summed})
-        own, weights = self._data(weight)
-        axes = {axis: n for axis, n in {**own, **part.axes}.items() if axis not in bound}
-        return part.times(own, weights, axes)
-
-    def new(self, axes: Axes) -> Affine:
-        columns = self._width + np.arange(prod(axes.values()))
-        self._width += len(columns)
-        return Affine.variables(axes, columns)
-
-    def require(self, block: SetFamily, rows: Affine) -> None:
-        self._blocks.append(conditional.where_met(block, rows, self._where, self._values))
-
-    @contextmanager
-    def _under(self, weight: Expr) -> Iterator[None]:
-        """A term needs its cones only where its conditions hold."""
-        outer, self._where = self._where, self._where * guards.guard(weight)
-        try:
-            yield
-        finally:
-            self._where = outer
-
     def _bound(self, expr: Expr, side: int) -> Affine:
         """Something affine that lies on this side of the expression, and can reach it."""
         result = Affine.constant({}, np.zeros(()))
@@ -208,10 +158,10 @@ class Lowering:
                 result += self._bound(group, 1)
             except NoConeError:
                 self._blocks, self._width = self._blocks[:count], width
-                result = sum(self._traced_curves(group), result)
+                result = sum(self._by_formulas(group), result)
         return result
 
-    def _traced_curves(self, expr: Expr) -> Iterator[Affine]:
+    def _by_formulas(self, expr: Expr) -> Iterator[Affine]:
         """The terms in one entry of an unknown make one curve, which is convex as a whole."""
         bodies: dict[tuple[tuple[Index, ...], Factor], Expr] = {}
         for bound, key, cofactor in gather(expr, has_unknown):
@@ -219,7 +169,8 @@ class Lowering:
             bodies[place] = bodies.get(place, Expr()) + key * cofactor
         for (bound, entry), body in bodies.items():
             with self._under(body):
-                t = self._epigraph(self._traced(body, entry), entry.expr(), body)
+                curve = curve_by_formula(body, entry, self._where, self._program, self._values)
+                t = self._epigraph(curve, entry.expr(), body)
             yield self._scaled(t, guards.guard(body), bound)
 
     def _affine(self, factor: Factor) -> Affine:
@@ -331,16 +282,6 @@ class Lowering:
         u = self._bound(argument, side)
         return self._above_curve(curve, u, {**self._axes(sorted(whole.free)), **u.axes})
 
-    def _above_curve(self, curve: ConvexFunction, u: Affine, axes: Axes) -> Affine:
-        t = self.new(axes)
-        block = Epigraph(prod(axes.values()), curve=curve)
-        self.require(block, side_by_side(axes, [u, t])[0])
-        return t
-
-    def _second_order(self, axes: Axes, parts: list[Affine]) -> None:
-        rows, width = side_by_side(axes, parts)
-        self.require(SecondOrder(prod(axes.values()), width), rows)
-
     def _root(self, square: Term) -> Affine:
         """The entries whose squares a weighted square adds up."""
         core, weight = square.split(has_unknown)
@@ -396,37 +337,6 @@ class Lowering:
         room = self._bound(-shares + 1, -1).over(axes)
         self.require(Nonnegative(prod(axes.values())), room)
         return t
-
-    def _traced(self, function: Expr, entry: Factor) -> ConvexFunction:
-        """A convex function of one entry of an unknown, by its own formula and derivatives."""
-        curve, indices = curve_over(function, entry.expr()), sorted(function.free)
-        curve = curve.from_zero() if entry.symbol in self._program.floored else curve
-        u = Symbol("·u", "unknown")
-        spread = ref(u._replace(sets=tuple(index.set for index in indices)), indices)
-        formulas = [rewriting.replace(function, lambda f: ref(u) if f == entry else None)]
-        for _ in range(2):
-            formulas.append(derivative(formulas[-1], u, ()))
-        shape = list(self._axes(indices).values())
-        kept = conditional.existing(self._where, self._axes(indices), self._values)
-
-        def compiled(formula: Expr) -> curves.Function:
-            code = Compiled(rewriting.substitute(formula, u, (), spread), indices)
-
-            def at_entries(at: Floats) -> Floats:
-                whole = np.zeros(len(kept))
-                whole[kept] = at
-                return code({**self._values, u.name: whole.reshape(shape)}).ravel()[kept]
-
-            return at_entries
-
-        low, high = (
-            compiled(curve.scalars.take_back(end))(np.zeros(kept.sum()))
-            if end.is_finite
-            else float(end)
-            for end in (curve.low, curve.high)
-        )
-        value, slope, bend = map(compiled, formulas)
-        return ConvexFunction(value, slope, bend, low, high)
 
 
 def _summands(expr: Expr) -> list[Expr]:

@@ -16,8 +16,8 @@ from numeric.conic.semidefinite import Semidefinite, packing, places_in_triangle
 from svmsym.algebra.terms import fresh
 from svmsym.compile.codegen import Values
 from svmsym.compile.forms.affine import Affine, Axes, side_by_side
+from svmsym.compile.forms.builder import Builder
 from svmsym.compile.forms.form import UnsuitedError
-from svmsym.compile.forms.norm_cones import Builder
 from svmsym.compile.layout import Layout
 from svmsym.language.problem import Symbol
 

@@ -4,24 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import prod
-from typing import Protocol
 
 import numpy as np
 
 from numeric.arrays import Floats
 from numeric.conic.perspectives import PowerCone
-from numeric.conic.program import Nonnegative, SetFamily, Zero
+from numeric.conic.program import Nonnegative, Zero
 from svmsym.compile.forms.affine import Affine, Axes, side_by_side
-
-
-class Builder(Protocol):
-    """The conic program that is being put together."""
-
-    def new(self, axes: Axes) -> Affine:
-        """A new variable for each value of the axes."""
-
-    def require(self, block: SetFamily, rows: Affine) -> None:
-        """That the rows, set by set, lie in the block's sets."""
+from svmsym.compile.forms.builder import Builder
 
 
 def _above_size(program: Builder, u: Affine, t: Affine) -> None:

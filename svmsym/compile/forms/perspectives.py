@@ -9,7 +9,7 @@ from numeric.arrays import Floats
 from numeric.conic.perspectives import ExponentialCone, PowerCone
 from numeric.conic.program import SecondOrder
 from svmsym.compile.forms.affine import Affine, Axes, side_by_side
-from svmsym.compile.forms.norm_cones import Builder
+from svmsym.compile.forms.builder import Builder
 
 Power = tuple[Affine, Floats]
 """A base, and its exponent for each value of the axes."""
