@@ -132,8 +132,8 @@ def _tidy_number(expr: Expr) -> Expr:
     if not any(map(varies, expr.factors())):
         opened = collected(opened, lambda f: f.symbol.kind == "positive" and not f.indices)
         return in_order(flatten_lone(opened if common_factor(opened) == ONE else factored(opened)))
-    choices = [_like_terms(opened), _like_terms(map_factors(opened, _scalar_square_unfolded))]
-    return in_order(flatten_lone(min(choices, key=len)))
+    choices = dict.fromkeys([opened, map_factors(opened, _scalar_square_unfolded)])
+    return in_order(flatten_lone(min(map(_like_terms, choices), key=len)))
 
 
 def _is_norm(factor: Factor) -> bool:

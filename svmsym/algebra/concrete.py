@@ -71,8 +71,10 @@ def _power(base: Any, exponent: Any) -> Any:
     """A rational power is worked out to the last digit, so its length is judged first."""
     if all(isinstance(number, sympy.Rational) for number in (base, exponent)):
         bits = max(abs(base.p), base.q).bit_length() - 1
-        if bits * abs(exponent) > MAX_BITS:
+        if bits * abs(exponent.p) > MAX_BITS * exponent.q:
             raise UnsupportedError("a power multiplies out to too large a number")
+        if exponent.q == 1 and exponent.p >= 0:  # sympy's own power first deduces signs, slowly.
+            return sympy.Rational(base.p**exponent.p, base.q**exponent.p)
     return base**exponent
 
 

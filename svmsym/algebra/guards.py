@@ -12,7 +12,7 @@ from functools import lru_cache
 from svmsym.algebra import arrays, relations
 from svmsym.algebra.building import ONE, ZERO, delta, divide, product
 from svmsym.algebra.relations import Solution, is_relation, position
-from svmsym.algebra.rewriting import expand, replace
+from svmsym.algebra.rewriting import expand, replace, terms_with
 from svmsym.algebra.signs import is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Factor, Index, Term, fresh, ref, total
 from svmsym.language.problem import Symbol
@@ -149,7 +149,7 @@ def occurrences(expr: Expr, symbol: Symbol, indices: Sequence[Index]) -> Expr:
     Indices that the expression leaves free stay so.
     """
     parts = []
-    for term in total(s for s in expr.summands() if symbol in s.symbols).opened():
+    for term in terms_with(expr, symbol).opened():
         conditions = {f: 1 for f in term.factors if is_relation(f) or f.head == "delta"}
         where = Term(Fraction(1), (), conditions).closed()
         for factor in (f for f in term.factors if symbol in f.symbols):

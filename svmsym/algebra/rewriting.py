@@ -187,6 +187,11 @@ def substitute(expr: Expr, symbol: Symbol, indices: Sequence[Index], value: Expr
     return total(replace(s, change) if symbol in s.symbols else s for s in expr.summands())
 
 
+def terms_with(expr: Expr, symbol: Symbol) -> Expr:
+    """The sum of the terms in which the symbol occurs."""
+    return total(summand for summand in expr.summands() if symbol in summand.symbols)
+
+
 def without(expr: Expr, *symbols: Symbol) -> Expr:
     """The expression with the symbols set to zero."""
     for symbol in symbols:
@@ -201,7 +206,7 @@ def derivative(expr: Expr, symbol: Symbol, indices: Sequence[Index]) -> Expr:
     that scale.
     """
     parts = []
-    for term in expr.opened():
+    for term in terms_with(expr, symbol).opened():
         for factor, exponent in term.factors.items():
             if symbol in factor.symbols:
                 rest = term.split(factor.__eq__)[1].body() * factor.expr(exponent - 1) * exponent

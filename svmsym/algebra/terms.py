@@ -97,6 +97,8 @@ class Factor(NamedTuple):
         return Term(_ONE, (), {self.in_order(): power}).closed()
 
     def renamed(self, mapping: Mapping[Index, Index]) -> Factor:
+        if not (self.indices or self.args):
+            return self
         indices = tuple([mapping.get(index, index) for index in self.indices])
         args = self.args and tuple([arg.renamed(mapping) for arg in self.args])
         return Factor(self.head, self.symbol, indices, args).in_order()
@@ -214,7 +216,7 @@ class Expr:
         return total([self, other if isinstance(other, Expr) else constant(other)])
 
     def __neg__(self) -> Expr:
-        return self * -1
+        return Expr([(m, -c) for m, c in self.terms.items()])
 
     def __sub__(self, other: Expr | Rational) -> Expr:
         return self + -other
@@ -299,6 +301,11 @@ class Expr:
         )
 
     def summands(self) -> list[Expr]:
+        return [self] if len(self.terms) == 1 else list(self._summands)
+
+    @cached_property
+    def _summands(self) -> list[Expr]:
+        """They are kept, so that each works out its symbols and its hash only once."""
         return [Expr([term]) for term in self.terms.items()]
 
     def opened(self) -> Iterator[Term]:

@@ -84,12 +84,17 @@ class Curve:
         )
 
     def _is(self, value: Sympy, fact: str) -> bool:
-        """Whether sympy proves a fact about the sign of `value` all over the domain."""
+        """Whether sympy proves `value` "positive" or "nonnegative" all over the domain."""
         if self.low.is_finite or self.high.is_finite:
             value = value.subs(self.t, inside(self.low, self.high, sympy.Dummy(positive=True)))
         value = self.scalars.within_ranges(value)
-        forms = (form(value) for form in (sympy.Id, _factored, sympy.factor, sympy.simplify))
-        return any(getattr(form, f"is_{fact}") for form in forms)
+        # Each form is dearer than the one before, so the first that settles the sign decides.
+        for rewritten in (sympy.Id, _factored, sympy.factor, sympy.simplify):
+            if getattr(form := rewritten(value), f"is_{fact}"):
+                return True
+            if form.is_negative:
+                break
+        return False
 
 
 def _factored(value: Sympy) -> Sympy:
@@ -188,8 +193,6 @@ def _leaves(expr: Expr) -> Iterator[Expr]:
                 or takes_array
                 or (factor.head == "dot" and not is_leaf)
             ):
-                raise NoCurveError
-            if factor.head in FUNCTIONS and FUNCTIONS[factor.head].axes:
                 raise NoCurveError
             for part in [factor.expr()] if is_leaf else factor.args:
                 yield from _leaves(part)

@@ -15,6 +15,7 @@ from svmsym.algebra.rewriting import (
     expand_around_squares,
     gather,
     substitute,
+    terms_with,
     without,
 )
 from svmsym.algebra.scalars import as_nonnegative, cancel
@@ -94,7 +95,7 @@ def eliminate(program: Program) -> tuple[list[Elimination], Dual]:
         )
         if not (found := next(filter(None, options), [])):
             unknown = remaining[-1]
-            terms = _terms_with(lagrangian, unknown).summands()
+            terms = terms_with(lagrangian, unknown).summands()
             curved = total(term for term in terms if degree(term, unknown.__eq__) > 1)
             raise refusals.stuck(program, unknown, curved)
         eliminations += found
@@ -112,16 +113,12 @@ def eliminate(program: Program) -> tuple[list[Elimination], Dual]:
     return eliminations, Dual(lagrangian, conditions, unknowns)
 
 
-def _terms_with(expr: Expr, unknown: Symbol) -> Expr:
-    return total(summand for summand in expr.summands() if unknown in summand.symbols)
-
-
 def _linear(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The infimum of c·u is −∞ unless c = 0, which becomes a constraint of the dual.
 
     A perspective's scale is never negative, so for it c ≥ 0 is enough.
     """
-    terms = _terms_with(before, unknown)
+    terms = terms_with(before, unknown)
     if degree(terms, is_unknown) > 1:
         return []
     indices = program.notation.indices_of(unknown)
@@ -167,12 +164,12 @@ def quotients(term: Term, leading: Term, indices: tuple[Index, ...]) -> Iterator
 
 def _quadratic(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The minimum of ½h·u² + r·u is −r²/(2h), at u = −r/h."""
-    terms = _terms_with(before, unknown)
+    terms = terms_with(before, unknown)
     if degree(terms, unknown.__eq__) != 2:
         return []
     indices = program.notation.indices_of(unknown)
     gradient = expand(derivative(terms, unknown, indices))
-    own = gather(_terms_with(gradient, unknown), lambda factor: unknown in factor.symbols)
+    own = gather(terms_with(gradient, unknown), lambda factor: unknown in factor.symbols)
     if [part.key for part in own] != [ref(unknown, indices)]:
         return []
     curvature = as_nonnegative(cancel(own[0].cofactor)) or _over_scales(program, own[0].cofactor)
@@ -202,7 +199,7 @@ def _matrix(program: Program, before: Expr, unknown: Symbol) -> list[Elimination
 
     With no inverse it is −½zᵀHz, for any z with Hz + r = 0, and −∞ if there is none (Dorn).
     """
-    terms, notation = _terms_with(before, unknown), program.notation
+    terms, notation = terms_with(before, unknown), program.notation
     indices = notation.indices_of(unknown)
     if degree(terms, unknown.__eq__) != 2 or not quadratics.is_tied(program, unknown):
         return []
@@ -297,7 +294,7 @@ def _norm(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
 
 def _determinant(program: Program, before: Expr, unknown: Symbol) -> list[Elimination]:
     """The minimum of −c·logdet(X) + trace(RX) is c·logdet(R/c) + c·n, at X = cR⁻¹."""
-    terms, indices = _terms_with(before, unknown), program.notation.indices_of(unknown)
+    terms, indices = terms_with(before, unknown), program.notation.indices_of(unknown)
     if (term := determinant_term(terms, unknown, indices)) is None:
         return []
     gradient = expand(derivative(terms, unknown, indices))
@@ -313,7 +310,7 @@ def _conjugate(program: Program, before: Expr, unknown: Symbol) -> list[Eliminat
 
     For a perspective S·φ(u/S), the minimum and the minimiser are S times those.
     """
-    terms = _terms_with(before, unknown)
+    terms = terms_with(before, unknown)
     if not may_leave(program, unknown, terms) or unknown.kind != "real":
         return []
     notation = program.notation

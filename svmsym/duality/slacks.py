@@ -5,7 +5,7 @@ from itertools import compress
 
 from svmsym.algebra import guards
 from svmsym.algebra.building import call
-from svmsym.algebra.rewriting import expand, without
+from svmsym.algebra.rewriting import expand, terms_with, without
 from svmsym.algebra.symmetry import is_symmetric
 from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
@@ -58,10 +58,8 @@ def best_slack(program: Program, elimination: Elimination) -> Definition | None:
     These make the primal point feasible, so that its objective is a true bound.
     """
     limits = limits_of(program, elimination)
-    terms = [term for term in program.lagrangian.summands() if elimination.unknown in term.symbols]
-    if not limits or {s for term in terms for s in term.symbols if is_unknown(s)} != {
-        elimination.unknown
-    }:
+    terms = terms_with(program.lagrangian, elimination.unknown)
+    if not limits or set(filter(is_unknown, terms.symbols)) != {elimination.unknown}:
         return None
     if elimination.rule != "linear" and not uses(program, elimination.unknown)[0].is_equality:
         if elimination.rule != "quadratic" or elimination.divisor.has("multiplier"):

@@ -17,6 +17,7 @@ from svmsym.algebra.rewriting import (
     gather,
     squared_in,
     substitute,
+    terms_with,
     without,
 )
 from svmsym.algebra.scalars import in_lowest_terms
@@ -86,8 +87,7 @@ def tidy_dual(
 
 def linear_in(expr: Expr, symbol: Symbol, indices: tuple[Index, ...]) -> Definition | None:
     """The a of expr = a·symbol[indices] + (terms without the symbol), if no multiplier is in a."""
-    terms = (t for t in expr.terms.items() if any(symbol in f.symbols for f, _ in t[0].factors))
-    parts = gather(Expr(terms), lambda factor: symbol in factor.symbols)
+    parts = gather(terms_with(expr, symbol), lambda factor: symbol in factor.symbols)
     if len(parts) != 1 or parts[0].bound or parts[0].cofactor.has("multiplier"):
         return None
     order = next(parts[0].key.factors()).indices
@@ -308,13 +308,11 @@ def _confine(dual: Dual, notation: Notation) -> list[Rewrite]:
     return []
 
 
-def _slopes(dual: Dual, moved: list[Symbol], indices: tuple[Index, ...]) -> list[Expr]:
+def _slopes(dual: Dual, moved: list[Symbol], indices: tuple[Index, ...]) -> Iterator[Expr]:
     """How the objective and each condition change as these multipliers rise together."""
     at = [fresh(index.set) for index in indices]
-    return [
-        expand(total(derivative(expr, symbol, at) for symbol in moved))
-        for expr in (dual.objective, *(c.expr for c in _smooth_constraints(dual)))
-    ]
+    for expr in (dual.objective, *(c.expr for c in _smooth_constraints(dual))):
+        yield expand(total(derivative(expr, symbol, at) for symbol in moved))
 
 
 def _smooth_constraints(dual: Dual) -> Iterator[Constraint]:

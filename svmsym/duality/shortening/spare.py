@@ -16,6 +16,7 @@ from svmsym.algebra.rewriting import (
     gather,
     squared_in,
     substitute,
+    terms_with,
     without,
 )
 from svmsym.algebra.scalars import in_lowest_terms
@@ -105,18 +106,18 @@ def _by_powers_of(symbol: Symbol, expr: Expr) -> list[Gathered]:
 
 def _parabola(objective: Expr, symbol: Symbol, at: tuple[Index, ...]) -> _Parabola | None:
     """If the multiplier stands in one square, entry by entry, and otherwise in linear terms."""
-    own = [summand for summand in objective.summands() if symbol in summand.symbols]
-    curved = [summand for summand in own if degree(summand, is_multiplier) > 1]
+    own = terms_with(objective, symbol)
+    curved = [summand for summand in own.summands() if degree(summand, is_multiplier) > 1]
     if len(curved) != 1 or degree(curved[0], is_multiplier) != 2:
         return None
-    slope = expand(derivative(total(own), symbol, at))
+    slope = expand(derivative(own, symbol, at))
     parts = _by_powers_of(symbol, slope - without(slope, symbol))
     if [part.key for part in parts] != [ref(symbol, at)] or not is_positive(-parts[0].cofactor):
         return None
     weight = parts[0].cofactor * -HALF
     centre = expand(divide(without(slope, symbol), weight) * HALF)
-    peak = in_lowest_terms(substitute(total(own), symbol, at, centre))
-    return _Parabola(objective - total(own) + peak, weight, centre)
+    peak = in_lowest_terms(substitute(own, symbol, at, centre))
+    return _Parabola(objective - own + peak, weight, centre)
 
 
 def project(dual: Dual, context: Context) -> list[Shortening]:
@@ -194,7 +195,7 @@ def balance(dual: Dual, context: Context) -> list[Shortening]:
         at, bounds = context.notation.indices_of(symbol), uses(dual, symbol)
         if [bound_on(symbol, c, dual, context.notation) for c in bounds] != [(1, ZERO)]:
             continue
-        own = total(s for s in dual.objective.summands() if symbol in s.symbols)
+        own = terms_with(dual.objective, symbol)
         slope = derivative(own, symbol, at)
         parts = {part.key: part.cofactor for part in _by_powers_of(symbol, slope)}
         if parts.keys() != {ONE, reciprocal := power(ref(symbol, at), -2)}:

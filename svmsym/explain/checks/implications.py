@@ -5,7 +5,7 @@ of symbols counts as a variable of its own, which loses facts but adds none. In 
 complementarity, Fourier–Motzkin elimination must then refute the opposite of the claim.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
@@ -82,8 +82,8 @@ class _Entries:
     def follows(self, claim: Node, facts: Facts, place: tuple[int, ...]) -> bool:
         def row(left: Node, relation: str, right: Node = ZERO) -> _Row:
             sides = (right, left) if "<" in relation else (left, right)
-            terms = (self._at(side, place) for side in sides)
-            return _Row(_combined(zip((1, -1), terms, strict=True)), relation.replace("<", ">"))
+            larger, smaller = (self._at(side, place) for side in sides)
+            return _Row(_combined(larger, -1, smaller), relation.replace("<", ">"))
 
         def opposites(link: Relation) -> Iterator[list[_Row]]:
             (left, right), (relation,) = link.sides, link.relations
@@ -117,12 +117,12 @@ class _Entries:
 
 
 def _combined(
-    parts: Iterable[tuple[Fraction | int, dict[Sympy, Fraction]]],
+    first: dict[Sympy, Fraction], weight: Fraction | int, second: dict[Sympy, Fraction]
 ) -> dict[Sympy, Fraction]:
-    terms: dict[Sympy, Fraction] = {}
-    for weight, own in parts:
-        for key, size in own.items():
-            terms[key] = terms.get(key, 0) + weight * size
+    """first + weight·second."""
+    terms = dict(first)
+    for key, size in second.items():
+        terms[key] = terms[key] + size * weight if key in terms else size * weight
     return {key: size for key, size in terms.items() if size}
 
 
@@ -143,7 +143,7 @@ def _is_possible(rows: list[_Row]) -> bool:
     )
     joined = [
         _Row(
-            _combined([(1, a.terms), (-a.terms[key] / b.terms[key], b.terms)]),
+            _combined(a.terms, -a.terms[key] / b.terms[key], b.terms),
             ">" if b.relation == ">" else a.relation,
         )
         for a, b in pairs

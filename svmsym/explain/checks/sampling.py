@@ -35,7 +35,7 @@ from svmsym.language.functions import (
 )
 from svmsym.language.problem import Symbol, WrittenConstraint
 from svmsym.language.ranges import ends_at, in_order, inside
-from svmsym.language.syntax import Apply, Node, Number
+from svmsym.language.syntax import Apply, Entry, Name, Node, Number
 
 ATTEMPTS = 1000
 """Draws in search of a point at which every formula has a value."""
@@ -152,7 +152,7 @@ class Sampler:
             return bool(abs((high - low) / (2 * STEP) - wanted) * RESOLUTION < 1 + abs(wanted))
 
         is_entry = set(syntax.free_indices(claimed)) <= set(indices)
-        trees = [terms, claimed, syntax.Name(symbol.name, indices)]
+        trees = [terms, claimed, Name(symbol.name, indices)]
         return is_entry and self.always(holds, trees, settings)
 
     def curves_upward(
@@ -353,13 +353,13 @@ class _Search:
         self.settings, self.positive = settings, positive
         self.trees = [*positive, *trees, *(setting.value for setting in settings)]
         self.parts = [part for tree in self.trees for part in syntax.walk(tree)]
-        names = sorted({name for tree in self.trees for name in syntax.names_in(tree)})
+        names = sorted({part.name for part in self.parts if isinstance(part, (Name, Entry))})
         self.symbols = [notation.symbols[name] for name in names]
         self.inside = [*positive, *(part for tree in self.trees for part in must_be_positive(tree))]
         corners = {p for p in self.parts if isinstance(p, Apply) and has_corners(p.head)}
         self.pieces = {(c, place) for c in corners for place in range(len(pieces_of(c)[1]))}
         # Data, or a setting, may well have a piece that lies outside the domain.
-        claimed = corners.intersection(part for tree in trees for part in syntax.walk(tree))
+        claimed = corners and corners.intersection(p for tree in trees for p in syntax.walk(tree))
         self.free_corners = {
             c for c in claimed if any(s.role not in ("given", "size") for s in self.symbols_in(c))
         }
