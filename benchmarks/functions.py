@@ -128,7 +128,7 @@ ROWS = {
     "path": (10, lambda n: call(svmsym.path, SOFT, points(n))),
     "trace": (20, lambda n: call(svmsym.trace, SOFT, points(n))),
     "compare": (20, lambda n: call(svmsym.compare, SOFT, points(n))),
-    "kernel, points": (20, lambda n: call(svmsym.kernel, "sigmoid", data={"x": points(n)["x"]})),
+    "kernel, points": (4, lambda n: call(svmsym.kernel, "poly", apart(n), gamma=1)),
     "kernel, dimension": (2, lambda n: call(svmsym.kernel, "(1 + x.z)^2", dimension=n)),
     "exercise_set, sheets": (3, lambda n: call(svmsym.exercise_set, SOFT, n, seed=1)),
     "grade, sheets": (3, graded),

@@ -45,6 +45,12 @@ def minimise(problem: Standard, arithmetic: Arithmetic, guess: Face | None = Non
     return walk.descend()
 
 
+def optimum_on(problem: Standard, arithmetic: Arithmetic, face: Face) -> Outcome | None:
+    """The face's minimiser, if no pivot would improve on it."""
+    walk = _Walk(problem.within(arithmetic), arithmetic)
+    return walk.ended("optimal") if walk.jump_to(face) and not len(walk.improvable()[0]) else None
+
+
 def minimise_from(problem: Standard, arithmetic: Arithmetic, near: Numbers) -> Outcome:
     """Solve the problem from a point, which saves a pivot for each variable that is in place."""
     walk = _Walk(problem.within(arithmetic), arithmetic)
@@ -128,9 +134,17 @@ class _Walk:
             status = self._pivot()
         except ZeroDivisionError:  # Round-off, or an indefinite Q, has made a face singular.
             status = "unconverged"
-        return Outcome(
-            status, Face(tuple(self.free), self.sides), self.x, self.multipliers, self.steps
-        )
+        return self.ended(status)
+
+    def ended(self, status: Status) -> Outcome:
+        face = Face(tuple(self.free), self.sides)
+        return Outcome(status, face, self.x, self.multipliers, self.steps)
+
+    def improvable(self, gradient: Numbers | None = None) -> tuple[Ints, Numbers]:
+        """At the face's minimiser, the held variables that could descend, and all the slopes."""
+        slopes = self._slopes(self._gradient() if gradient is None else gradient)
+        slopes[self.free] = 0
+        return np.flatnonzero(self.box.can_descend(self.x, slopes)), slopes
 
     def _pivot(self) -> Status:
         """Free the steepest variable; once a face has come up twice, the first (Bland's rule)."""
@@ -150,9 +164,7 @@ class _Walk:
                 if stop == "bound":
                     continue
                 g = g + bend
-            slopes = self._slopes(g)
-            slopes[self.free] = 0
-            wrong = np.flatnonzero(self.box.can_descend(self.x, slopes))
+            wrong, slopes = self.improvable(g)
             if not len(wrong):
                 return "optimal"
             face = (tuple(self.free), self.sides.tobytes())

@@ -5,13 +5,12 @@ points with that Qx whose variables stay on every bound that has a multiplier.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from numeric.arithmetic import Rationals, echelon, rationals
 from numeric.arrays import Numbers
-from numeric.exact.solver import gradient_at, loose_rows, multiplier_interval, optimal_face
+from numeric.exact.solver import optimal_face
 from numeric.forms import DenseQP, DenseSolution, Polyhedron
 from numeric.standard import Box, Standard
 
@@ -53,17 +52,6 @@ def optimal_set(qp: DenseQP, found: DenseSolution) -> OptimalSet:
         return None if reach is None else (x + reach[0] * direction)[:size]
 
     return OptimalSet(directions[:, :size], (end(-directions[0]), end(directions[0])))
-
-
-def multiplier_intervals(qp: DenseQP, found: DenseSolution) -> list[tuple[Any, Any]]:
-    """The least and the greatest optimal multiplier of each row. Either may be infinite."""
-    problem, x = _with_slacks(qp, found)
-    intervals = [(multiplier, multiplier) for multiplier in found.row_multipliers]
-    if loose := loose_rows(problem.A, problem.box, x):
-        g = gradient_at(problem, x)
-        for row in loose:
-            intervals[row] = multiplier_interval(problem.A, problem.box, x, g, row)
-    return intervals
 
 
 def _with_slacks(qp: DenseQP, found: DenseSolution) -> tuple[Standard, Numbers]:

@@ -17,13 +17,14 @@ from numeric.arithmetic import (
     Rationals,
     echelon,
     from_flint,
+    is_finite,
     magnitudes,
     rationals,
     to_flint,
 )
 from numeric.arrays import Numbers
 from numeric.blas import one_thread
-from numeric.exact.active_set import Outcome, minimise, minimise_from
+from numeric.exact.active_set import Outcome, minimise, minimise_from, optimum_on
 from numeric.forms import DenseQP, DenseSolution, Status
 from numeric.optimality import is_indefinite
 from numeric.standard import Box, Face, Standard
@@ -57,7 +58,10 @@ def solve_precise(qp: DenseQP, digits: int, near: Numbers | None = None) -> Dens
 
 
 def optimal_face(problem: Standard, arithmetic: Arithmetic, guess: Face | None = None) -> Outcome:
-    """Solve in each arithmetic up to the given one, starting where the one before ended."""
+    """Solve in each arithmetic up to the given one, starting where the one before ended.
+
+    The face that doubles propose is mostly right, and then long floats are not needed.
+    """
     steps = 0
     proposals: list[tuple[Standard, Arithmetic]] = [(_centred(problem), Doubles())]
     if not isinstance(arithmetic, LongFloats):
@@ -67,6 +71,9 @@ def optimal_face(problem: Standard, arithmetic: Arithmetic, guess: Face | None =
         with suppress(OverflowError), np.errstate(all="ignore"), one_thread(sum(posed.A.shape)):
             proposal = minimise(posed, rough, guess)
             guess, steps = proposal.face, steps + proposal.steps
+            is_promising = isinstance(rough, Doubles) and proposal.status == "optimal"
+            if is_promising and (outcome := optimum_on(problem, arithmetic, guess)):
+                return replace(outcome, steps=steps)
     outcome = minimise(problem, arithmetic, guess)
     return replace(outcome, steps=steps + outcome.steps)
 
@@ -77,7 +84,8 @@ def gradient_at(problem: Standard, x: Numbers) -> Numbers:
 
 def multiplier_interval(A: Numbers, box: Box, x: Numbers, g: Numbers, row: int) -> tuple[Any, Any]:
     """A row's least and greatest multiplier at an optimum x with gradient g; may be infinite."""
-    ends = [_extreme_multipliers(A, _tangents(box, x), g, row, sign) for sign in (-1, 1)]
+    cone = _tangents(box, x)
+    ends = [_extreme_multipliers(A, cone, g, row, sign) for sign in (-1, 1)]
     return (
         -np.inf if ends[0] is None else ends[0][row],
         np.inf if ends[1] is None else ends[1][row],
@@ -180,7 +188,8 @@ def _central_multipliers(
 
 def _tangents(box: Box, x: Numbers) -> Numbers:
     """The lower and upper bounds of the directions that stay within the box."""
-    return rationals([np.where(box.can_fall(x), -np.inf, 0), np.where(box.can_rise(x), np.inf, 0)])
+    ends = np.array([[-np.inf], [np.inf]], dtype=object)
+    return np.where([box.can_fall(x), box.can_rise(x)], ends, rationals(0))
 
 
 def _extreme_multipliers(
@@ -188,8 +197,13 @@ def _extreme_multipliers(
 ) -> Numbers | None:
     """The optimal multipliers that make sign·multiplier[row] greatest, if any do.
 
-    They are those of the LP for the cheapest direction that moves the row's limit by −sign.
+    They are those of the LP for the cheapest direction that moves the row's limit by −sign. With
+    one row, that direction moves one variable.
     """
+    if len(A) == 1:
+        (a,), is_open = sign * A, ~is_finite(cone)
+        able = np.where(a > 0, is_open[0], (a < 0) & is_open[1])
+        return np.array([sign * min(-g[able] / a[able])]) if able.any() else None
     limits = rationals(-sign * np.eye(len(A))[row])
     outcome = optimal_face(Standard(None, g, A, limits, Box.between(*cone)), Rationals())
     return outcome.multipliers if outcome.status == "optimal" else None

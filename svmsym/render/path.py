@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -107,16 +108,17 @@ def _formulas(path: Path, stretch: Stretch, before: Stretch | None) -> Iterator[
 
 def _array(path: Path, name: str, formula: Numbers, earlier: Numbers | None) -> Iterator[Node]:
     """A short array in full. Of a long one, the entries whose formula is new."""
-    nodes = np.empty(formula.shape[1:], dtype=object)
-    for index in np.ndindex(nodes.shape):
-        nodes[index] = _polynomial(path, formula[:, *index])
-    if nodes.size <= LISTED_ENTRIES:
+    shape = formula.shape[1:]
+    if prod(shape) <= LISTED_ENTRIES:
+        nodes = np.empty(shape, dtype=object)
+        for index in np.ndindex(shape):
+            nodes[index] = _polynomial(path, formula[:, *index])
         yield relate(Name(name), "==", tuple_node(nodes))
         return
-    is_new = np.ones(nodes.shape, bool) if earlier is None else (formula != earlier).any(axis=0)
+    is_new = np.ones(shape, bool) if earlier is None else (formula != earlier).any(axis=0)
     alike = defaultdict(list)
     for place in np.argwhere(is_new).tolist():
-        alike[nodes[*place]].append(entry_node(name, place))
+        alike[_polynomial(path, formula[:, *place])].append(entry_node(name, place))
     for node, entries in alike.items():
         yield Relation((*entries, node), ("==",) * len(entries))
 

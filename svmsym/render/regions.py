@@ -1,6 +1,8 @@
 """A solution in symbols as a document, and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,7 @@ REMARKS = {
 }
 
 
+@lru_cache(maxsize=256)
 def _node(formula: Sympy) -> Node:
     """A root that has no radicals is shown as a decimal."""
     return from_sympy(formula.xreplace({r: r.evalf() for r in formula.atoms(sympy.CRootOf)}))
@@ -107,7 +110,8 @@ def _slopes(region: Region, symbols: Sequence[Sympy]) -> dict[str, Sympy]:
 
 def _equations(named: Mapping[str, Numbers]) -> Iterator[Node]:
     for name, formulas in named.items():
-        if len(str(formulas.tolist())) <= LONGEST_TUPLE or not formulas.ndim:
+        lengths = accumulate(len(f"{formula}, ") for formula in formulas.flat)
+        if not formulas.ndim or all(length <= LONGEST_TUPLE for length in lengths):
             yield relate(Name(name), "==", tuple_node(np.frompyfunc(_node, 1, 1)(formulas)))
             continue
         alike: dict[Sympy, list[Node]] = {}

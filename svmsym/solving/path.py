@@ -7,10 +7,11 @@ Those polynomials are fitted through exact solutions, and then checked at each s
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,13 +27,13 @@ from svmsym.explain.steps import Check
 from svmsym.kernels.kernel import Kernel
 from svmsym.kernels.matrices import is_rational
 from svmsym.language.numbers import parse_number
-from svmsym.language.problem import Problem
+from svmsym.language.problem import Problem, Symbol
 from svmsym.language.source import suggestion
 from svmsym.solving.attempt import is_indefinite
 from svmsym.solving.diagnosis.farkas import FARTHEST, farkas_multipliers, limits_of
 from svmsym.solving.diagnosis.no_optimum import visible_unknowns
 from svmsym.solving.geometry import standing
-from svmsym.solving.pipeline import Recovered, recovered
+from svmsym.solving.intervals import with_intervals
 from svmsym.solving.solution import Interval, Named
 from svmsym.solving.solvers.dense import DenseAttempt
 from svmsym.verify.kkt import certify
@@ -115,7 +116,7 @@ def follow(functions: CompiledDual, instance: Instance, kernel: Kernel, over: st
             f"for some {over} the problem has no optimum; `svmsym solve` gives the reason"
         ) from None
     parts: list[_Part] = []
-    for part in (part for piece in pieces for part in family.parts(piece, piece.start, piece.end)):
+    for part in chain.from_iterable(map(family.parts, pieces)):
         if parts and not parts[-1].differences(part):
             part = replace(part, start=parts.pop().start)
         parts.append(part)
@@ -139,6 +140,13 @@ def varied_given(problem: Problem, over: str | None) -> str:
     return over or names[0]
 
 
+class _Sample(NamedTuple):
+    """The solution at one s."""
+
+    values: dict[str, Any]
+    intervals: tuple[Interval, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class _Part:
     """A stretch in terms of s. `ends` has the finite ends of intervals, by entry and side."""
@@ -147,7 +155,7 @@ class _Part:
     end: Any
     formulas: Mapping[str, Numbers]
     ends: Mapping[tuple[str, tuple[int, ...], int], Numbers]
-    inner: Recovered
+    inner: _Sample
 
     def differences(self, other: _Part) -> list[Numbers]:
         """Between formulas that are not the same; those of the intervals come first."""
@@ -183,44 +191,54 @@ class _Family:
             own = [limit.value for limit in limits if limit.name == self._over and limit.value]
             yield rational(own[0]) ** self.power if own else end
 
-    def parts(self, piece: Piece, start: Any, end: Any) -> Iterator[_Part]:
-        """The ends of an unknown's interval may bend where the multipliers do not.
-
-        Each is convex or concave, so if it has one formula at both ends it has it throughout,
-        and otherwise its two formulas meet in between.
-        """
-        last = FARTHEST * (start + 1) if end == np.inf else end
-        step = 1 if end == np.inf else (end - start) / 4
-        whole = self._fitted(piece, start, step, start, end)
+    def parts(self, piece: Piece) -> Iterator[_Part]:
+        whole = self._inside(piece, piece.start, piece.end)
         if not whole.inner.intervals:
             yield whole
             return
-        tiny = (start or min(last, 1)) * min(step, 1) / rational(FARTHEST)
         left, right = (
-            self._fitted(piece, *at, start, end) for at in ((start, tiny), (last, -tiny))
+            self._beside(piece, s, way) for s, way in ((piece.start, 1), (piece.end, -1))
         )
+        ends = [piece.start, *self._bends(piece, left, right), piece.end]
+        yield from (self._inside(piece, *own) for own in pairwise(ends)) if ends[2:] else [whole]
+
+    def _bends(self, piece: Piece, left: _Part, right: _Part) -> Iterator[Any]:
+        """Where the ends of an unknown's interval bend, though the multipliers do not.
+
+        Each is convex or concave, so if it has one formula on the left and on the right it has it
+        throughout, and otherwise its two formulas meet in between.
+        """
         meetings = (-c[0] / c[1] for c in left.differences(right) if c.ndim == 1 and c[1])
-        cut = next((s for s in meetings if start < s < last), None)
-        if cut is None:
-            yield whole
-            return
-        yield from self.parts(piece, start, cut)
-        yield from self.parts(piece, cut, end)
+        if (cut := next((s for s in meetings if left.start < s < right.start), None)) is not None:
+            yield from self._bends(piece, left, self._beside(piece, cut, -1))
+            yield cut
+            yield from self._bends(piece, self._beside(piece, cut, 1), right)
+
+    def _inside(self, piece: Piece, start: Any, end: Any) -> _Part:
+        return self._fitted(piece, start, 1 if end == np.inf else (end - start) / 4, start, end)
+
+    def _beside(self, piece: Piece, s: Any, way: int) -> _Part:
+        """The formulas that hold just above s, or just below it."""
+        last = FARTHEST * (piece.start + 1) if piece.end == np.inf else piece.end
+        tiny = (piece.start or min(last, 1)) * min(last - piece.start, 1) / rational(FARTHEST)
+        s = last if s == np.inf else s
+        return self._fitted(piece, s, way * tiny, s, s)
 
     def _fitted(self, piece: Piece, origin: Any, step: Any, start: Any, end: Any) -> _Part:
         """Through the solutions one, two and three steps from the origin."""
         places = [origin + k * step for k in (1, 2, 3)]
         points = [self._solved(piece, s) for s in places]
-        inverse = from_flint(to_flint(np.array([[s**0, s, s**2] for s in places])).inv())
+        inverse = to_flint(np.array([[s**0, s, s**2] for s in places])).inv()
 
         def through(samples: Sequence[Any]) -> Numbers:
-            return np.tensordot(inverse, rationals(np.stack(samples)), 1)
+            rows = rationals(np.stack(samples))
+            return from_flint(inverse * to_flint(rows.reshape(3, -1))).reshape(rows.shape)
 
         duality = self.functions.duality
         multipliers = [r.multiplier for r in duality.program.constraints]
         names = [s.name for s in (*duality.program.unknowns, *multipliers, *duality.dual.unknowns)]
         formulas = {name: through([p.values[name] for p in points]) for name in names}
-        formulas[OBJECTIVE] = through([p.certificate.dual * duality.program.sign for p in points])
+        formulas[OBJECTIVE] = through([p.values[OBJECTIVE] for p in points])
         ends = [
             {
                 (interval.name, interval.index, side): value
@@ -235,15 +253,16 @@ class _Family:
         }
         return _Part(start, end, formulas, shared, points[1])
 
-    def _solved(self, piece: Piece, s: Any) -> Recovered:
+    def _solved(self, piece: Piece, s: Any) -> _Sample:
         values = self.at(s)
         problem = self.functions.dense.bind(values)
         x, multipliers = (line[0] + s * line[1] for line in (piece.x, piece.row_multipliers))
         pressure = -(problem.gradient(x) + multipliers @ problem.region.rows)
         solution = DenseSolution("optimal", x, multipliers, pressure, 0, "")
-        return recovered(
-            self.functions, DenseAttempt.of(values, "exact", problem, None, solution), 0
-        )
+        attempt = DenseAttempt.of(values, "exact", problem, None, solution)
+        centred, intervals = with_intervals(self.functions, attempt)
+        objective = -problem.value(x) * self.functions.duality.program.sign
+        return _Sample(centred.recover(self.functions) | {OBJECTIVE: objective}, intervals)
 
     def holds(self, part: _Part) -> bool:
         """A stretch that reaches 0 or infinity is checked very near to there."""
@@ -254,9 +273,7 @@ class _Family:
         points = (
             {**self.at(s), **{n: _value(c, s) for n, c in part.formulas.items()}} for s in ends
         )
-        return part.inner.certificate.holds and all(
-            certify(self.functions, point, 0).holds for point in points
-        )
+        return all(certify(self.functions, own, 0).holds for own in (part.inner.values, *points))
 
     def stretch(self, part: _Part, kernel: Kernel) -> Stretch:
         duality = self.functions.duality
@@ -270,14 +287,16 @@ class _Family:
             formula = part.ends.get((interval.name, interval.index, side))
             return None if formula is None else as_fractions(formula)
 
-        shown = {name: as_fractions(formula) for name, formula in part.formulas.items()}
+        def shown(symbols: Iterable[Symbol]) -> Named:
+            return {symbol.name: as_fractions(part.formulas[symbol.name]) for symbol in symbols}
+
         start, stop = sorted(map(given, (part.start, part.end)))
         return Stretch(
             start,
             stop,
-            None if duality.squaring else shown[OBJECTIVE],
-            {s.name: shown[s.name] for s in visible_unknowns(duality.primal, kernel)},
-            {s.name: shown[s.name] for s in duality.dual.unknowns},
+            None if duality.squaring else as_fractions(part.formulas[OBJECTIVE]),
+            shown(visible_unknowns(duality.primal, kernel)),
+            shown(duality.dual.unknowns),
             tuple(replace(i, low=end(i, 0), high=end(i, 1)) for i in part.inner.intervals),
             standing(self.functions, part.inner.values),
         )

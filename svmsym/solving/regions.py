@@ -193,8 +193,12 @@ def _as_limit(
 
 
 def _reaches(region: Answer, point: Mapping[Sympy, Sympy]) -> bool:
-    formulas = region.formulas
-    return bool(formulas) and all(value_at(formula, point) is not None for formula in formulas)
+    """Whether there are formulas, and all have a value at the point, as polynomials always do."""
+    formulas = set(region.formulas)
+    doubtful = (
+        f for f in formulas if not (f.is_Rational or (f.free_symbols and f.is_polynomial()))
+    )
+    return bool(formulas) and all(value_at(formula, point) is not None for formula in doubtful)
 
 
 def _go_together(first: Region, second: Region) -> bool:

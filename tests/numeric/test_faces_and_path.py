@@ -4,13 +4,22 @@ import numpy as np
 import pytest
 from flint import fmpq
 
-from numeric.exact.faces import multiplier_intervals, optimal_set
+from numeric.arithmetic import Rationals
+from numeric.exact.faces import optimal_set
 from numeric.exact.path import NoOptimumError, solution_path
-from numeric.exact.solver import solve_exact
+from numeric.exact.solver import gradient_at, multiplier_interval, solve_exact
+from numeric.standard import Standard
 from tests.numeric import posing
 from tests.numeric.posing import INF, classifier, program, written_out
 
 NAMED = {case["name"]: written_out(posing.posed(case)) for case in posing.CASES}
+
+
+def multiplier_intervals(qp, found):
+    problem = Standard.of(qp).within(Rationals())
+    x = np.append(found.x, qp.region.limits - qp.region.rows @ found.x)
+    g, rows = gradient_at(problem, x), range(len(problem.b))
+    return [multiplier_interval(problem.A, problem.box, x, g, row) for row in rows]
 
 
 def value(qp, x):
