@@ -28,7 +28,8 @@ from svmsym.solving.diagnosis.no_optimum import visible_unknowns
 from svmsym.solving.lifting import Lifted, lift
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.path import Path, follow
-from svmsym.solving.pipeline import as_stated, solve_instance
+from svmsym.solving.pipeline import solve_instance
+from svmsym.solving.recovery import as_stated
 from svmsym.solving.regions import Answer, NoFormulaError, Piece, as_formulas, between
 
 MOST_MULTIPLIERS = 30
