@@ -7,6 +7,9 @@ from fractions import Fraction
 from itertools import product
 from typing import Unpack
 
+import numpy as np
+
+from numeric.arrays import Numbers
 from svmsym.api.deriving import derive
 from svmsym.api.inputs import prepared
 from svmsym.api.options import DataOptions, Keywords, Parameter
@@ -25,13 +28,15 @@ from svmsym.render.numbers import number_text
 from svmsym.solving.attempt import is_indefinite
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
-from svmsym.solving.solution import Result
+from svmsym.solving.solution import Contradiction, Result
 
 BALL = "svdd"
 """At its default C = 1 no slack pays, so this is the least ball around the points."""
 MAX_SHATTERED = 10
 MAX_SHATTERED_CELLS = 2000
 LISTED_LABELLINGS = 16
+DISTINCT = 1e-9
+"""Two values of f, rounded to floats, surely differ if they do so by this share of the largest."""
 RATIO_ERROR = 1e-7
 """The relative error of two solves in floats, which must not round a whole R²/ρ² up."""
 
@@ -146,23 +151,13 @@ def shatter(data: DataLike, **options: Unpack[Keywords]) -> Shattering:
     if "C" in (chosen := DataOptions.of(options)).given:
         raise InputError("C would have no effect: each labelling is decided by the hard margin")
     unlabelled, kernel = prepared(derive(BALL).functions, data, chosen)
-    points, classifier = unlabelled.written["x"], derive(CLASSIFIER)
+    points = unlabelled.written["x"]
     if (count := points.shape[0]) > MAX_SHATTERED:
         raise InputError(f"shattering is checked for up to {MAX_SHATTERED} points, not {count:,}")
     require_small(unlabelled, MAX_SHATTERED_CELLS)
     if is_indefinite(unlabelled, kernel):
         raise UnsupportedError("the kernel matrix is indefinite, so it stands for no hyperplanes")
-    inseparable = []
-    # Opposite labellings are separable together, and one class alone always is.
-    for rest in list(product((1, -1), repeat=count - 1))[1:]:
-        instance = instantiate(classifier.problem, {"x": points, "y": [1, *rest]})
-        status = solve_instance(
-            classifier.functions, instance, kernel, SolverOptions("exact", witnesses=False)
-        ).status
-        if status == "infeasible":
-            inseparable.append((1, *rest))
-        elif status != "optimal":
-            raise UnsupportedError(f"the labelling {(1, *rest)} was left undecided: {status}")
+    inseparable = _inseparable(points, kernel)
     separable = 2**count - 2 * len(inseparable)
     return Shattering(
         count,
@@ -173,3 +168,39 @@ def shatter(data: DataLike, **options: Unpack[Keywords]) -> Shattering:
         is_rational(kernel),
         kernel,
     )
+
+
+def _inseparable(points: Numbers, kernel: Kernel) -> list[tuple[int, ...]]:
+    """The labellings whose first label is +1 that no hyperplane gives.
+
+    Each solve decides more than its own. A hyperplane can be shifted past one point after another,
+    and the points of a witness cannot be separated whatever labels the others have.
+    """
+    classifier, how = (
+        derive(CLASSIFIER),
+        SolverOptions("exact", witnesses=False, other_optima=False),
+    )
+    labellings = np.array([(1, *rest) for rest in product((1, -1), repeat=points.shape[0] - 1)])
+
+    def sharing(labels: Numbers) -> Numbers:
+        """The labellings that have these labels, or their opposites, wherever they are not 0."""
+        return np.asarray(np.abs(labellings @ labels) == np.count_nonzero(labels))
+
+    separable, inseparable = sharing(labellings[0]), np.zeros(len(labellings), dtype=bool)
+    for place, labels in enumerate(labellings):
+        if separable[place] or inseparable[place]:
+            continue
+        instance = instantiate(classifier.problem, {"x": points, "y": labels})
+        result = solve_instance(classifier.functions, instance, kernel, how)
+        if isinstance(result.witness, Contradiction):
+            (weights,) = result.witness.weights.values()
+            inseparable |= sharing(labels * (weights != 0))
+        elif result.status == "optimal" and result.decision is not None:
+            heights = np.sort(result.decision)
+            is_gap = np.diff(heights) > DISTINCT * np.abs(heights).max()
+            for height in heights[:-1][is_gap]:
+                separable |= sharing(np.where(result.decision > height, 1, -1))
+        else:
+            text = f"the labelling {tuple(labels.tolist())} was left undecided: {result.status}"
+            raise UnsupportedError(text)
+    return list(map(tuple, labellings[inseparable].tolist()))
