@@ -128,6 +128,8 @@ def _task_of(problem: Problem, settled: frozenset[str]) -> Task:
         for meeting in _meetings(side, features, set(candidates), is_pointwise)
     }
 
+    responses = {name for name in candidates if _is_response(problem.objective, name, features)}
+
     def rank(symbol: Symbol) -> tuple[bool, ...]:
         in_loss, in_sum = (
             (symbol.name, is_pointwise) in meetings for is_pointwise in (True, False)
@@ -136,13 +138,15 @@ def _task_of(problem: Problem, settled: frozenset[str]) -> Task:
         in_loss |= bool(symbol.within) and extent(symbol.within)[0] in [
             extent(o)[0] for o in outputs
         ]
-        return symbol.name not in settled, in_loss, symbol.kind in CLASS_KINDS, in_sum
+        is_open, is_class = symbol.name not in settled, symbol.kind in CLASS_KINDS
+        return is_open, in_loss, is_class, in_sum, symbol.name in responses
 
-    # A positive number for each point is a weight, unless it meets the model's value.
+    # A positive number for each point is a weight, unless the loss compares it with the model.
+    compared = responses.union(name for name, _ in meetings)
     labels = [
         symbol
         for symbol in candidates.values()
-        if symbol.kind not in ("positive", "nonnegative") or symbol.name in dict(meetings)
+        if symbol.kind not in ("positive", "nonnegative") or symbol.name in compared
     ]
     best = tuple(label for label in labels if rank(label) == max(map(rank, labels)))
     if problem.label is not None:
@@ -182,12 +186,39 @@ def _meetings(
                 yield from ((name, is_pointwise) for name in names & candidates)
 
 
+def _is_response(objective: Node, name: str, features: set[str]) -> bool:
+    """Whether this is the y of a loss such as y·exp(−f) + f or f − y·log(f).
+
+    It scales an exponential or a logarithm of the model's value f, as a weight may. But a weight
+    scales every term in which f occurs.
+    """
+
+    def is_scaled(node: Node) -> bool:
+        is_product = isinstance(node, Apply) and node.head in ("*", "/")
+        factors = map(syntax.names_in, syntax.children(node))
+        return is_product and any(name in own and not own & features for own in factors)
+
+    def is_exp_or_log(node: Node) -> bool:
+        is_call = isinstance(node, Apply) and node.head in ("exp", "log")
+        return is_call and bool(syntax.names_in(node) & features)
+
+    def has_unscaled_term(node: Node) -> bool:
+        if isinstance(node, Name):
+            return node.name in features
+        return not is_scaled(node) and any(map(has_unscaled_term, syntax.children(node)))
+
+    scaled = filter(is_scaled, syntax.walk(objective))
+    scales_curve = any(is_exp_or_log(part) for node in scaled for part in syntax.walk(node))
+    return scales_curve and has_unscaled_term(objective)
+
+
 def _is_arithmetic(node: Node) -> bool:
     return not isinstance(node, Apply) or node.head in ARITHMETIC
 
 
 def _reaches(node: Node, names: set[str]) -> bool:
-    """Whether arithmetic alone leads down to one of these names."""
+    """Whether arithmetic alone leads down to these names, wherever they occur."""
     if isinstance(node, Name):
         return node.name in names
-    return _is_arithmetic(node) and any(_reaches(part, names) for part in syntax.children(node))
+    parts = [part for part in syntax.children(node) if syntax.names_in(part) & names]
+    return _is_arithmetic(node) and bool(parts) and all(_reaches(part, names) for part in parts)

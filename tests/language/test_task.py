@@ -27,6 +27,9 @@ def task(givens, loss, settled=()):
         ("s[i], y[i]", f"{SQUARE}\nsubject to {FAIR} <= 1", "regression"),
         ("s[i], y[i]: sign", f"sum[i](max(0, s[i] - y[i]*{F}))", "two classes"),
         ("y[i]: nonnegative", f"sum[i](exp({F}) - y[i]*{F})", "regression"),
+        ("y[i]: positive", f"sum[i](y[i]*exp(-{F}) + {F})", "regression"),
+        ("s[i], y[i]: positive", f"sum[i](s[i]*(y[i]/exp({F}) + {F}))", "regression"),
+        ("y[i]: nonnegative", f"sum[i]({F}) - sum[i](y[i]*log({F}))", "regression"),
     ],
 )
 def test_the_label_is_the_given_that_the_loss_compares_with_the_model(givens, loss, kind):
@@ -34,8 +37,9 @@ def test_the_label_is_the_given_that_the_loss_compares_with_the_model(givens, lo
     assert (found.features.name, found.label.name, found.kind) == ("x", "y", kind)
 
 
-def test_a_weight_is_no_label():
-    assert task("s[i]: positive", f"sum[i](s[i]*max(0, 1 - {F}))").kind == "novelty"
+@pytest.mark.parametrize("loss", [f"max(0, 1 - {F})", f"exp(-{F})", f"(exp(-{F}) + {F})"])
+def test_a_weight_is_no_label(loss):
+    assert task("s[i]: positive", f"sum[i](s[i]*{loss})").kind == "novelty"
 
 
 def test_of_two_like_labels_the_one_that_is_not_set_is_learnt():
