@@ -9,12 +9,12 @@ from itertools import chain, pairwise, takewhile
 from svmsym.language import cones
 from svmsym.language.conditions import only_where
 from svmsym.language.declarations import declare, declare_indices, require_new
-from svmsym.language.expressions import Scope
+from svmsym.language.expressions import WITH_ENTRIES, Scope
 from svmsym.language.matrices import Lowering, written_indices
 from svmsym.language.parser import Stated, Statement, parse_statements
 from svmsym.language.places import resolved_condition
 from svmsym.language.problem import Problem, WrittenConstraint
-from svmsym.language.source import Source, suggestion
+from svmsym.language.source import Source
 from svmsym.language.syntax import ZERO, Name, Node, free_indices
 
 SEMIDEFINITE = (">>", "<<")
@@ -81,9 +81,9 @@ def _names_in_use(source: Source, statements: dict[str, list[Statement]]) -> fro
 
 
 def _label(scope: Scope, name: Name) -> str:
-    givens = [symbol.name for symbol in scope.symbols.values() if symbol.role == "given"]
-    if name.name not in givens or not scope.symbols[name.name].sets:
-        fix = suggestion(name.name, set(givens) - {name.name})
+    givens = [s.name for s in scope.symbols.values() if s.role == "given" and s.sets]
+    if name.name not in givens:
+        fix = f"Those are {', '.join(givens)}." if givens else "Declare one, as in: given y[i]"
         raise scope.source.error(name.at, "the label must be a given with an index", fix)
     return name.name
 
@@ -115,6 +115,8 @@ def _links(scope: Scope, named: set[str], line: Stated) -> Iterator[WrittenConst
                     raise error(side.at, f"{relation} compares square matrices, not {shaped}", fix)
         if relation not in cones.OF_RELATION:
             fix = "Write <= or >=; a strict inequality has no optimum on its boundary."
+            if relation == "!=":
+                fix = "That is not convex. Solve the problem once with <= and once with >=."
             at = scope.source.text.rfind(relation, 0, after.at)
             raise error(at if at >= 0 else after.at, f"a constraint cannot have {relation}", fix)
         # A plain 0 may stand for the zero vector.
@@ -122,7 +124,7 @@ def _links(scope: Scope, named: set[str], line: Stated) -> Iterator[WrittenConst
         scope.require_one_space(nodes, spaces)
         scope.require_few_indices(left, right)
         if spaces[0] is not None and relation != "==":
-            fix = "Compare norm(v) or dot(u, v), or give the coordinates an index: w[k]."
+            fix = f"Compare norm(v) or dot(u, v). To bound each entry of a vector, {WITH_ENTRIES}."
             raise error(left.at, "vectors have no order", fix)
         own = entry if any(shaped.sets for shaped in shapes[position:][:2]) else ()
         free = free_indices(left, right, *filter(None, [where]))

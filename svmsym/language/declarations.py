@@ -54,6 +54,9 @@ def declare(scope: Scope, role: Role, declared: Declared, constraints: list[Stat
     error, name, default = scope.source.error, declared.name, declared.default
     symbol = Symbol(name.name, role, scope.sets_of(name, name.indices, distinct=True))
     if declared.within is not None:
+        if names_in(declared.within) & {"R", "ℝ"} and not isinstance(declared.within, Name):
+            fix = f"Write a colon in place of `in`, as in {name.name}: R^n."
+            raise error(declared.within.at, "`in` is for the classes of a label", fix)
         if role == "unknown" or declared.type is not None:
             raise error(name.at, "only a given without a type can be a label `in` a set")
         symbol = symbol._replace(kind="label", within=_size(scope, declared.within))

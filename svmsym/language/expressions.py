@@ -9,6 +9,7 @@ from math import prod
 from svmsym.language import places
 from svmsym.language.conditions import Ranges
 from svmsym.language.functions import FUNCTIONS
+from svmsym.language.hints import INSTEAD, function_hint
 from svmsym.language.problem import NEW_POINT, Symbol
 from svmsym.language.source import Source, suggestion
 from svmsym.language.syntax import (
@@ -40,6 +41,7 @@ SPELT = (*(name for name, function in FUNCTIONS.items() if not function.axes), *
 """The functions that a problem file calls by name."""
 INDEX_LETTERS = "ijklmnprstuvh"
 MIXED_SUM = "a number and a vector do not add up"
+WITH_ENTRIES = "declare it and the vectors that it meets with entries: w: R^n, x[i]: R^n"
 
 
 @dataclass
@@ -114,6 +116,8 @@ class Scope:
             while inner := [part for part in children(place) if free[0] in free_indices(part)]:
                 place = inner[0]
             fix = f"Sum over it: sum[{free[0]}](...)."
+            if isinstance(place, Name):  # Pasted text gives prod_i as a name with an index.
+                fix = INSTEAD.get(place.name, fix)
             raise self.source.error(place.at, f"the index {free[0]} is left free in {what}", fix)
         return resolved
 
@@ -204,13 +208,14 @@ class Scope:
             fix = (
                 "Write * between factors, and indices in square brackets."
                 if node.head in self.symbols
-                else suggestion(node.head, SPELT) or f"The functions are {', '.join(SPELT)}."
+                else function_hint(node.head, SPELT)
             )
             raise self.source.error(node.at, f"{node.head} is not a function", fix)
         wanted = FUNCTIONS[node.head].arity
         if len(node.args) < 2 if wanted is None else len(node.args) != wanted:
             number = {None: "two or more arguments", 1: "one argument", 2: "two arguments"}[wanted]
-            raise self.source.error(node.at, f"{node.head} takes {number}")
+            fix = f"Over an index, write {node.head}[i](...)." if wanted is None else ""
+            raise self.source.error(node.at, f"{node.head} takes {number}", fix)
 
     def _space(self, node: Apply, spaces: tuple[Space, ...]) -> Space:
         vectors = [arg for arg, space in zip(node.args, spaces, strict=True) if space is not None]
@@ -242,7 +247,8 @@ class Scope:
                 fix = "Use dot(u, v) to make a number of a vector."
                 raise self.source.error(node.at, MIXED_SUM, fix)
             if space != spaces[0]:
-                raise self.source.error(node.at, "these vectors lie in different spaces")
+                fix = "Declare them with the same space, or both as plain `vector`."
+                raise self.source.error(node.at, "these vectors lie in different spaces", fix)
 
     def constant(self, node: Node) -> Fraction | None:
         """The value of a rational constant; refuses those too large, and division by zero."""

@@ -5,12 +5,12 @@ xᵀPx becomes Σₖₗ xₖPₖₗxₗ. `raising` is the way back, for printing
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 from svmsym.language import syntax
-from svmsym.language.expressions import Scope
+from svmsym.language.expressions import WITH_ENTRIES, Scope
 from svmsym.language.functions import FUNCTIONS
 from svmsym.language.syntax import (
+    TWO,
     Apply,
     Array,
     Delta,
@@ -18,13 +18,11 @@ from svmsym.language.syntax import (
     Entry,
     Name,
     Node,
-    Number,
     Position,
     Sum,
 )
 
 NORMS_BY_NAME = {"inf": "norm_inf", "nuclear": "nuclear", "spectral": "spectral"}
-TWO = Number(Fraction(2))
 
 Taken = frozenset[str]
 """The indices that are in use around an entry, and so cannot be bound inside it."""
@@ -332,7 +330,7 @@ class Lowering:
         if not argument.sets and order == TWO:
             return self._entry_by_entry(replace(node, args=node.args[:1]), [argument])
         if not argument.sets:
-            fix = "Declare the vector with its entries, as in w: R^n."
+            fix = f"If this is a vector, {WITH_ENTRIES}."
             raise self._error(node.at, "only a column or a matrix has this norm", fix)
         if is_matrix != (word in ("fro", "nuclear", "spectral")):
             orders = "fro, spectral or nuclear" if is_matrix else "1, 2, inf or a number above 1"

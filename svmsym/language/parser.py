@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
+from svmsym.language.hints import INSTEAD
 from svmsym.language.source import ProblemError, Source, suggestion
 from svmsym.language.syntax import (
     Apply,
@@ -65,7 +66,13 @@ CHARACTER_FIXES = {
     "∑": "Write a sum as sum[i](...).",
     ";": "Put each statement on a line of its own.",
     "%": "A comment starts with #.",
+    ".": "Write an inner product as dot(u, v).",
 }
+INDEX_FIX = "Write: index i, j in N"
+DECLARATION_FIX = (
+    "Put a comma between names and a colon before a type, as in: "
+    "given x[i]: vector, y[i]: sign, C: positive = 1"
+)
 
 
 @dataclass(frozen=True)
@@ -124,21 +131,27 @@ def _grammar() -> Lark:
     return Lark(text, parser="lalr", lexer="basic", start=["problem", "formula"])
 
 
-def _parse(source: Source, start: str) -> Any:
+def require_short(source: Source) -> None:
     if len(source.text) > MAX_CHARACTERS:
         message = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
         raise source.error(MAX_CHARACTERS, message)
+
+
+def _parse(source: Source, start: str) -> Any:
+    require_short(source)
     parser = _grammar().parse_interactive(start=start)
     tokens = _joined_lines(source)
+    opener = ""  # The type of the first token of the statement that is being read.
     try:
         for token in _marked(tokens, source) if start == "problem" else tokens:
             parser.feed_token(token)
+            opener = "" if token.type == "_END" else opener or token.type
         tree = parser.feed_token(Token("$END", "", len(source.text)))
     except UnexpectedCharacters as error:
-        fix = CHARACTER_FIXES.get(error.char, "")
+        fix = _character_fix(error.char, opener)
         raise source.error(error.pos_in_stream or 0, f"cannot read {error.char!r}", fix) from None
     except UnexpectedToken as error:
-        raise _unexpected(source, error) from None
+        raise _unexpected(source, error, opener) from None
     return _Builder(source).build(tree)
 
 
@@ -191,32 +204,47 @@ def _marked(tokens: Iterator[Token], source: Source) -> Iterator[Token]:
             fix = "Start a new line here, end the line above properly, or choose another name."
             raise source.error(_place(token), f"{token} can only start a statement", fix)
         if at_start and token.type not in OPENERS and not constrained:
-            fix = suggestion(token, [*STATEMENT_WORDS, "title", "subject to"]) or (
-                "Constraints go below a line `subject to`. To continue a line, "
-                "end it with the operator."
-            )
+            fix = _opening_fix(token)
             raise source.error(_place(token), f"a statement cannot start with {token}", fix)
         at_start, after_operand = token.type == "_END", token.type in OPERAND_ENDS
         yield token
 
 
-def _unexpected(source: Source, error: UnexpectedToken) -> ProblemError:
-    token = error.token
-    fix = ""
-    if token.type in ("_END", "$END"):
-        message = "the statement ends too early"
-        if "RELATION" in error.expected:
-            fix = "A constraint needs <=, >= or ==. To continue a line, end it with the operator."
-    else:
-        message = f"did not expect {token} here"
-        if "_IN" in error.expected and "MULTIPLY" not in error.expected:
-            message, fix = "expected `in`", "Write: index i, j in N"
-        elif token.type in ("NAME", "NUMBER", "LPAR") and "MULTIPLY" in error.expected:
-            fix = "Write * between factors, commas between names, and a colon before a type."
-        elif token.type == "RELATION":
-            fix = "Constraints go on lines of their own, below `subject to`."
-        elif token.type == "COMMA":
-            fix = "Put each constraint on a line of its own. Write a decimal with a point: 0.5."
+def _opening_fix(token: Token) -> str:
+    if token.type in CONTINUING:
+        return "To continue a line, end it with the operator."
+    return suggestion(token, [*STATEMENT_WORDS, "title", "subject to"]) or (
+        "Start it with index, given, find, minimize, maximize or predict. "
+        "Constraints go below a line `subject to`."
+    )
+
+
+def _character_fix(character: str, opener: str) -> str:
+    if opener == "INDEX":
+        return INDEX_FIX
+    if opener == "GIVEN" and character == "{":
+        return "Declare labels of ±1 as y[i]: sign, and classes from 1 to K as y[i] in K."
+    return CHARACTER_FIXES.get(character, "")
+
+
+def _unexpected(source: Source, error: UnexpectedToken, opener: str) -> ProblemError:
+    token, fix = error.token, ""
+    has_ended = token.type in ("_END", "$END")
+    if opener == "INDEX":
+        fix = INDEX_FIX
+    elif opener in ("GIVEN", "FIND"):
+        fix = DECLARATION_FIX
+    elif has_ended and "RELATION" in error.expected:
+        fix = "A constraint needs <=, >= or ==. To continue a line, end it with the operator."
+    elif token.type == "RELATION" or token.lower() == "subject":
+        fix = "Constraints go on lines of their own, below `subject to`."
+    elif token.type in ("NAME", "NUMBER", "LPAR") and "MULTIPLY" in error.expected:
+        fix = "Write * between factors, a comma between arguments, and a colon after a multiplier."
+    elif token.type == "COMMA":
+        fix = "Put each constraint on a line of its own. Write a decimal with a point: 0.5."
+    elif token.type == "LSQB":
+        fix = "Indices follow a name, in one pair of brackets: A[i, j]. Group with ( )."
+    message = "the statement ends too early" if has_ended else f"did not expect {token} here"
     return source.error(_place(token), message, fix)
 
 
@@ -334,11 +362,11 @@ class _Builder:
         for operator, factor in zip(rest[::2], rest[1::2], strict=True):
             if operator == "/" or operator in ENTRY_BY_ENTRY:
                 head = "/" if operator == "/" else ".*"
-                factors = [Apply(head, (_product(factors), factor), at=first.at)]
+                factors = [Apply(head, (product_of(factors), factor), at=first.at)]
                 self._measure(factors[0])
             else:
                 factors.append(factor)
-        return _product(factors)
+        return product_of(factors)
 
     def sign(self, operator: Token, node: Node) -> Node:
         return node if operator == "+" else Apply("-", (node,), at=_place(operator))
@@ -373,7 +401,10 @@ class _Builder:
         if isinstance(called, Name) and not called.indices and called.name != "T":
             return Apply(called.name, args, at=at)
         if function.name not in ("sum", "array", *OVER_AN_INDEX):
-            fix = "Write * between factors."
+            fix = INSTEAD.get(function.name) or (
+                "Only sum, max and min run over an index, as in sum[i](...). "
+                "If this is a factor, write * after it."
+            )
             raise self._source.error(at, f"{function.name} is not a function", fix)
         if len(args) > 1 or isinstance(function, Entry):
             fix = (
@@ -388,5 +419,6 @@ class _Builder:
         return Apply(head, (array,), at=at) if head else array
 
 
-def _product(factors: list[Node]) -> Node:
+def product_of(factors: list[Node]) -> Node:
+    """Unlike `syntax.multiply`, it keeps a factor 1 and the place in the text."""
     return Apply("*", tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]

@@ -40,12 +40,12 @@ def as_entry(scope: Names, node: Name) -> Entry | None:
 
 def resolved_entry(scope: Names, node: Entry) -> Node:
     """Kronecker's delta of two places is the condition that they are equal."""
-    places = tuple(_place(scope, place) for place in node.places)
-    if node.name in ("delta", "δ") and node.name not in scope.symbols and len(places) == 2:
-        return Where(syntax.relate(places[0], "==", places[1]), ONE, at=node.at)
     symbol = scope.symbols.get(node.name)
-    if symbol is None:
+    if symbol is None and (node.name not in ("delta", "δ") or len(node.places) != 2):
         raise scope.undeclared(Name(node.name, at=node.at))
+    places = tuple(_place(scope, place) for place in node.places)
+    if symbol is None:
+        return Where(syntax.relate(places[0], "==", places[1]), ONE, at=node.at)
     if len(places) != len(symbol.sets):
         scope.refuse_indices(Name(node.name, syntax.free_indices(*places), at=node.at), symbol)
     for place, wanted in zip(places, symbol.sets, strict=True):

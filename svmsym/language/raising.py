@@ -15,6 +15,7 @@ from svmsym.language import syntax
 from svmsym.language.functions import called
 from svmsym.language.problem import NEW_POINT, Problem, Symbol, WrittenConstraint
 from svmsym.language.syntax import (
+    TWO,
     Apply,
     Array,
     Delta,
@@ -37,7 +38,6 @@ ORDERS = {
     "nuclear": Name("nuclear"),
     "spectral": Name("spectral"),
 }
-TWO = syntax.number(2)
 
 Axes = tuple[str, ...]
 """No index for a number, one for a column, and the row and the column for a matrix."""
@@ -315,7 +315,7 @@ class Raising:
             on_diagonal = columns.pop(index, [])
             is_diagonal = isinstance(edge, Delta) or isinstance(path[-1][1], Delta)
             if index in axes and not (is_diagonal or all(map(self._is_data, on_diagonal))):
-                raise _UnfitError  # So does λᵢ(b − Ax)ᵢ = 0.
+                raise _UnfitError  # λᵢ(b − Ax)ᵢ = 0 reads better than diag(λ)(b − Ax) = 0.
             middle += [apply("diag", self._lifted(column, (index,))) for column in on_diagonal]
             if following and not (isinstance(edge, Delta) and factors[1:]):
                 middle.append(self._lifted(edge, (index, following)))

@@ -106,6 +106,7 @@ class Relation(Node):
 
 ZERO = Number(Fraction(0))
 ONE = Number(Fraction(1))
+TWO = Number(Fraction(2))
 
 
 def apply(head: str, *args: Node) -> Apply:

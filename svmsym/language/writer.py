@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
+from svmsym.language.conditions import MIRRORED
 from svmsym.language.problem import NEW_POINT, Declaration, Problem, WrittenConstraint
 from svmsym.language.raising import ORDERS, in_matrices
 from svmsym.language.syntax import (
@@ -27,7 +28,6 @@ from svmsym.language.syntax import (
 WIDTH = 80
 PRECEDENCE = {"+": 1, "-": 2, "*": 2, "/": 2, ".*": 2, "^": 3}
 ABOVE_ZERO = {"positive": ">", "nonnegative": ">="}
-MIRROR = str.maketrans("<>", "><")
 OVER_AN_INDEX = {"largest": "max", "least": "min"}
 
 
@@ -172,6 +172,6 @@ def _declaration(declaration: Declaration) -> str:
         bounds.insert(0, f" {ABOVE_ZERO[symbol.kind]} 0")
     if len(bounds) == 2:
         _, relation, limit = bounds.pop(0).split(" ", 2)
-        text = f"{limit} {relation.translate(MIRROR)} {text}"
+        text = f"{limit} {MIRRORED[relation]} {text}"
     text += "".join(bounds)
     return text if declaration.default is None else f"{text} = {write(declaration.default)}"

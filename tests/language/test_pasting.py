@@ -75,6 +75,15 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("min_w 1/2 m sum_i (y_i - w'x_i)^2", "1/2", "1/(2*m) or as 1/2*m"),
         ("min_x sum_{i=0}^{n-1} x_i^2 s.t. x_1 = 1", "0}", "cannot start at 0"),
         ("min_x (x + 1", "(x", "never closed"),
+        ("min_w sum_i wt_i (y_i - w'x_i)^2", "wt_i", "one name wt, or as the product w*t_i"),
+        ("min_x x^2 s.t. x ≥ 5 × 10−3", "10", "10^(-3) or as 10 - 3"),
+        ("min_x x² + 10−3x", "10", "10^(-3) or as 10 - 3"),
+        ("min_x xTP−1x s.t. Ax ≥ b", "P−1", "P^(-1) or as P - 1"),
+        ("min_w mean((y - Xw)^2)", "mean", "sum[i](...)/N"),
+        ("min_x x'x s.t. mean (x) >= 1", "mean", "sum[i](...)/N"),
+        ("min_x loss(x) + x^2", "loss", "not defined as a function"),
+        (r"\min_x \prod_i x_i", r"\prod", "no product over an index"),
+        ("min_x 0,5 x^2", "5 x", "decimal with a point"),
     ],
 )
 def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words):
@@ -83,6 +92,21 @@ def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words)
     _, shown, caret, *_ = str(caught.value).splitlines()
     assert words in str(caught.value)
     assert f"{shown}\n"[caret.index("^") :].startswith(place)
+
+
+@pytest.mark.parametrize(
+    ("text", "objective"),
+    [
+        ("min_x 10 − 3x", "10 - 3*x"),
+        ("min_x x²+10−3x", "x^2 + 10 - 3*x"),
+        ("min_w sum_i (t_i - wt_i)^2", "sum[i]((t[i] - w*t[i])^2)"),
+        ("min_w sum_i weight_i (w - a_i)^2", "sum[i](weight[i]*(w - a[i])^2)"),
+        ("min_w sum_i cost[i] (w - a[i])^2", "sum[i](cost[i]*(w - a[i])^2)"),
+        (r"\text{minimize the function}(x - 1)^2", "(x - 1)^2"),
+    ],
+)
+def test_a_text_that_only_resembles_an_unclear_one_is_read(text, objective):
+    assert write(svmsym.load_problem(f"{text}\n").objective) == objective
 
 
 def test_labels_of_0_and_1_give_the_same_margin_as_signs():
@@ -160,8 +184,9 @@ def test_those_spellings_keep_the_long_names_of_multipliers():
     assert write_problem(loose) == write_problem(strict)
 
 
-def test_two_givens_side_by_side_are_said_to_be_a_product():
-    problem = svmsym.load_problem("min_x r*x^2 + lr*x")
+@pytest.mark.parametrize("text", ["min_x r*x^2 + lr*x", "min_x x^2 + sum_i lr_i*x"])
+def test_two_givens_side_by_side_are_said_to_be_a_product(text):
+    problem = svmsym.load_problem(text)
     assert "lr is the product of l and r." in problem.assumptions
 
 

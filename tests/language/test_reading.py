@@ -66,6 +66,18 @@ def test_a_file_as_people_type_it_is_the_clean_problem(typed):
         ("minimize b\nsubject to\na: y[i] <= b", "a:", "Write a[i]"),
         ("minimize b\nsubject to\na: 0 <= b <= 1", "a:", "2 multipliers"),
         ("minimize b\nsubject to\n0 <= b >= 1", "0 <=", "cannot mix"),
+        ("minimize mean[i](y[i]*b)", "mean", "sum[i](...)/N"),
+        ("minimize prod[i](y[i]*b)", "prod", "sum[i](log(...))"),
+        ("minimize summ[i](y[i]*b)", "summ", "Only sum, max and min run over an index"),
+        ("minimize max(y[i]*b)", "max", "max[i](...)"),
+        ("minimize square(b)", "square", "t^2"),
+        ("minimize |w|", "|w|", "norm(v)"),
+        ("minimize b\npredict sign(dot(w, x))", "sign", "leave it out"),
+        ("minimize b\n+ C", "+ C", "end it with the operator"),
+        ("given z[i] vector\nminimize b", "vector", "a colon before a type"),
+        ("given z[i] in {-1, 1}\nminimize b", "{", "y[i]: sign"),
+        ("find v in R^n\nminimize b", "R^n", "v: R^n"),
+        ("index m in 1..M\nminimize b", ".M", "index i, j in N"),
     ],
 )
 def test_an_error_gives_the_line_a_caret_and_a_fix(line, under_caret, words):

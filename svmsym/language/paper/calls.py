@@ -1,5 +1,6 @@
 """What a function takes as its argument, and whether a letter before a bracket is a function."""
 
+from svmsym.language.hints import INSTEAD
 from svmsym.language.paper.context import Context
 from svmsym.language.paper.forms import GROUPING, Group, bare, first_token, items, scripted
 from svmsym.language.paper.names import Script
@@ -60,6 +61,7 @@ def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node 
     is_of_name = isinstance(scripted(group.args[0])[0], Token) and not group.opening.gap
     if count > 1 or is_word or letter.text in FUNCTION_LETTERS or (is_of_name and not name.indices):
         fix = f"Define it, as in: where {name.name}(t) = t^2. If it is a factor, write * after it."
+        fix = INSTEAD.get(name.name, fix)
         raise error(name.at, f"{name.name} is not defined as a function", fix)
     return None
 

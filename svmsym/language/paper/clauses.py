@@ -62,7 +62,7 @@ def tokens_on(
     indices: Collection[str],
 ) -> tuple[Tokens, frozenset[str]]:
     """The same for what is typeset already."""
-    tokens = unflattened(read_words(page, {*names, *indices}), source)
+    tokens = unflattened(read_words(page, {*names, *indices}, source), source)
     tokens = paired(without_numbering(tokens), source)
     tokens = Tokens(with_transposes(Tokens(with_norm_scripts(tokens, notes, source))))
     tokens = with_sum_signs(Tokens(with_both_signs(tokens)))

@@ -48,8 +48,10 @@ MATRIX_ORDERS = (Name("fro"), Name("nuclear"), Name("spectral"))
 
 
 @dataclass
-class Appraisal:
-    """A name that has no `axes` yet may have any shape at no cost, so costs only ever rise.
+class ShapeCosts:
+    """The `Costs` of formulas, for the shapes that the names have been given so far.
+
+    A name that has no `axes` yet may have any shape at no cost, so these are lower bounds.
 
     `offsets` are the unknowns that are added to every entry of a vector at no cost.
     """
@@ -125,18 +127,15 @@ class Appraisal:
                 yield shape, sum(either) + min(w - e for w, e in zip(whole, either, strict=True))
 
     def _spread(self, node: Node, is_order: bool) -> float:
+        """The cost of letting this number stand for every entry of a vector."""
         names = syntax.names_in(node)
         if node == syntax.ZERO or (names and names <= self.offsets):
             return 0.0
         if is_constant(node):
             return 0.5
-        return (
-            UNUSUAL
-            if not is_order
-            else ODD
-            if len(names & self.unknowns) and len(names) > 1
-            else COMPARED
-        )
+        if not is_order:
+            return UNUSUAL
+        return ODD if names & self.unknowns and len(names) > 1 else COMPARED
 
     def _product(self, factors: Sequence[Node], parts: list[Costs]) -> Costs:
         costs, last = parts[0], factors[0]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from svmsym.language import syntax
 from svmsym.language.declarations import MIRRORED
 from svmsym.language.paper.draft import Draft
-from svmsym.language.paper.forms import Group, bare, items, scripted
+from svmsym.language.paper.forms import PLUS, Group, bare, items, scripted
 from svmsym.language.paper.tokens import Token
 from svmsym.language.paper.trees import is_constant
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation
@@ -14,7 +14,7 @@ from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation
 NOUNS = (("scalar", "scalars", "number", "numbers"), ("vector", "vectors"), ("matrix", "matrices"))
 """The words for each rank."""
 OPPOSITE = MIRRORED | {"<<": ">>", ">>": "<<", "≺": "≻", "≻": "≺", "==": "=="}
-PLUS, PLUS_OR_MINUS_ONE = Token("mark", "plus"), Apply("±", (Token("number", "1"),))
+PLUS_OR_MINUS_ONE = Apply("±", (Token("number", "1"),))
 
 
 def membership(draft: Draft, name: Name, domain: Node) -> Iterator[Relation]:

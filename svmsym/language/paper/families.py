@@ -11,9 +11,8 @@ from svmsym.language.paper.names import Parts
 from svmsym.language.paper.ranges import Ranged, mentioned
 from svmsym.language.paper.remarks import two_readings
 from svmsym.language.paper.trees import arity, is_bound, letters_in, unused_letter, uses
-from svmsym.language.syntax import Apply, Entry, Name, Node, Number, Sum, Where
+from svmsym.language.syntax import TWO, Apply, Entry, Name, Node, Number, Sum, Where
 
-TWO = syntax.number(2)
 MAX_WRITTEN_OUT = 30
 """The longest range, such as i = 1, 2, 3, that is written out as separate unknowns."""
 

@@ -14,11 +14,21 @@ from svmsym.language.paper.ranges import Ranged, mentioned
 from svmsym.language.paper.sets import Member, size
 from svmsym.language.paper.trees import arity, is_bound, uses
 from svmsym.language.problem import extent
-from svmsym.language.syntax import Apply, Array, Element, Entry, Name, Node, Relation, Sum, Where
+from svmsym.language.syntax import (
+    TWO,
+    Apply,
+    Array,
+    Element,
+    Entry,
+    Name,
+    Node,
+    Relation,
+    Sum,
+    Where,
+)
 
 Bound = Mapping[str, Member]
 """The indices that are in use, by their letters."""
-TWO = syntax.number(2)
 
 
 class Value(NamedTuple):

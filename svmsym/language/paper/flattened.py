@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from svmsym.language.paper.remarks import Notes
 from svmsym.language.paper.tokens import (
+    OPERAND_ENDS,
     OPERAND_STARTS,
     OPERATORS,
     SCRIPTS,
@@ -41,7 +42,7 @@ def unflattened(tokens: Tokens, source: Source) -> Tokens:
 
 
 def _require_one_reading(tokens: Tokens, source: Source) -> None:
-    """A web page gives ½ wᵀw as 12wTw, and 1 + e⁻ᵗ as 1 + e−t."""
+    """A web page gives ½ wᵀw as 12wTw, 1 + e⁻ᵗ as 1 + e−t, and 10⁻³ as 10−3."""
     for place, token in enumerate(tokens):
         is_square = tokens.kinds(place + 1, "letter", "T") and not tokens[place + 2].gap
         is_square |= tokens.kinds(place + 1, "bar") and "^" not in source.text
@@ -53,6 +54,26 @@ def _require_one_reading(tokens: Tokens, source: Source) -> None:
         if is_power and not any(tokens.kinds(p, "e", "T") for p in range(len(tokens))):
             message = "this can be read as a power of e, or as e less something"
             raise source.error(token.at, message, "Write exp(…), or a space before the minus.")
+        if is_glued and _may_be_negative_power(tokens, place, source):
+            base, exponent = token.text, tokens[place + 2].text
+            message = f"this can be read as {base}^(-{exponent}) or as {base} - {exponent}"
+            raise source.error(token.at, message, "Write the one that you mean.")
+
+
+def _may_be_negative_power(tokens: Tokens, place: int, source: Source) -> bool:
+    """Of 10−3 and A−1x. Before a factor, 10−3x is a difference unless other signs have spaces."""
+    token, before, after = tokens[place], tokens.get(place - 1), tokens.get(place + 3)
+    if not tokens.kinds(place + 1, "-", "number") or source.text[tokens[place + 1].at] != "−":
+        return False
+    if token.kind == "letter" and token.text[0].isupper() and tokens[place + 2].text == "1":
+        is_factor = after.text == "(" or (after.kind == "letter" and after.text != "T")
+        return is_factor and not after.gap and after.text not in INDEX_LETTERS
+    is_script = before.kind in SCRIPTS or (before.kind in OPERAND_ENDS and not token.gap)
+    if token.text != "10" or is_script or not tokens[place + 2].text.isdigit():
+        return False
+    if after.kind not in (*OPERAND_STARTS, "bar") or after.gap == Gap.LINE:
+        return after.text != "=="  # A calculation may go on with 10−3 = 7.
+    return any(sign.kind == "add" and sign.gap for sign in tokens)
 
 
 def _with_both_scripts(tokens: Tokens) -> Iterator[Token]:

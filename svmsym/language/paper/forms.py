@@ -19,6 +19,8 @@ from svmsym.language.source import Source
 from svmsym.language.syntax import Apply, Node, Relation, children, walk
 
 GROUPING = ("()", "[]", "{}")
+PLUS = Token("mark", "plus")
+"""The small + of [t]₊ and of ℝ₊."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from svmsym.language import syntax
 from svmsym.language.paper.calls import read_call, read_function
 from svmsym.language.paper.context import Context, Doubt
-from svmsym.language.paper.forms import GROUPING, Group, first_token, scripted
+from svmsym.language.paper.forms import GROUPING, PLUS, Group, first_token, scripted
 from svmsym.language.paper.indices import USUAL_SIZES
 from svmsym.language.paper.names import Script
 from svmsym.language.paper.ranges import Ranged, mentioned
@@ -18,14 +18,13 @@ from svmsym.language.paper.remarks import two_readings
 from svmsym.language.paper.sums import extended
 from svmsym.language.paper.tokens import Token
 from svmsym.language.paper.trees import is_constant
-from svmsym.language.parser import MAX_NESTING, read_number
+from svmsym.language.parser import MAX_NESTING, product_of, read_number
 from svmsym.language.syntax import ONE, ZERO, Apply, Array, Name, Node, Number, Relation, Where
 
 NORM_ORDERS = {"F": "fro", "star": "nuclear", "op": "spectral", "nuc": "nuclear"}
 TRANSPOSES = {sign: sign for sign in ("T", r"\intercal", "'")} | {
     font: f"{font}{{T}}" for font in (r"\mathrm", r"\mathsf")
 }
-PLUS = Token("mark", "plus")
 MAX_FACTORS = 60
 REACH = "A sum sign reaches as far as the last term with its index."
 
@@ -85,11 +84,11 @@ class FormulaReader(Context):
                 root = Apply("^", (power.args[0], Apply("/", (ONE, factor))))
                 raise two_readings(self.source, power.at, root, Apply("/", (power, factor)))
             if sign in ("/", ".*"):
-                factors = [Apply(sign, (_product_of(factors), factor), at=factors[0].at)]
+                factors = [Apply(sign, (product_of(factors), factor), at=factors[0].at)]
             else:
                 factors.append(Apply("·", (factor,), at=factor.at) if sign == "·" else factor)
             last_sign = sign
-        return _product_of(factors)
+        return product_of(factors)
 
     def _require_product(
         self, last: Node, factor: Node, first: Token | None, is_divided: bool
@@ -103,7 +102,8 @@ class FormulaReader(Context):
             raise self.source.error(factor.at, "an operator is missing here")
         word = self.source.text[last.at : factor.at + 1]
         is_plain = is_glued and "\\" not in self.source.text and word.isascii()
-        if is_plain and len(word) == 2 and (last, factor) == (Name(word[0]), Name(word[1])):
+        is_pair = len(word) == 2 and isinstance(factor, Name) and factor.name == word[1]
+        if is_plain and is_pair and last == Name(word[0]):
             self.glued.append((word[0], word[1]))
         if first and first.kind == "number" and is_constant(factor):
             if isinstance(last, Number):
@@ -264,7 +264,3 @@ class FormulaReader(Context):
 
 def _sign_of(part: Node) -> str:
     return part.text if isinstance(part, Token) and part.kind == "times" else ""
-
-
-def _product_of(factors: list[Node]) -> Node:
-    return Apply("*", tuple(factors), at=factors[0].at) if len(factors) > 1 else factors[0]

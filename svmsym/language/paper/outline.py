@@ -1,5 +1,6 @@
 """What each formula of a text is for: the objective, a constraint, a range, or a definition."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -164,6 +165,8 @@ class _Outline:
             if item.part in ("over", "before") or is_subject:
                 return
             fix = "A constraint needs <=, >= or =. To continue a line, end it with the operator."
+            if re.fullmatch(r"\d,\d", reader.source.text[form.at - 2 : form.at + 1]):
+                fix = "Write a decimal with a point: 0.5."
             raise self._error(form.at, "this is neither the objective nor a constraint", fix)
         if _is_membership(form):
             yield from (Line(bound, is_remark=item.is_remark) for bound in self._members(form))

@@ -22,7 +22,9 @@ class Ranged(Sum):
 
 
 @dataclass
-class Ranges:
+class Limits:
+    """The size up to which each index runs, and the conditions that narrow it further."""
+
     sizes: dict[str, str] = field(default_factory=dict)
     conditions: list[Relation] = field(default_factory=list)
 
@@ -61,8 +63,8 @@ class RangeReader:
         sides = form.sides if isinstance(form, Relation) else (form,)
         return any(map(self.letters, sides))
 
-    def ranges(self, forms: Iterable[Node], upper: Node | None = None) -> Ranges:
-        found = Ranges()
+    def ranges(self, forms: Iterable[Node], upper: Node | None = None) -> Limits:
+        found = Limits()
         listed: list[str] = []
         parts = [bare(form) for form in forms]
         for number, form in enumerate(parts):
@@ -84,7 +86,7 @@ class RangeReader:
         return found
 
     def _relation(
-        self, form: Relation, listed: list[str], upper: Node | None, found: Ranges
+        self, form: Relation, listed: list[str], upper: Node | None, found: Limits
     ) -> list[str]:
         """Adds what the relation says, and gives the indices that still wait for their range."""
         sides, relations = [bare(side) for side in form.sides], form.relations
@@ -118,7 +120,7 @@ class RangeReader:
         return listed
 
     def _set(
-        self, letters: list[str], form: Node, relation: str, upper: Node | None, found: Ranges
+        self, letters: list[str], form: Node, relation: str, upper: Node | None, found: Limits
     ) -> bool:
         match form:
             case Apply("..", (first, last)) | Group("[]" | "()", (Apply("..", (first, last)),)):
@@ -141,7 +143,7 @@ class RangeReader:
                 return False
         return True
 
-    def _let_run(self, letters: list[str], first: Node, upper: Node | None, found: Ranges) -> None:
+    def _let_run(self, letters: list[str], first: Node, upper: Node | None, found: Limits) -> None:
         last = None if upper is None else self.read(upper)
         size, limits = "", list[tuple[str, Node]]()
         match last:

@@ -8,7 +8,7 @@ from collections import Counter
 from math import inf
 
 from svmsym.language import syntax
-from svmsym.language.paper.costs import NUMBER, ODD, UNUSUAL, Appraisal
+from svmsym.language.paper.costs import NUMBER, ODD, UNUSUAL, ShapeCosts
 from svmsym.language.paper.draft import Draft, Known
 from svmsym.language.paper.trees import arity, signed_terms, uses
 from svmsym.language.paper.vocabulary import GREEK_NAMES
@@ -110,14 +110,14 @@ class _Search:
     their sum. Each term of the objective is a formula of its own, and must be a number."""
 
     def __init__(self, draft: Draft, choices: dict[str, Choices]) -> None:
-        self._source, self._choices = draft.reader.source, choices
+        self._source, self._choices, self._is_file = draft.reader.source, choices, draft.is_file
         objective, *others = draft.trees()
         terms = [term for _, term in signed_terms(objective)] if draft.sense else [objective]
         self._numbers = {id(term) for term in terms if draft.sense}
         self._trees = [*terms, *others]
         self._names = {id(tree): sorted(syntax.names_in(tree)) for tree in self._trees}
         self._axes = {name: own[0][1] for name, own in choices.items() if len(own) == 1}
-        self._appraisal = Appraisal(self._axes, frozenset(draft.unknowns), offsets(draft))
+        self._shapes = ShapeCosts(self._axes, frozenset(draft.unknowns), offsets(draft))
         self._trials = 0
 
     def cheapest(self) -> list[dict[str, int]]:
@@ -128,6 +128,8 @@ class _Search:
 
     def _error(self, node: Node, message: str) -> Exception:
         fix = "Say which names are vectors and matrices, as in: where A in R^(m x n)."
+        if self._is_file:
+            fix = "Use dot(u, v) or norm(v) to make a number of a vector."
         return self._source.error(node.at, message, fix)
 
     def _best(self, trees: list[Node], budget: float) -> Found:
@@ -181,7 +183,7 @@ class _Search:
     def _bound(self, trees: list[Node]) -> float:
         total = 0.0
         for tree in trees:
-            costs = self._appraisal.costs(tree)
+            costs = self._shapes.costs(tree)
             total += (
                 costs.get(NUMBER, inf)
                 if id(tree) in self._numbers
@@ -191,7 +193,7 @@ class _Search:
 
     def _misfit(self) -> Node:
         """The smallest formula that cannot fit at all, or the first that others rule out."""
-        costs = self._appraisal.costs
+        costs = self._shapes.costs
         parts = (part for tree in self._trees for part in syntax.walk(tree) if not costs(part))
         smallest = (part for part in parts if all(map(costs, syntax.children(part))))
         ends = range(1, len(self._trees) + 1)

@@ -6,9 +6,7 @@ from svmsym.language import syntax
 from svmsym.language.habits import Spelling
 from svmsym.language.paper.draft import Draft, Line
 from svmsym.language.paper.trees import Term, factors_of, signed_terms, uses
-from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, names_in
-
-TWO = syntax.number(2)
+from svmsym.language.syntax import TWO, ZERO, Apply, Name, Node, Relation, names_in
 
 
 def read_square(draft: Draft, name: str) -> None:

@@ -10,6 +10,7 @@ from svmsym.language.paper.ranges import joined
 from svmsym.language.parser import Declared, Stated, Statement
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, names_in
+from svmsym.language.writer import ABOVE_ZERO
 
 STRUCTURES = {"≻": "pd", ">>": "psd"}
 ON_ENTRIES = {">>": ">=", "<<": "<=", "≻": ">", "≺": "<"}
@@ -52,8 +53,8 @@ def _is_bounded_by_name(facts: Facts) -> bool:
 
 def _facts_of(symbol: Symbol) -> Facts:
     """A dual's givens are those of its primal."""
-    signs = {"positive": ">", "nonnegative": ">="}
-    bounds: list[tuple[str, Node]] = [(signs[symbol.kind], ZERO)] if symbol.kind in signs else []
+    sign = ABOVE_ZERO.get(symbol.kind)
+    bounds: list[tuple[str, Node]] = [(sign, ZERO)] if sign else []
     kind = symbol.kind if symbol.kind in ("sign", "indicator") else ""
     return Facts(kind, symbol.structure, bounds=bounds)
 

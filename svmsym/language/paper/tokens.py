@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import groupby
 
-from svmsym.language.parser import MAX_CHARACTERS
+from svmsym.language.parser import require_short
 from svmsym.language.source import Source
 from svmsym.language.syntax import Node
 
@@ -79,9 +79,7 @@ TOKEN = re.compile(
 
 
 def scan(source: Source) -> Iterator[Token]:
-    if len(source.text) > MAX_CHARACTERS:
-        message = f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
-        raise source.error(MAX_CHARACTERS, message)
+    require_short(source)
     characters = list(_plain_characters(source.text))
     for match in TOKEN.finditer("".join(character for character, _, _ in characters)):
         kind, found = match.lastgroup or "", characters[match.start() : match.end()]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from svmsym.language.hints import INSTEAD
 from svmsym.language.paper.macros import Stream
 from svmsym.language.paper.tokens import NOTHING, Gap, Token
 from svmsym.language.paper.vocabulary import (
@@ -166,7 +167,8 @@ class _Typesetter:
         elif (text in ACCENTS or text == ARROW_ABOVE) and self._page:
             self._accent(text)
         else:
-            raise self._source.error(token.at, f"cannot read {text!r}")
+            fix = INSTEAD["prod"] if text == "∏" else ""
+            raise self._source.error(token.at, f"cannot read {text!r}", fix)
 
     def _accent(self, accent: str) -> None:
         """A combining accent belongs to the last letter alone. An arrow may be that of a name."""
@@ -242,7 +244,7 @@ class _Typesetter:
         elif text not in UNSEEN:
             known = (*SIGNS, *STYLES, *(f"\\{name}" for name in (*GREEK_NAMES, *FUNCTION_WORDS)))
             fix = suggestion(text, known) or "If it is a macro, paste its \\newcommand too."
-            raise self._source.error(token.at, f"cannot read {text}", fix)
+            raise self._source.error(token.at, f"cannot read {text}", INSTEAD.get(name, fix))
 
     def _styled(self, token: Token) -> None:
         stream, outer = self._stream, self._styles[-1]

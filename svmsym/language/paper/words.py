@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from svmsym.language.hints import INSTEAD
 from svmsym.language.paper.tokens import OPERATORS, SCRIPTS, Gap, Token, Tokens, made
 from svmsym.language.paper.vocabulary import (
     COPULAS,
@@ -17,6 +18,7 @@ from svmsym.language.paper.vocabulary import (
     UNREADABLE,
     words,
 )
+from svmsym.language.source import Source
 
 INDEX_LETTERS = frozenset("ijklmn")
 ABBREVIATIONS = {"eps": "epsilon", "lam": "lambda", "ksi": "xi", "Inf": "inf", "infinity": "inf"}
@@ -26,6 +28,8 @@ ALSO_PRODUCTS = words("a by as an be we")
 """These are words only beside another word: ax + by is no sentence."""
 FACTORS_BY_CUSTOM = frozenset("eijktTwxyz")
 """Unknowns, indices, the transpose and the vector of ones, which are no part of a short name."""
+WEIGHTS = ("wt", "sw", "cw")
+"""Short names for the weight of a point, which look like a product of two letters."""
 MODULES = ("np", "cp", "linalg")
 LONGEST_PHRASE = max(map(len, PHRASES))
 PIECE = re.compile(
@@ -35,14 +39,28 @@ PIECE = re.compile(
 BESIDE_A_NAME = (*OPERATORS, "prime", "bar")
 
 
-def read_words(page: list[Token], names: Collection[str]) -> Tokens:
+def read_words(page: list[Token], names: Collection[str], source: Source) -> Tokens:
     """`names` are known to be names, however long."""
+    _require_clear_weights(Tokens(page), names, source)
     read = _Words(Tokens(_with_known_names(Tokens(page), names)), names).run()
     # A problem file may call by its Greek letter what paper calls by name.
     own = {GREEK[name]: name for name in names if name in GREEK and GREEK[name] not in names}
     return Tokens(
         replace(t, text=own[t.text]) if t.kind == "letter" and t.text in own else t for t in read
     )
+
+
+def _require_clear_weights(page: Tokens, names: Collection[str], source: Source) -> None:
+    """In plain text, wtᵢ is surely w·tᵢ only if t is known, or has an index elsewhere too."""
+    indexed = [t for place, t in enumerate(page) if page.get(place + 1).text in ("_", "[")]
+    known = {*names, *(token.text for token in indexed if len(token.text) == 1)}
+    for token in indexed:
+        word = token.text
+        if word in WEIGHTS and not token.mode and known.isdisjoint((word, word[1])):
+            product = f"{word[0]}*{word[1]}_i"
+            message = f"this can be read as the one name {word}, or as the product {product}"
+            fix = f"Write {product}, or a name such as weight_i."
+            raise source.error(token.at, message, fix)
 
 
 def _with_known_names(page: Tokens, names: Collection[str]) -> Iterator[Token]:
@@ -201,6 +219,8 @@ class _Words:
         before, after = self._page.get(place - 1), self._page.get(place + 1)
         if whole := self._whole(token, place):
             return whole
+        if self._is_called(place):
+            return [replace(token, kind="letter")]
         if self._is_prose(place):
             return [replace(token, text=word.lower(), spelt=word)]
         if token.mode in ("name", "text"):
@@ -220,6 +240,14 @@ class _Words:
         if stands_alone or before.kind in BESIDE_A_NAME:
             return [replace(token, kind="letter")]
         return [replace(token, text=word.lower(), spelt=word)]
+
+    def _is_called(self, place: int) -> bool:
+        """In mean(t) and cost[i] the word is a name. To pass it over would change the problem."""
+        word, after = self._page[place].text, self._page.get(place + 1)
+        in_sentence = self._read.kinds(len(self._read) - 1, "word")
+        if after.text not in ("(", "[") or len(word) < 3 or in_sentence:
+            return False
+        return word in INSTEAD or (word in SMALL_TALK and not after.gap)
 
     def _is_prose(self, place: int) -> bool:
         token, before, after = (self._page.get(place + step) for step in (0, -1, 1))
