@@ -39,7 +39,7 @@ class FeatureMap:
 
 
 def features_of(kernel: Sympy) -> tuple[Sympy, ...] | None:
-    """CompiledDual φ with K = Σ φ(x)·φ(z), if multiplying out shows any.
+    """Functions φ with K = Σ φ(x)·φ(z), if multiplying out shows any.
 
     Write K = Σ M[f, g]·f(x)·g(z). Cholesky's method splits a semidefinite M into squares, and
     for a polynomial their number, the rank of M, is the least that any map can have.

@@ -15,12 +15,13 @@ from numeric.arrays import Numbers
 from svmsym.algebra.concrete import FLOATS, STRICT_FLOATS, Arithmetic, Point
 from svmsym.errors import InputError
 from svmsym.language import syntax
-from svmsym.language.expressions import MAX_EXPONENT, Scope
-from svmsym.language.functions import called
+from svmsym.language.expressions import MAX_EXPONENT, OPERATORS, Scope
+from svmsym.language.functions import FUNCTIONS, called
+from svmsym.language.hints import function_hint
 from svmsym.language.parser import parse_formula
 from svmsym.language.problem import Symbol
 from svmsym.language.source import Source
-from svmsym.language.syntax import Apply, Name, Node, Sum
+from svmsym.language.syntax import Apply, Array, Element, Entry, Name, Node, Sum, Where
 
 MAX_CHARACTERS = 400
 MAX_DEGREE = 256
@@ -32,9 +33,15 @@ COORDINATE = re.compile(r"([xz])([1-9][0-9]{0,2})")
 _INDICES = dict.fromkeys("kij", SIZE)
 _ENTRY = "[]"
 """Ends the name of a point that is read as a row of numbers."""
-_PRODUCT = re.compile(r"\b([xz])\s*[.·⋅]\s*([xz])\b|[<⟨]\s*([xz])\s*,\s*([xz])\s*[>⟩]")
+_FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if not function.axes)
+_PRODUCT = re.compile(r"\b([xyz])\s*[.·⋅]\s*([xyz])\b|[<⟨]\s*([xyz])\s*,\s*([xyz])\s*[>⟩]")
+_MISSPELT = {
+    r"\b[xz](\^T\b|ᵀ|'\s*[xz]\b)|\bxz\b": "Write an inner product as dot(x, z).",
+    r"^\s*\w+\([^()]*\)\s*=": "Write only what follows the equals sign.",
+    r"\bsum_\w+": "Write a sum over the coordinates as sum[k](x[k]*z[k]).",
+}
 _MISREAD = {
-    "y": "The two points are x and z.",
+    **dict.fromkeys(("y", "x'"), "The two points are x and z."),
     "e": "Write exp(t) for a power of e.",
     "pi": "Write its digits.",
 }
@@ -46,19 +53,44 @@ def read_formula(text: str, what: str = "the kernel") -> Node:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{what} is longer than the limit of {MAX_CHARACTERS} characters")
     source = Source(_PRODUCT.sub(r"dot(\1\3, \2\4)", text), what)
+    for pattern, fix in _MISSPELT.items():
+        if found := re.search(pattern, source.text):
+            raise source.error(found.start(), f"cannot read {found[0].strip()}", fix)
     formula = parse_formula(source)
     for part in syntax.walk(formula):
-        if isinstance(part, Name) and part.name in _MISREAD:
-            raise source.error(part.at, f"{part.name} has no meaning here", _MISREAD[part.name])
-        if isinstance(part, Sum) and (
-            part.indices[1:] or any(isinstance(inner, Sum) for inner in syntax.walk(part.body))
-        ):
-            raise source.error(part.at, "a sum has one index, and no other sum inside it")
+        if fault := _fault(part):
+            raise source.error(part.at, *fault)
     typed = with_coordinates(formula)
     Scope(source, dict(_INDICES), _symbols(typed)).scalar(typed, what)
     if loose := syntax.free_indices(formula):
         raise InputError(f"{what} has the index {loose[0]} outside a sum[{loose[0]}](…)")
     return formula
+
+
+def _fault(node: Node) -> tuple[str, str] | None:
+    """What a problem file may have but a kernel may not, and what to write instead."""
+    match node:
+        case Name(name) if name in _MISREAD:
+            return f"{name} has no meaning here", _MISREAD[name]
+        case Name(_, indices) | Sum(indices) if not set(indices) <= set(_INDICES):
+            return "this index is not known", "Call it k, i or j."
+        case Name(name, indices) if len(indices) > (name in POINTS):
+            return "only x and z take an index, and only one", "Write x[k] or z[k]."
+        case Sum(indices, body) if indices[1:] or Sum in map(type, syntax.walk(body)):
+            return "a sum has one index, and no other sum inside it", ""
+        case Entry() | Element():
+            return "cannot read this coordinate", "Write x1, x2, …, or x[k] under sum[k]."
+        case Where():
+            return "this formula cannot have a condition", "Write it with max, min or abs."
+        case Array() | Apply("largest" | "least" | "sum" | ".*"):
+            return "only sum[k] runs over the coordinates", "Write sum[k](...), with x[k] and z[k]."
+        case Apply("norm", (_, _)):
+            return "norm is the Euclidean norm here", "The 1-norm is sum[k](abs(x[k] - z[k]))."
+        case Apply("dot" | "norm" as head) if syntax.names_in(node).isdisjoint((*POINTS, "y")):
+            return f"{head} needs vectors", "The two points are x and z; x1 is a coordinate."
+        case Apply(head) if head not in (*OPERATORS, *_FUNCTIONS, *POINTS):
+            return f"{head} is not a function", function_hint(head, _FUNCTIONS)
+    return None
 
 
 def is_scalar(formula: Node) -> bool:

@@ -103,7 +103,7 @@ class Kernel:
 
     def require_values(self) -> None:
         if names := self.open_parameters:
-            hint = suggestion(names[0], DEFAULTS) or "Write a number in its place."
+            hint = f"Write a number in its place, or one of the parameters {', '.join(DEFAULTS)}."
             raise InputError(f"{names[0]} has no value in the kernel {self.name}. {hint}")
 
 
