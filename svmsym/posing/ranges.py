@@ -67,7 +67,9 @@ def is_entry(value: Sympy) -> bool:
     return is_element or isinstance(value, sympy.Indexed)
 
 
-class Ranges:
+class IndexSets:
+    """Indices and axes that meet in an entry run over one set, whose size is worked out here."""
+
     def __init__(self, statements: Iterable[Sympy], taken: Iterable[str]) -> None:
         statements = list(statements)
         self.arrays: dict[str, int] = {}

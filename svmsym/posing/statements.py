@@ -13,7 +13,7 @@ from svmsym.language.conditions import MIRRORED, all_of
 from svmsym.language.declarations import KINDS, STRUCTURES
 from svmsym.language.syntax import free_indices
 from svmsym.language.writer import write
-from svmsym.posing.ranges import VALUES, Ranges, is_entry
+from svmsym.posing.ranges import VALUES, IndexSets, is_entry
 from svmsym.posing.trees import Trees, spelt
 from svmsym.posing.vectors import vectors_in
 from svmsym.posing.writing_out import Link, written_out
@@ -99,7 +99,7 @@ class Posed:
         sides = (sympy.Tuple(c.left, c.right, c.condition) for c in self._constraints)
         statements = [self._objective, *sides, *self._predict]
         symbols = _symbols(statements)
-        ranges = Ranges(statements, symbols)
+        ranges = IndexSets(statements, symbols)
         names = _data_and_unknowns(statements, symbols, ranges)
         if missing := [name for name in self._found if name not in names]:
             raise InputError(f"{missing[0]} is to be found, but occurs nowhere in the problem")
@@ -129,7 +129,7 @@ class Posed:
             [*head, f"find {', '.join(map(declared.__getitem__, self._found))}", *lines]
         )
 
-    def _declaration(self, symbol: Sympy, word: str | None, ranges: Ranges, trees: Trees) -> str:
+    def _declaration(self, symbol: Sympy, word: str | None, ranges: IndexSets, trees: Trees) -> str:
         name = name_of(symbol)
         sizes = [ranges.size_of_axis((name, n)) for n in range(ranges.arrays.get(name, 0))]
         text, shape = spelt(name), [f"({write(from_sympy(size))})" for size in sizes]
@@ -209,7 +209,7 @@ def _symbols(statements: Iterable[Sympy]) -> dict[str, Sympy]:
 
 
 def _data_and_unknowns(
-    statements: Sequence[Sympy], symbols: Mapping[str, Sympy], ranges: Ranges
+    statements: Sequence[Sympy], symbols: Mapping[str, Sympy], ranges: IndexSets
 ) -> list[str]:
     """The names that are neither an index nor a size, nor the order of a norm."""
     free = {str(symbol) for own in statements for symbol in own.free_symbols}

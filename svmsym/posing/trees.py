@@ -18,7 +18,7 @@ from svmsym.language.conditions import all_of, form_of, only_where, tree_of_form
 from svmsym.language.expressions import INDEX_LETTERS, SPELT
 from svmsym.language.syntax import Array, Element, Entry, Name, Node, Number, Sum, Where, apply
 from svmsym.language.writer import OVER_AN_INDEX
-from svmsym.posing.ranges import VALUES, Index, Ranges, body_of, bound_by, is_entry, places_of
+from svmsym.posing.ranges import VALUES, Index, IndexSets, body_of, bound_by, is_entry, places_of
 
 Named = dict[Sympy, tuple[Index, str]]
 """The indices that are in reach, each with its name in the problem file."""
@@ -47,7 +47,7 @@ def spelt(name: str) -> str:
 class Trees:
     """`indices` gathers the index line: each name that is handed out, with its size."""
 
-    def __init__(self, ranges: Ranges, names: Collection[str]) -> None:
+    def __init__(self, ranges: IndexSets, names: Collection[str]) -> None:
         self._ranges, self._names = ranges, names
         self.indices: dict[str, Sympy] = {}
 
