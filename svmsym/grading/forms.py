@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations
 from operator import neg
 
@@ -34,8 +35,12 @@ MINUS = "-"
 """Joins the names of two multipliers into that of their difference. No user's name holds it."""
 
 
+@lru_cache(maxsize=1024)
 def normal(expr: Expr) -> Expr:
-    """Multiplied out, with logarithms and `abs` taken apart and exponentials put together."""
+    """Multiplied out, with logarithms and `abs` taken apart and exponentials put together.
+
+    The search for a change of multipliers meets most of its expressions several times.
+    """
     expanded = expand(expr)
     if any(has_corners(factor.head) for factor in expanded.factors()):
         expanded = map_factors(expanded, _absolute_apart)
