@@ -11,6 +11,7 @@ from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand, substitute
 from svmsym.algebra.signs import is_nonnegative
 from svmsym.algebra.terms import Expr, ref
+from svmsym.duality.additions import Change
 from svmsym.duality.determinants import matrices_under
 from svmsym.duality.dual import Dual, written_dual, written_objective
 from svmsym.duality.elimination import Elimination, eliminate
@@ -18,14 +19,15 @@ from svmsym.duality.kernel_form import kernelised
 from svmsym.duality.logarithms import Split, split_logarithms
 from svmsym.duality.program import Definition, Program, is_multiplier, is_unknown, standard_form
 from svmsym.duality.quadratics import require_defined
-from svmsym.duality.reformulation import Change, Splitting, reformulate
+from svmsym.duality.reformulation import Splitting, reformulate
 from svmsym.duality.refusals import StuckError
 from svmsym.duality.shortening import shorten
 from svmsym.duality.shortening.scaling import rescale
 from svmsym.duality.shortening.shortening import Context, Shortening
 from svmsym.duality.shortening.spanning import hidden_vectors, spanned
 from svmsym.duality.squaring import Squaring, square_objective
-from svmsym.duality.tidying import Rewrite, solved_for, tidy_dual
+from svmsym.duality.substituting import solved_for
+from svmsym.duality.tidying import Rewrite, tidy_dual
 from svmsym.errors import UnsupportedError
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax

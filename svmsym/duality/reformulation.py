@@ -8,9 +8,8 @@ Whatever stood in the way has a new unknown and constraint.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
-from copy import copy
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
 from fractions import Fraction
 from operator import neg
@@ -20,36 +19,27 @@ from svmsym.algebra.building import ONE, ZERO, call, delta, power, square
 from svmsym.algebra.quadratic_forms import Form, form_of, with_squares, without_root
 from svmsym.algebra.rewriting import degree, expand, flatten, flatten_lone, gather, squared_in
 from svmsym.algebra.signs import is_nonnegative, is_nonzero, is_positive
-from svmsym.algebra.symmetry import is_definite, structure_for
-from svmsym.algebra.terms import Expr, Factor, Index, ref, total
+from svmsym.algebra.symmetry import is_definite
+from svmsym.algebra.terms import Expr, Factor, Index, total
 from svmsym.duality import refusals
-from svmsym.duality.cases import confined
+from svmsym.duality.additions import FOR_ARGUMENTS, FOR_LINKS, Additions, Change
 from svmsym.duality.composition import composed, entries_under
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.curves import PLACEHOLDER, Curve, NoCurveError, curve_of, curve_over, is_curve
 from svmsym.duality.facts import follows
 from svmsym.duality.norms import is_array_norm, is_whole, radicand
 from svmsym.duality.perspectives import in_lowest, regrouped
-from svmsym.duality.program import (
-    FOR_INEQUALITIES,
-    Definition,
-    Program,
-    constraint_of,
-    has_unknown,
-    is_unknown,
-)
+from svmsym.duality.program import FOR_INEQUALITIES, Program, has_unknown, is_unknown
 from svmsym.duality.quadratics import convex_form, signed_unknowns
 from svmsym.duality.semidefinite import require_symmetric_and_affine, said_of_names
 from svmsym.duality.shapes import pairwise, with_label_as_condition
 from svmsym.duality.squares import complete_squares
 from svmsym.language.functions import CONVEX, EIGENVALUES, FUNCTIONS, has_corners, is_extreme
-from svmsym.language.problem import Symbol, WrittenConstraint
+from svmsym.language.problem import Symbol
 
 HALF = Fraction(1, 2)
 FOR_EPIGRAPHS = ("xi", "t", "u", "zeta")
-FOR_ARGUMENTS = ("r", "s", "z", "e", "u", "v")
 FOR_DETERMINANTS = ("X", "Y", "M", "P")
-FOR_LINKS = ("theta", "alpha", "beta")
 
 
 class Splitting(IntEnum):
@@ -58,18 +48,6 @@ class Splitting(IntEnum):
     WHERE_PLAINLY_NEEDED = 0
     ALL_NORMS_AND_CURVES = 1
     COUPLED_SQUARES_TOO = 2
-
-
-@dataclass(frozen=True)
-class Change:
-    """One new unknown. `definition` is its value at the optimum.
-
-    `rule` is "epigraph", "hypograph", "perspective", "square", "form", "curve", "norm", "logdet" or
-    "log-sum-exp".
-    """
-
-    rule: str
-    definition: Definition
 
 
 def reformulate(program: Program, splitting: Splitting) -> tuple[Program, list[Change]]:
@@ -83,44 +61,15 @@ def reformulate(program: Program, splitting: Splitting) -> tuple[Program, list[C
             raise refusal from None
 
 
-class _Reformulation:
+class _Reformulation(Additions):
     def __init__(self, program: Program, splitting: Splitting, joins_curves: bool) -> None:
-        self.notation = program.notation.copy()
+        super().__init__(program.notation.copy())
         self.program = replace(program, notation=self.notation)
         self.splitting, self.joins_curves = splitting, joins_curves
-        self.changes: list[Change] = []
-        self.added: list[Constraint] = []
         self.floored: set[Symbol] = set()
         self.scales: list[Symbol] = []
         self.renamed: set[Symbol] = set()
         self.place = refusals.Place(self.program, None)
-        self.where = ONE
-
-    @contextmanager
-    def _under(self, weight: Expr) -> Iterator[None]:
-        """A new unknown and its constraints exist only for the indices at which its term does."""
-        outer, self.where = self.where, self.where * guards.guard(weight)
-        try:
-            yield
-        finally:
-            self.where = outer
-
-    @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """If the block raises `NoCurveError`, all that it did is undone."""
-        names, kept = (
-            self.notation.copy(),
-            {
-                name: copy(own)
-                for name, own in vars(self).items()
-                if isinstance(own, list | set | dict)
-            },
-        )
-        try:
-            yield
-        except NoCurveError:
-            vars(self).update(kept)
-            vars(self.notation).update(vars(names))
 
     def run(self) -> tuple[Program, list[Change]]:
         program = self.program
@@ -245,11 +194,6 @@ class _Reformulation:
             return form.expr
         return replace(form, base=self._named("form", form.base, [form.row])).expr
 
-    def _named(self, rule: str, base: Expr, indices: Collection[Index] = ()) -> Expr:
-        new = self._new_unknown(rule, base, FOR_ARGUMENTS, indices)
-        self._require(new, "==", base, *FOR_LINKS)
-        return new
-
     def _nonlinear(self, summand: Expr) -> Expr:
         form = form_of(summand)
         if form and (signed := signed_unknowns(form, self.program)):
@@ -320,9 +264,6 @@ class _Reformulation:
         except refusals.NotConvexError:
             raise NoCurveError from None
         return new
-
-    def keep_nonnegative(self, variable: Expr) -> None:
-        self._require(variable, ">=", ZERO)
 
     def _composite(self, core: Expr) -> Expr:
         """A convex curve of an affine base, or a monotone one of max, min, abs and ‖·‖²."""
@@ -476,48 +417,6 @@ class _Reformulation:
             exponent = total(factor.args[0] * own for factor, own in core.factors.items())
             shifted.append((weight.closed() * call("exp", exponent - t)).summed(core.bound))
         return self.convex(t + total(shifted) - 1)
-
-    def _new_unknown(
-        self, rule: str, value: Expr, names: tuple[str, ...], further: Collection[Index] = ()
-    ) -> Expr:
-        """One with the value's indices, and any `further` ones: for logdet, a row and a column."""
-        naming = self.notation.name_for(sorted(value.free.union(further)))
-        indices = self.notation.ordered(naming.values())
-        structure = structure_for(value.renamed(naming), indices)
-        if rule == "logdet":
-            entry, structure = [naming[index] for index in further], "symmetric"
-            indices = tuple(sorted(indices, key=entry.__contains__))
-        kind, space = ("vector", value.space) if value.is_vector else ("real", "")
-        symbol = self.notation.declare(
-            self.notation.unused(*names), "unknown", indices, kind, space, structure
-        )
-        best = value * guards.on_indices(self.where, naming)
-        self.changes.append(Change(rule, Definition(symbol, indices, best.renamed(naming))))
-        unnaming = {named: index for index, named in naming.items()}
-        return ref(symbol, [unnaming[index] for index in indices])
-
-    def _require(
-        self,
-        left: Expr,
-        relation: str,
-        right: Expr,
-        *names: str,
-        further: Collection[Index] = (),
-        entry: Collection[Index] = (),
-    ) -> None:
-        """Between symmetric matrices, `entry` has the row and the column."""
-        naming = self.notation.name_for(sorted(left.free.union(right.free, further)))
-        where = guards.on_indices(self.where, naming)
-        left, right = (guards.within(side, where) for side in (left, right))
-        last = [naming[index] for index in entry]
-        indices = tuple(sorted(self.notation.ordered(naming.values()), key=last.__contains__))
-        first, second = (
-            self.notation.write(side.renamed(naming), indices) for side in (left, right)
-        )
-        space = left.space if left.is_vector else None
-        link = WrittenConstraint(first, relation, second, self.notation.names(indices), space=space)
-        link = confined(link, where.renamed(naming), self.notation)
-        self.added.append(constraint_of(link, self.notation, *names))
 
 
 def _opened(expr: Expr) -> Expr:

@@ -11,7 +11,7 @@ from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition, Program, is_unknown
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.language.problem import Symbol
 
 

@@ -13,7 +13,8 @@ from svmsym.duality.norms import NormTerm, norm_terms
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import Definition
 from svmsym.explain.checks.constraints import is_printed_truly
-from svmsym.explain.checks.sampling import Sampler, Setting
+from svmsym.explain.checks.points import Setting
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.explain.steps import Formula, Reference, chain_formula
 from svmsym.language import syntax
 from svmsym.language.conditions import apart

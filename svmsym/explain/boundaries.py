@@ -17,7 +17,7 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import has_unknown, is_unknown
 from svmsym.errors import UnsupportedError
 from svmsym.explain.board import Board
-from svmsym.explain.checks.sampling import Setting, moved, negligible
+from svmsym.explain.checks.points import Setting, moved, negligible
 from svmsym.explain.steps import Check, Formula, Prose, Step, prose
 from svmsym.language import syntax
 from svmsym.language.problem import Problem

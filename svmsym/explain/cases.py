@@ -12,7 +12,7 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import chained
 from svmsym.duality.program import is_multiplier
 from svmsym.duality.slacks import uses
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.explain.board import Board, complementarity_of, stationarity_of
 from svmsym.explain.boundaries import MARGIN, Boundary
 from svmsym.explain.checks.implications import BY_REFUTING, Facts, follow

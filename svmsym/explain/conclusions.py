@@ -12,7 +12,7 @@ from svmsym.explain import quadratics
 from svmsym.explain.board import Board, complementarity_of
 from svmsym.explain.checks.constraints import of_formulas, of_program
 from svmsym.explain.checks.norms import NormTrees, has_these_subgradients
-from svmsym.explain.checks.sampling import in_standard_form
+from svmsym.explain.checks.points import in_standard_form
 from svmsym.explain.feasibility import feasibility, has_domain
 from svmsym.explain.norms import subgradient_conditions
 from svmsym.explain.setting_up import known_of

@@ -15,11 +15,11 @@ from svmsym.algebra.symmetry import is_definite
 from svmsym.algebra.terms import Expr, Index, fresh
 from svmsym.duality.determinants import matrices_under
 from svmsym.duality.program import Definition, Program, has_unknown, is_unknown
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.errors import SvmsymError
 from svmsym.explain.board import Board
+from svmsym.explain.checks.points import entries
 from svmsym.explain.checks.proving import Prover
-from svmsym.explain.checks.sampling import entries
 from svmsym.explain.steps import Prose, listed, prose
 from svmsym.language import syntax
 from svmsym.language.functions import POWER, needs_positive

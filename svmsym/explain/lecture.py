@@ -12,6 +12,7 @@ from svmsym.explain import conclusions, minimising, recovering, setting_up
 from svmsym.explain.board import Board
 from svmsym.explain.checks.sampling import Sampler
 from svmsym.explain.closed_form import closed_form
+from svmsym.explain.kernel_form import kernel_form
 from svmsym.explain.matrix_form import matrix_form
 from svmsym.explain.matrix_notation import MatrixNotation
 from svmsym.explain.meaning import meaning
@@ -62,7 +63,7 @@ def explain(duality: Duality) -> tuple[Section, ...]:
         Section(STRONG_DUALITY, tuple(conclusions.strong_duality(board))),
         Section(RECOVERY, tuple(recovering.recovery(board))),
         Section("Closed form", tuple(closed_form(board))),
-        Section("Kernel form", tuple(recovering.kernel_form(board))),
+        Section("Kernel form", tuple(kernel_form(board))),
         Section("Matrix form", tuple(matrix_form(board))),
     )
     shown = (section for section in sections if section.steps)

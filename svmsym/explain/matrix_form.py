@@ -16,7 +16,7 @@ from svmsym.algebra.rewriting import degree, derivative, expand, without
 from svmsym.algebra.terms import Expr, Index, fresh, ref, total
 from svmsym.duality.program import is_multiplier
 from svmsym.explain.board import Board, equation
-from svmsym.explain.checks.sampling import Setting
+from svmsym.explain.checks.points import Setting
 from svmsym.explain.steps import Check, Formula, Step, displayed, listed, problem_formulas, prose
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol

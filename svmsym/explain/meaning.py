@@ -26,7 +26,7 @@ from svmsym.explain.board import Board, stationarity_of
 from svmsym.explain.boundaries import Boundary, boundaries, is_one_number, is_size, margin_width
 from svmsym.explain.cases import Slack, are_implied
 from svmsym.explain.checks.implications import BY_REFUTING
-from svmsym.explain.checks.sampling import Setting, entries, negligible
+from svmsym.explain.checks.points import Setting, entries, negligible
 from svmsym.explain.norms import sparsity
 from svmsym.explain.steps import Check, Formula, Prose, Reference, Step, listed, prose
 from svmsym.language import syntax

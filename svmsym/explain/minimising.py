@@ -17,8 +17,8 @@ from svmsym.errors import UnsupportedError
 from svmsym.explain import norms, perspectives
 from svmsym.explain.board import Board, equation, stationarity_of
 from svmsym.explain.checks.elimination import has_right_conditions, is_what_remains
+from svmsym.explain.checks.points import at_most, entries, in_standard_form
 from svmsym.explain.checks.quadratics import is_value_at_copy
-from svmsym.explain.checks.sampling import at_most, entries, in_standard_form
 from svmsym.explain.checks.tidying import keeps_the_optimum
 from svmsym.explain.quadratics import how_solved
 from svmsym.explain.shortening import shortened

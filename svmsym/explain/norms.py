@@ -12,7 +12,7 @@ from svmsym.duality.norms import NormTerm
 from svmsym.explain.board import Board
 from svmsym.explain.checks.implications import BY_REFUTING, Facts, follow
 from svmsym.explain.checks.norms import NormTrees, is_least_in_the_cone
-from svmsym.explain.checks.sampling import at_most, entries
+from svmsym.explain.checks.points import at_most, entries
 from svmsym.explain.steps import Check, Formula, Prose, Step, listed, prose
 from svmsym.language import syntax
 from svmsym.language.syntax import ZERO, Array, Node, Relation, apply, relate

@@ -1,12 +1,9 @@
-"""From a solution of the dual back to the primal's unknowns, and on to kernels."""
+"""From a solution of the dual back to the primal's unknowns."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-import numpy as np
-
-from numeric.arrays import Numbers
 from svmsym.algebra import guards
 from svmsym.algebra.building import call, divide
 from svmsym.algebra.collecting import in_order
@@ -17,15 +14,13 @@ from svmsym.algebra.terms import Expr, ref
 from svmsym.duality.constraint import Constraint, length
 from svmsym.duality.dual import chained
 from svmsym.duality.elimination import Elimination
-from svmsym.duality.kernel_form import kernelised, without_kernel
 from svmsym.duality.program import Definition
 from svmsym.duality.slacks import limits_of, uses
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.explain import norms, quadratics
 from svmsym.explain.board import Board, equation
 from svmsym.explain.checks.constraints import of_condition, of_formulas
-from svmsym.explain.checks.sampling import Setting, at_most, entries, moved, negligible
-from svmsym.explain.shortening import in_the_span
+from svmsym.explain.checks.points import Setting, at_most, entries, moved, negligible
 from svmsym.explain.steps import (
     Check,
     Formula,
@@ -33,15 +28,13 @@ from svmsym.explain.steps import (
     Step,
     chain_formula,
     complementarity,
-    displayed,
     listed,
-    problem_formulas,
     prose,
 )
 from svmsym.language import syntax
 from svmsym.language.functions import pieces_of
 from svmsym.language.problem import Symbol
-from svmsym.language.syntax import ZERO, Name, Node, Relation, relate
+from svmsym.language.syntax import ZERO, Name, Node, relate
 
 _IF_LOOSE = " If that leaves a choice, any value that meets all the KKT conditions is optimal."
 WHY_TIGHT = {
@@ -126,7 +119,7 @@ def _by_formula(board: Board, eliminations: list[Elimination]) -> Step:
             )
     name = "these are the formulas above, in the dual's own multipliers"
     lines = tuple(replace(equation(setting), tag="recovered") for setting in settings)
-    return Step("recover", reason, lines, Check(name, _are_recovered(board, pairs)))
+    return Step("recover", reason, lines, Check(name, are_recovered(board, pairs)))
 
 
 def _in_stated_terms(board: Board, expr: Expr) -> Expr:
@@ -144,7 +137,7 @@ def _recovery(board: Board) -> list[Setting]:
     )
 
 
-def _are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
+def are_recovered(board: Board, pairs: Sequence[tuple[Node, Node]]) -> bool:
     """Whether the second of each pair is the first, in terms of the dual's solution."""
     duality = board.duality
     settings = [
@@ -242,7 +235,7 @@ def _by_tight_constraints(
         if constraint.is_semidefinite:
             multiplier = board.duality.in_dual_terms(ref(constraint.multiplier, constraint.indices))
             shown = board.tidy(multiplier, constraint.indices)
-            holds &= _are_recovered(board, [(board.entry(constraint.multiplier), shown)])
+            holds &= are_recovered(board, [(board.entry(constraint.multiplier), shown)])
             traces += [complementarity(shown, constraint.written)] * bool(multiplier)
             continue
         where = constraint.written.where
@@ -359,69 +352,3 @@ def _strictly(board: Board, signs: Iterable[Constraint]) -> Iterator[Node]:
     links = map(board.link, signs)
     for chain in chained(links):
         yield chain_formula([replace(link, relation=link.relation[0]) for link in chain]).node
-
-
-def kernel_form(board: Board) -> Iterator[Step]:
-    duality, notation = board.duality, board.notation
-    if (dual := duality.kernel_problem) is None:
-        return
-    if duality.span is not None:
-        yield in_the_span(board, duality.span)
-    plain = [formula.node for formula in problem_formulas(dual)]
-    lines = [replace(f, node=kernelised(f.node, notation)) for f in problem_formulas(dual)]
-    if duality.model is not None:
-        plain.append(duality.model)
-        lines.append(Formula(kernelised(duality.model, notation), "predict", tag="model"))
-    pairs = [(tree, line.node) for tree, line in zip(plain, lines, strict=True)]
-    reason = prose(
-        "In the dual, the data vectors only occur inside inner products. So a positive "
-        "semidefinite kernel {} can stand in for those, and the problem is solved in its "
-        "feature space.",
-        syntax.Position("K"),
-    )
-    holds = _lifts(board, pairs)
-    if duality.model is not None and duality.primal.predict is not None:
-        holds &= _are_recovered(board, [(duality.primal.predict, duality.model)])
-    check = Check("a quadratic kernel gives what its explicit features give", holds)
-    unknowns = (declaration.symbol for declaration in dual.unknowns)
-    yield Step("kernel", reason, displayed(tuple(lines), "kernel form", unknowns), check)
-
-
-def _lifts(board: Board, pairs: list[tuple[Node, Node]]) -> bool:
-    """With K(x, z) = ⟨x, z⟩², each kernel form is the plain form at the features x⊗x."""
-    if any(_relations(plain) != _relations(kernel) for plain, kernel in pairs):
-        return False
-    sides = [
-        pair for plain, kernel in pairs for pair in zip(_sides(plain), _sides(kernel), strict=True)
-    ]
-
-    def holds(point: Point) -> bool:
-        lifted = replace(point, values=dict(point.values))
-        for name, value in point.values.items():
-            symbol = board.notation.symbols[name]
-            if symbol.is_vector and not symbol.space:
-                features = value[..., :, None] * value[..., None, :]
-                lifted.values[name] = features.reshape(*value.shape[:-1], -1)
-        return all(
-            negligible(difference)
-            for plain, kernel in sides
-            for indices in [syntax.free_indices(plain, kernel)]
-            for difference in np.ravel(
-                lifted.evaluate(plain, indices)
-                - replace(point, kernel=_quadratic).evaluate(kernel, indices)
-            )
-        )
-
-    return board.sampler.always(holds, [without_kernel(side) for pair in sides for side in pair])
-
-
-def _quadratic(x: Numbers, z: Numbers) -> Numbers:
-    return np.asarray(np.sum(x * z, axis=-1) ** 2)
-
-
-def _sides(node: Node) -> tuple[Node, ...]:
-    return node.sides if isinstance(node, Relation) else (node,)
-
-
-def _relations(node: Node) -> tuple[str, ...]:
-    return node.relations if isinstance(node, Relation) else ()

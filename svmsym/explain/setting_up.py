@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from svmsym.algebra.building import call
+from svmsym.duality.additions import Change
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Program
-from svmsym.duality.reformulation import Change
 from svmsym.explain.board import Board, is_reformulated
 from svmsym.explain.checks.constraints import is_one_program, of_formulas, of_program
 from svmsym.explain.checks.reformulation import (

@@ -21,6 +21,7 @@ from svmsym.explain import (
     board,
     closed_form,
     conclusions,
+    kernel_form,
     minimising,
     quadratics,
     recovering,
@@ -307,8 +308,8 @@ def recovered(d):
         yield from changed_calls(recovering.recovery, d, owner, name, mutate)
 
 
-def kernel_form(d):
-    kernelised = recovering.kernelised
+def with_kernel(d):
+    kernelised = kernel_form.kernelised
 
     def of_line(node):
         if isinstance(node, Relation):
@@ -323,17 +324,17 @@ def kernel_form(d):
                 kernelised(tree, d.notation) for tree in mutants.of_tree(plain[node], d.notation)
             )
 
-    lines = [f.node for f in recovering.problem_formulas(d.dual_problem)] + [d.model] * bool(
+    lines = [f.node for f in kernel_form.problem_formulas(d.dual_problem)] + [d.model] * bool(
         d.model
     )
     sides = [node.sides[0] if isinstance(node, Relation) else node for node in lines]
     plain = {kernelised(side, d.notation): side for side in sides}
-    yield from changed_calls(recovering.kernel_form, d, recovering, "kernelised", of_line)
+    yield from changed_calls(kernel_form.kernel_form, d, kernel_form, "kernelised", of_line)
     yield lambda: fails_with(
-        recovering.kernel_form, d, recovering, "kernelised", lambda node, _: node
+        kernel_form.kernel_form, d, kernel_form, "kernelised", lambda node, _: node
     )
     for model in mutants.of_tree(d.model, d.notation) if d.model else ():
-        yield lambda m=model: fails(recovering.kernel_form, with_cached(d, "model", m))
+        yield lambda m=model: fails(kernel_form.kernel_form, with_cached(d, "model", m))
 
 
 LARGEST_EIGENVALUE = "given A: symmetric(n)\nfind x: R^n\nminimize eigmax(A + diag(x)) - sum(x)/n"
@@ -396,7 +397,7 @@ ROWS = {
     recovered: ["soft-margin", "quantile-slacks"],
     recovered_in_range: [SINGULAR_QP],
     closed: ["ls-svm"],
-    kernel_form: ["soft-margin"],
+    with_kernel: ["soft-margin"],
 }
 
 

@@ -13,7 +13,7 @@ from svmsym.duality.elimination import quotients
 from svmsym.duality.facts import follows, follows_from
 from svmsym.duality.program import FOR_INEQUALITIES, Definition, is_multiplier
 from svmsym.duality.shortening.shortening import Context, Shortening, uses
-from svmsym.duality.tidying import lacking, linear_in, signed_entry, substituted
+from svmsym.duality.substituting import lacking, linear_in, signed_entry, substituted
 from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 

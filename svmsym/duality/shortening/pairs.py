@@ -9,7 +9,7 @@ from svmsym.duality.program import Definition, is_unknown
 from svmsym.duality.shortening.conditions import only_harms, relaxed
 from svmsym.duality.shortening.corners import by_signed_parts, has_concave_corners, positive_part
 from svmsym.duality.shortening.shortening import Context, Shortening, uses, with_constraints
-from svmsym.duality.tidying import combination_of, have_one_range, sign_of
+from svmsym.duality.substituting import combination_of, have_one_range, sign_of
 from svmsym.language.problem import Symbol
 
 

@@ -12,7 +12,7 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition, Program
 from svmsym.duality.shortening.corners import absorbed, by_signed_parts, pieces
-from svmsym.duality.tidying import linear_in, reaches_all
+from svmsym.duality.substituting import linear_in, reaches_all
 from svmsym.errors import UnsupportedError
 from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol

@@ -7,12 +7,12 @@ So θ is sought among those vectors, with a copy of the numbers u in its place. 
 from svmsym.algebra.notation import Notation
 from svmsym.algebra.rewriting import expand, substitute
 from svmsym.algebra.terms import ref
+from svmsym.duality.additions import Change
 from svmsym.duality.dual import Dual
 from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition, is_multiplier, is_unknown
-from svmsym.duality.reformulation import Change
 from svmsym.duality.shortening.shortening import Shortening
-from svmsym.duality.tidying import solved_for, substituted
+from svmsym.duality.substituting import solved_for, substituted
 from svmsym.language.problem import Symbol
 
 FOR_COPIES = ("gamma", "lambda", "kappa", "omega")

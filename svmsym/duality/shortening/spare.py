@@ -34,7 +34,7 @@ from svmsym.duality.shortening.shortening import (
     uses,
     with_constraints,
 )
-from svmsym.duality.tidying import lacking, linear_in, signed_entry
+from svmsym.duality.substituting import lacking, linear_in, signed_entry
 from svmsym.language.cones import SECOND_ORDER
 from svmsym.language.problem import Symbol
 

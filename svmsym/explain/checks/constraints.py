@@ -7,8 +7,9 @@ from svmsym.algebra.rewriting import expand
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import as_printed
 from svmsym.duality.program import Program
+from svmsym.explain.checks.points import entries, in_standard_form
 from svmsym.explain.checks.proving import Prover, evidently
-from svmsym.explain.checks.sampling import Sampler, entries, in_standard_form
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.explain.checks.semidefinite import has_symmetric_value
 from svmsym.explain.steps import Formula
 from svmsym.language import syntax

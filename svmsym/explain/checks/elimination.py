@@ -13,8 +13,9 @@ from svmsym.duality.elimination import Elimination
 from svmsym.duality.pipeline import Duality
 from svmsym.explain.checks import quadratics
 from svmsym.explain.checks.constraints import of_condition
+from svmsym.explain.checks.points import DIGITS, at_most, in_standard_form, negligible
 from svmsym.explain.checks.proving import Prover, evidently
-from svmsym.explain.checks.sampling import DIGITS, Sampler, at_most, in_standard_form, negligible
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.explain.checks.semidefinite import is_least_at_inverse
 from svmsym.language import cones, syntax
 from svmsym.language.conditions import apart, only_where

@@ -11,8 +11,9 @@ from svmsym.algebra.terms import Expr
 from svmsym.duality.elimination import Elimination
 from svmsym.duality.norms import NormTerm
 from svmsym.duality.program import Definition
+from svmsym.explain.checks.points import entries, negligible
 from svmsym.explain.checks.proving import Prover
-from svmsym.explain.checks.sampling import STEP, Sampler, entries, negligible
+from svmsym.explain.checks.sampling import STEP, Sampler
 from svmsym.language import cones, syntax
 from svmsym.language.conditions import apart, only_where
 from svmsym.language.syntax import Array, Name, Node, apply

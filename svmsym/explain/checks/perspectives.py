@@ -3,8 +3,9 @@
 import sympy
 
 from svmsym.duality.pipeline import Duality
+from svmsym.explain.checks.points import entries
 from svmsym.explain.checks.proving import Prover, is_implied
-from svmsym.explain.checks.sampling import Sampler, entries
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import syntax
 from svmsym.language.functions import must_be_positive
 from svmsym.language.problem import Symbol

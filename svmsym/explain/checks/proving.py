@@ -14,7 +14,8 @@ import sympy
 from numeric.arrays import Numbers
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy, to_rational
-from svmsym.explain.checks.sampling import Sampler, Setting, entries, moved
+from svmsym.explain.checks.points import Setting, entries, moved
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.ranges import ends_at, inside

@@ -8,7 +8,8 @@ from svmsym.algebra.concrete import Point
 from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Program
 from svmsym.explain.checks.constraints import of_condition
-from svmsym.explain.checks.sampling import Sampler, Setting, in_standard_form, negligible
+from svmsym.explain.checks.points import Setting, in_standard_form, negligible
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import cones, syntax
 from svmsym.language.syntax import Name, Node
 

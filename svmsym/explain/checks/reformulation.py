@@ -11,16 +11,9 @@ from svmsym.algebra.concrete import Point
 from svmsym.duality.logarithms import Split
 from svmsym.duality.pipeline import Duality
 from svmsym.explain.checks.constraints import is_one_program
+from svmsym.explain.checks.points import Setting, at_most, entries, moved, negligible, residuals
 from svmsym.explain.checks.proving import Prover, evidently, is_implied
-from svmsym.explain.checks.sampling import (
-    Sampler,
-    Setting,
-    at_most,
-    entries,
-    moved,
-    negligible,
-    residuals,
-)
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import syntax
 from svmsym.language.conditions import all_of, apart
 from svmsym.language.functions import EIGENVALUES, is_extreme, must_be_positive, pieces_of

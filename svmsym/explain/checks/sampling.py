@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -23,9 +22,17 @@ from svmsym.algebra.scalars import Sympy
 from svmsym.duality.program import Definition
 from svmsym.explain.checks.approaching import approached
 from svmsym.explain.checks.conditions import mirrored, patterns, roomy_sizes
+from svmsym.explain.checks.points import (
+    DIGITS,
+    RESOLUTION,
+    Setting,
+    entries,
+    moved,
+    negligible,
+    residuals,
+)
 from svmsym.language import syntax
 from svmsym.language.conditions import apart
-from svmsym.language.cones import NONNEGATIVE, Cone
 from svmsym.language.functions import (
     has_corners,
     is_irrational,
@@ -42,12 +49,6 @@ ATTEMPTS = 1000
 FRESH_ATTEMPTS = 40
 """After so many, a draw is the best one so far with one symbol moved."""
 NEAR_ATTEMPTS = 8
-DIGITS = 150
-"""Enough for a second difference over `STEP`, which loses 100 of them."""
-RESOLUTION = 10**25
-"""Rounded numbers count as equal if they differ by less than its reciprocal."""
-ROUNDING_OFFSET = sympy.Rational(10**18, 2**61 - 1)
-"""Rounding to `RESOLUTION` jumps here. No number in a formula has this prime below its line."""
 SEED = 20
 FAR_BITS = 40
 """A far point lies this many powers of two beyond the largest number in the formulas."""
@@ -55,14 +56,6 @@ MAX_REACH = 900
 """So that a far point is still a float."""
 STEP = sympy.Rational(1, 2**166)
 """Of a difference quotient, about 1e-50: a second difference keeps a third of the digits."""
-
-
-class Setting(NamedTuple):
-    """symbol[indices] = value, as trees."""
-
-    symbol: Symbol
-    indices: tuple[str, ...]
-    value: Node
 
 
 class Sampler:
@@ -305,12 +298,12 @@ class Sampler:
             return drawn | {symbol.name: new}
         if shortfall and random.integers(3):
             step = random.normal(size=old.shape) * shortfall * 2.0 ** random.integers(-5, 3)
-            moved = old + step * (random.random(old.shape) < 2 / old.size)
+            value = old + step * (random.random(old.shape) < 2 / old.size)
         else:
-            moved = new * 8.0 ** random.integers(-8, 1)
+            value = new * 8.0 ** random.integers(-8, 1)
         is_signed = symbol.kind in ("positive", "nonnegative")
-        moved = mirrored(symbol, moved)
-        return drawn | {symbol.name: np.asarray(np.abs(moved) if is_signed else moved)}
+        value = mirrored(symbol, value)
+        return drawn | {symbol.name: np.asarray(np.abs(value) if is_signed else value)}
 
     def _draw(self, symbol: Symbol, attempt: int) -> Floats:
         """Values of the symbol's type. Later attempts vary size and sign, to reach a domain."""
@@ -428,60 +421,6 @@ def _along(point: Point, directions: dict[str, Numbers], function: Node, t: Symp
 
 def _rounded(digits: int, value: object) -> Sympy:
     return sympy.Float(sympy.Rational(value), digits)
-
-
-def negligible(value: Sympy) -> bool:
-    number = sympy.sympify(value, strict=True)
-    if number.is_Rational or not number.is_finite:
-        return bool(number == 0)
-    return bool(abs(number.evalf(DIGITS)) * RESOLUTION < 1)
-
-
-def at_most(small: Sympy, large: Sympy) -> bool:
-    return negligible(large - small) or bool((large - small).is_positive)
-
-
-def moved(point: Point, settings: Sequence[Setting]) -> Point:
-    """The point after these settings, one after the other."""
-    point = replace(point, values=dict(point.values))
-    for symbol, indices, tree in settings:
-        value: Numbers = point.evaluate(tree, indices)
-        if symbol.is_vector and value.ndim == len(indices):  # the zero vector, written as 0
-            value = np.repeat(value[..., None], point.sizes[symbol.axes[-1]], axis=-1)
-        point.values[symbol.name] = value
-    return point
-
-
-def entries(point: Point, tree: Node) -> Numbers:
-    """The tree's value for each choice of its indices and each coordinate, in one row."""
-    return np.ravel(point.evaluate(tree, syntax.free_indices(tree)))
-
-
-def residuals(point: Point, constraints: Iterable[WrittenConstraint]) -> set[tuple[Cone, Sympy]]:
-    """For each entry of each constraint that is not 0, its cone and its value.
-
-    At a random point, this set tells constraints apart however they are written. A matrix that must
-    be semidefinite counts as one entry.
-    """
-    found = set()
-    for link in constraints:
-        if link.is_semidefinite:
-            matrices = point.evaluate(link.residual, link.indices)
-            rows = matrices.reshape(-1, matrices.shape[-1] ** 2)
-        else:
-            rows = link.cone.violation(-entries(point, link.residual))[:, None]
-        for row in rows:
-            rounded = (sympy.floor(sympy.Rational(v) * RESOLUTION + ROUNDING_OFFSET) for v in row)
-            is_exact = point.arithmetic["number"] is sympy.Rational
-            found.add((link.cone, tuple(row if is_exact else rounded)))
-    return {(cone, row) for cone, row in found if any(value != 0 for value in row)}
-
-
-def in_standard_form(
-    residual: Node, cone: Cone = NONNEGATIVE, indices: tuple[str, ...] = ()
-) -> WrittenConstraint:
-    """residual ≤ 0, = 0 or ⪯ 0. Only the last needs its indices."""
-    return WrittenConstraint(residual, cone.relation.replace(">", "<"), syntax.ZERO, indices)
 
 
 def _shortfall(values: Sequence[Numbers]) -> tuple[float, float]:

@@ -10,7 +10,8 @@ from svmsym.algebra.terms import Expr, fresh, total
 from svmsym.duality.dual import Dual
 from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition
-from svmsym.explain.checks.sampling import STEP, Sampler, at_most, negligible
+from svmsym.explain.checks.points import at_most, negligible
+from svmsym.explain.checks.sampling import STEP, Sampler
 from svmsym.language import syntax
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Delta, Node

@@ -16,16 +16,9 @@ from svmsym.duality.pipeline import Duality
 from svmsym.duality.shortening.shortening import Shortening
 from svmsym.duality.squaring import Squaring
 from svmsym.explain.checks.constraints import of_condition
+from svmsym.explain.checks.points import Setting, at_most, entries, in_standard_form, negligible
 from svmsym.explain.checks.proving import Prover, evidently
-from svmsym.explain.checks.sampling import (
-    STEP,
-    Sampler,
-    Setting,
-    at_most,
-    entries,
-    in_standard_form,
-    negligible,
-)
+from svmsym.explain.checks.sampling import STEP, Sampler
 from svmsym.explain.checks.tidying import holds_only, implies, never_gains, stated_signs
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node

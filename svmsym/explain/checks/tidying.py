@@ -10,18 +10,13 @@ from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.duality.tidying import Rewrite, signed_entry
+from svmsym.duality.substituting import signed_entry
+from svmsym.duality.tidying import Rewrite
 from svmsym.explain.checks import semidefinite
 from svmsym.explain.checks.constraints import of_condition
+from svmsym.explain.checks.points import Setting, entries, in_standard_form, moved, residuals
 from svmsym.explain.checks.proving import Prover, evidently, is_implied
-from svmsym.explain.checks.sampling import (
-    Sampler,
-    Setting,
-    entries,
-    in_standard_form,
-    moved,
-    residuals,
-)
+from svmsym.explain.checks.sampling import Sampler
 from svmsym.language import syntax
 from svmsym.language.conditions import apart, only_where
 from svmsym.language.problem import Symbol, WrittenConstraint
