@@ -53,6 +53,9 @@ def main() -> None:
     Follow a textbook:    svmsym examples leon-4.2
     Solve your own data:  svmsym solve --problem soft-margin --data FILE
     List the options:     svmsym COMMAND --help
+
+    A command's help has its defaults in brackets. In its example, points.csv stands for a table
+    with a row for each point, and the point's label in the last column.
     """
     # sympy's import makes very many objects and no garbage, and nothing needs collecting at exit.
     gc.set_threshold(100_000)

@@ -24,7 +24,7 @@ SUFFIXES = {
     ".svm": "problem",
     ".py": "python",
 }
-INPUTS = ("problem", "data", "test", "dual", "answer", "model", "name")
+INPUTS = ("problem", "data", "test", "dual", "working", "answer", "model", "name")
 """The parameters that may name a file which --output must not replace."""
 
 
@@ -84,7 +84,7 @@ def with_unknowns(context: click.Context, _: click.Parameter, problem: str | Non
 find_option = click.option(
     "--find", metavar="NAMES", is_eager=True, expose_value=False,
     callback=lambda context, _, names: context.meta.update(find=names),
-    help="The unknowns of a pasted problem, as in w,b [those that it names].",
+    help="The unknowns of a pasted problem, as in w,b [read from its text].",
 )  # fmt: skip
 
 
@@ -94,7 +94,7 @@ def problem_or(default: str | None) -> Callable[[Command], Command]:
     return together(
         click.option(
             "--problem", "-p", cls=_ProblemOption, metavar="NAME|FILE", callback=with_unknowns,
-            help="A built-in problem, a file, or pasted text; - is stdin"
+            help="A built-in problem (see svmsym problems), a file, or pasted text; - is stdin"
             + (f" [{default}]." if default else "."),
             **stated,
         ),
@@ -123,45 +123,66 @@ def notation_option(command: Callable[..., None]) -> Callable[..., None]:
 
 given_option = click.option(
     "--set", "given", multiple=True, metavar="NAME=VALUE", callback=settings,
-    help="Set a given, as in C=10; C=C leaves it a symbol. May be repeated.",
+    help="Set a given of the problem, as in C=10. May be repeated.",
+)  # fmt: skip
+header_option = click.option(
+    "--header/--no-header", default=None,
+    help="Whether the first row names the columns [told from its cells].",
 )  # fmt: skip
 reading_options = together(
-    click.option("--label", metavar="COLUMN", help="The label column, by name or number [last]."),
-    click.option("--header/--no-header", default=None, help="Whether the first row has names."),
-    click.option("--ignore", multiple=True, metavar="COLUMN", help="A column to leave out."),
+    click.option(
+        "--label", metavar="COLUMN", help="The label column, by name or number from 1 [the last]."
+    ),
+    header_option,
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="A column to leave out. May be repeated."
+    ),
     click.option(
         "--nominal", type=click.Choice(["one-hot", "ordinal"]),
         help="How columns of categories become numbers [one-hot].",
     ),
     click.option(
         "--categories", multiple=True, metavar="COLUMN[=A,B,...]", callback=_categories,
-        help="A column of categories, with their order if it matters.",
+        help="Read a column as categories, in this order if one is given. May be repeated.",
     ),
     click.option(
         "--scale", type=click.Choice(["minmax", "standard", "none"]),
         help="How the features are scaled [none, but train and tune standardise a table].",
     ),
 )  # fmt: skip
-data_options = together(
-    click.option("--data", "-d", metavar="FILE", help="JSON, CSV, LIBSVM and others; - is stdin."),
-    given_option,
-    reading_options,
-)
 
 
+def data_option(required: bool) -> Callable[[Command], Command]:
+    return click.option(
+        "--data", "-d", required=required, metavar="FILE",
+        help="A table (CSV, xlsx, ARFF, LIBSVM, .mat or .npz), or JSON with the givens by name; "
+        "- is stdin.",
+    )  # fmt: skip
+
+
+data_options = together(data_option(required=False), given_option, reading_options)
 kernel_parameters = together(
-    click.option("--gamma", metavar="G", help="Of the kernel: a number, scale or auto [scale]."),
-    click.option("--degree", metavar="D", help="Of poly, or the length for spectrum [3]."),
-    click.option("--coef0", metavar="R", help="Of the poly and sigmoid kernels [0]."),
-)
+    click.option(
+        "--gamma", metavar="G",
+        help="The kernel's gamma: a number, auto for 1/features, or scale for "
+        "1/(features * variance) [scale].",
+    ),
+    click.option(
+        "--degree", metavar="D", help="The degree of poly, or the substring length of spectrum [3]."
+    ),
+    click.option("--coef0", metavar="R", help="The constant term of poly and sigmoid [0]."),
+)  # fmt: skip
 training_options = together(
-    click.option("--data", "-d", required=True, metavar="FILE", help="The table; - is stdin."),
+    data_option(required=True),
     problem_or("soft-margin"),
     click.option(
         "--multi-class", type=click.Choice(["ovo", "ovr"]), default="ovo",
-        help="Train one class against one, or against the rest [ovo].",
+        help="With more than two classes, train one against one, or one against the rest [ovo].",
     ),
-    click.option("--tol", type=float, default=1e-3, help="The KKT violation to reach [1e-3]."),
+    click.option(
+        "--tol", type=float, default=1e-3,
+        help="The largest violation of the KKT conditions that may be left [1e-3].",
+    ),
 )  # fmt: skip
 
 
@@ -215,15 +236,16 @@ def noting_idle_parameters(chooser: str, *usual: str) -> Callable[[Any], Any]:
     return decorate
 
 
-def kernel_options(default: str) -> Callable[[Command], Command]:
+def kernel_options(usual: str, has_problem: bool = True) -> Callable[[Command], Command]:
+    default = f"the problem's kernel line, or {usual}" if has_problem else usual
     return together(
         click.option(
             "--kernel", metavar="KERNEL", multiple=True,
             callback=lambda context, option, names: "; ".join(names) if names else None,
-            help=f"linear, poly, rbf, sigmoid, or others: see svmsym kernel -h [{default}].",
+            help=f"linear, poly, rbf, sigmoid, or a formula (see svmsym kernel -h) [{default}].",
         ),
         kernel_parameters,
-        noting_idle_parameters("kernel", default),
+        noting_idle_parameters("kernel", usual),
     )  # fmt: skip
 
 
@@ -258,10 +280,10 @@ def output_options(*more_formats: str) -> Callable[[Command], Command]:
             "--format", "-f", type=click.Choice(list(formats)),
             help="The kind of report [by the suffix of --output, or text].",
         ),
-        click.option("--output", "-o", metavar="FILE", help="Write to a file."),
+        click.option("--output", "-o", metavar="FILE", help="Write the report to a file."),
         click.option(
             "--detail", type=click.Choice(["brief", "normal", "full"]), default="normal",
-            help="Few words, all reasons, or each step's check too [normal].",
+            help="brief has few words, normal gives the reasons, and full the checks too [normal].",
         ),
         click.option(
             "--standalone/--fragment", default=None,

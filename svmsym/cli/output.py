@@ -119,5 +119,7 @@ def require_place(target: str | None, *others: str | None) -> None:
         return
     if not os.path.isdir(os.path.dirname(place)):
         raise InputError(f"cannot write {target}: there is no such folder")
-    if place in map(os.path.realpath, filter(None, others)):
+    paths = [os.fspath(other) for other in others if other]
+    paths += [path.rpartition(":")[0] for path in paths if ":" in path]  # FILE:NAME is an array.
+    if place in map(os.path.realpath, paths):
         raise InputError(f"{target} is named twice, and would be overwritten")

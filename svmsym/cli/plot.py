@@ -45,25 +45,29 @@ SERVES = {
 @data_options
 @kernel_options("linear")
 @click.option("--output", "-o", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
-@click.option("--title", metavar="TEXT", help="In place of the problem's title.")
+@click.option("--title", metavar="TEXT", help="The picture's title [the problem's].")
 @click.option(
-    "--solver", multiple=True, metavar="NAME", help="One to trace [smo]. May be repeated."
-)
-@click.option("--step", type=int, metavar="N", help="The step to draw [1].")
-@click.option("--constraint", type=int, metavar="N", help="The constraint g to draw [1].")
+    "--solver", multiple=True, metavar="NAME",
+    help="For step and convergence: the solver to trace [smo]. The latter takes several.",
+)  # fmt: skip
+@click.option("--step", type=int, metavar="N", help="For step: the one to draw [1].")
 @click.option(
-    "--bare", is_flag=True, default=None, help="Without w, the width, numbers and values."
+    "--constraint", type=int, metavar="N", help="For duality and dual: the constraint to draw [1]."
 )
 @click.option(
-    "--beside",
-    multiple=True,
-    metavar="PROBLEM",
-    help="One more whose loss is drawn. May be repeated.",
+    "--bare", is_flag=True, default=None,
+    help="For model: leave out w, the margin's width, and the points' numbers and values.",
+)  # fmt: skip
+@click.option(
+    "--beside", multiple=True, metavar="PROBLEM",
+    help="For losses: another problem whose loss is drawn. May be repeated.",
+)  # fmt: skip
+@click.option(
+    "--over", metavar="NAME", help="For path: the given that varies [the first positive one]."
 )
-@click.option("--over", metavar="NAME", help="The given of the path [the first positive one].")
 @click.option(
     "--vary", multiple=True, metavar="NAME=A,B,...", callback=settings,
-    help="A given or a kernel option, and its values in the grid. Once or twice.",
+    help="For grid: a given or a parameter of the kernel, and its values. Once or twice.",
 )  # fmt: skip
 def plot(
     kind: str | None, problem: str, data: str | None, output: str, title: str | None, **options: Any
@@ -75,7 +79,7 @@ def plot(
     \b
     model        boundary, margins and slacks; a tube; or regions [the default]
     lift         the data beside their images in feature space
-    duality      the (g, f) plane [the default for a plain problem]
+    duality      constraint against objective [the default for a plain problem]
     contours     a plain problem's objective, feasible set and gradients
     dual         a plain problem's dual function
     losses       what one point adds to the objective
@@ -83,6 +87,11 @@ def plot(
     convergence  the objective, step by step
     path         the solution as C varies
     grid         the model for several C and gamma
+
+    A plain problem is one without indices.
+
+    \b
+    Example: svmsym plot --problem soft-margin --data points.csv -o margin.png
     """
     picture_format(output)
     require_place(output, data, problem)

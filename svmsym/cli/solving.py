@@ -32,7 +32,11 @@ STEPPING = ("max_steps", "start", "working_set")
 def problems(name: Any) -> None:
     """List the built-in problems, or print one to start from.
 
-    Of a pasted problem, as a file or as text, this prints how it is read, as a problem file.
+    NAME may also be a problem pasted from a paper, as a file or as text. It is then printed as a
+    problem file, to show how it was read.
+
+    \b
+    Example: svmsym problems soft-margin
     """
     from svmsym.language.library import built_in_problems, load_problem, text_and_name
     from svmsym.language.writer import write_problem
@@ -62,6 +66,9 @@ def derive(problem: str, data: str | None, output: Output, **options: Any) -> No
 
     The format `problem` prints the dual alone, as a problem file. The format `python` prints a
     module that solves it with NumPy and SciPy alone.
+
+    \b
+    Example: svmsym derive --problem soft-margin
     """
     from svmsym.api.options import DataOptions, Keywords
 
@@ -70,7 +77,7 @@ def derive(problem: str, data: str | None, output: Output, **options: Any) -> No
     is_dual_alone = output.format in ("problem", "python")
     if is_dual_alone or not (data or (options["given"] and not needs_data)):
         if idle := typed_flags(options):
-            complain(f"this dual is symbolic; {idle[0]} acts on one written out for data")
+            complain(f"this dual is symbolic, so {idle[0]} has no effect on it")
         output.show(derivation)
         return
     abridge = output.format != "json" and not output.goes_to_file
@@ -92,13 +99,22 @@ def derive(problem: str, data: str | None, output: Output, **options: Any) -> No
     help="The relative duality gap to reach [1e-8]. With --trace, the slope that counts as 0.",
 )  # fmt: skip
 @click.option("--trace", is_flag=True, help="Show the solver's steps.")
-@click.option("--max-steps", type=int, metavar="N", help="Where a trace stops [1000].")
+@click.option("--max-steps", type=int, metavar="N", help="The most steps of a trace [1000].")
 @click.option("--start", metavar="A,B,...", help="The point from which a trace starts.")
-@click.option("--working-set", type=int, metavar="N", help="For chunking and osuna [4].")
+@click.option(
+    "--working-set", type=int, metavar="N", help="Its size, in a trace of chunking or osuna [4]."
+)
 @output_options()
 @notation_option
 def solve(output: Output, **options: Any) -> None:
-    """Solve the derived dual, recover the primal, and cross-check."""
+    """Solve the derived dual, recover the primal, and cross-check.
+
+    --set C=C leaves C a symbol, and the answer is then a formula in it. Repeat --kernel for a
+    problem that takes several kernels. Exits 1 if there is no optimum to rely on.
+
+    \b
+    Example: svmsym solve --problem soft-margin --data points.csv --set C=10
+    """
     stepping = {name: value for name in STEPPING if (value := options.pop(name)) is not None}
     if options.pop("trace"):
         solution: svmsym.Trace | svmsym.Solution = _traced(**stepping, **options)
@@ -123,7 +139,6 @@ def _solved(tol: float | None, **options: Any) -> svmsym.Solution:
 
 
 def _traced(solver: str, start: str = "", **options: Any) -> svmsym.Trace:
-
     options |= {"solver": solver} if solver != "auto" else {}
     return svmsym.trace(start=start.split(",") if start else None, **options)
 
@@ -132,7 +147,9 @@ def _traced(solver: str, start: str = "", **options: Any) -> svmsym.Trace:
 @problem_option
 @click.option("--dual", metavar="FILE", help="A dual, as a file or as text, in any notation.")
 @click.option("--working", metavar="FILE", help="A derivation, to be marked line by line.")
-@click.option("--answer", metavar="FILE", help="A solution, as JSON that gives unknowns by name.")
+@click.option(
+    "--answer", metavar="FILE", help="A solution for --data, as JSON or as lines such as b = -3/2."
+)
 @data_options
 @kernel_options("linear")
 @output_options()
@@ -145,13 +162,18 @@ def check(
     output: Output,
     **options: Any,
 ) -> None:
-    """Check a dual, a working or a solution found by hand. Exits 0 if it is right, and 1 if not."""
+    """Check a dual, a working or a solution found by hand.
 
+    Give one of --dual, --working and --answer. Exits 0 if it is right, and 1 if not.
+
+    \b
+    Example: svmsym check --problem soft-margin --dual my-dual.txt
+    """
     given = [text for text in (dual, working, answer) if text is not None]
-    if len(given) != 1 or (answer is None and data is not None):
-        raise click.UsageError(
-            "give either --dual, or --working, or --answer with the --data that it is for"
-        )
+    if len(given) != 1:
+        raise click.UsageError("give exactly one of --dual, --working and --answer")
+    if answer is None and data is not None:
+        raise click.UsageError("a dual or a working is checked symbolically, so leave out --data")
     if answer is None and (idle := typed_flags(options)):
         flag = "--dual" if working is None else "--working"
         complain(f"{idle[0]} has no effect on {flag}, which is checked symbolically")
@@ -173,8 +195,11 @@ def check(
 @click.option("--over", metavar="NAME", help="The given that varies [the first positive one].")
 @output_options()
 def path(output: Output, **options: Any) -> None:
-    """Give the exact solution as a function of C or another given."""
+    """Give the exact solution as a function of C or another given.
 
+    \b
+    Example: svmsym path --problem soft-margin --data points.csv
+    """
     found = svmsym.path(**options)
     output.show(found)
     if not found.succeeded:
@@ -188,19 +213,23 @@ def path(output: Output, **options: Any) -> None:
 @click.option(
     "--kernel", "kernels", multiple=True, metavar="KERNEL",
     callback=lambda context, option, names: names or None,
-    help="As for solve. May be repeated [linear].",
+    help="As for solve. May be repeated [the problem's kernel line, or linear].",
 )  # fmt: skip
 @kernel_parameters
 @noting_idle_parameters("kernels", "linear")
 @click.option(
     "--solver", "solvers", multiple=True, metavar="NAME",
-    help="One of solve's, traced or not. May be repeated [polyak, smo, general].",
+    help="Any that solve takes, with or without --trace, or clarabel. May be repeated [polyak, "
+    "smo and general; more on a small problem].",
 )  # fmt: skip
 @click.option("--tol", type=float, default=1e-6, help="The relative duality gap to reach [1e-6].")
 @output_options()
 def compare(output: Output, **options: Any) -> None:
-    """Compare solvers by steps, time, gap and test score."""
+    """Compare solvers by steps, time, gap and test score.
 
+    \b
+    Example: svmsym compare --problem soft-margin --data points.csv
+    """
     comparison = svmsym.compare(**options)
     output.show(comparison)
     if not comparison.succeeded:
@@ -212,7 +241,7 @@ def compare(output: Output, **options: Any) -> None:
 @click.argument("expression")
 @kernel_parameters
 @noting_idle_parameters("expression")
-@click.option("--dimension", type=int, metavar="N", help="The number of coordinates.")
+@click.option("--dimension", type=int, metavar="N", help="The number of coordinates of x and z.")
 @click.option(
     "--feature", "features", multiple=True, metavar="FORMULA",
     help="One feature of a map to check, in x1, x2 and so on. Repeat it for each.",
@@ -225,10 +254,13 @@ def kernel(at: tuple[str, str] | None, output: Output, **options: Any) -> None:
     """Give a kernel's Mercer verdict and feature map.
 
     EXPRESSION is linear, poly, rbf, sigmoid, mercer-sigmoid, spectrum, or a formula in x and z
-    such as "(dot(x, z) + 1)^2". With --data, its matrix and the decision function follow. Exits 1
-    if a proposed map is not shown to give the kernel, or the problem has no solution on the data.
-    """
+    such as "(dot(x, z) + 1)^2". With --data, its matrix follows, and the decision function of
+    --problem. Exits 1 if a map proposed by --feature is not shown to give the kernel, or the
+    problem has no solution on the data.
 
+    \b
+    Example: svmsym kernel "(dot(x, z) + 1)^2" --dimension 2
+    """
     study = svmsym.kernel(at=[point.split(",") for point in at or ()], **options)
     output.show(study)
     if not study.passed:

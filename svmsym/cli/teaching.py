@@ -17,11 +17,19 @@ from svmsym.files import read_text
 @click.option("--source", is_flag=True, help="Print the example's file, to start your own from.")
 @output_options()
 def examples(name: str | None, everything: bool, source: bool, output: Output) -> None:
-    """List the textbook examples, or replay one step by step."""
+    """List the textbook examples, or replay one step by step.
+
+    \b
+    Example: svmsym examples leon-4.2
+    """
     from svmsym.lessons.examples.reading import built_in_examples, example_path
 
-    if (name is not None and everything) or (name is None and source):
-        raise click.UsageError("--all takes no name, and --source needs one")
+    if name is not None and everything:
+        raise click.UsageError("give either --all or the name of one example")
+    if name is None and source:
+        raise click.UsageError(
+            "--source needs the name of an example; `svmsym examples` lists them"
+        )
     if name is not None and source:
         emit(read_text(example_path(name)), output.path)
         return
@@ -42,9 +50,14 @@ def examples(name: str | None, everything: bool, source: bool, output: Output) -
     "--task", type=click.Choice(["solve", "derive", "slip"]), default="solve",
     help="Solve it on small data, derive its dual, or find the slip in a derivation [solve].",
 )  # fmt: skip
-@click.option("--seed", type=int, help="The same seed gives the same sheets [1; a folder: secret].")
+@click.option(
+    "--seed", type=int, help="The same seed gives the same sheets [1; with --output, a secret one]."
+)
 @click.option("--count", "-n", type=int, default=1, help="How many different sheets [1].")
-@click.option("--dimension", type=int, metavar="D", help="From 1 to 3 [2; polynomial: 1].")
+@click.option(
+    "--dimension", type=int, metavar="D",
+    help="How many coordinates a point has, from 1 to 3 [2; for polynomial, 1].",
+)  # fmt: skip
 @click.option(
     "--points", "--constraints", type=int, metavar="N",
     help="How many points, or for kkt how many constraints.",
@@ -53,14 +66,15 @@ def examples(name: str | None, everything: bool, source: bool, output: Output) -
     "--support", "--active", type=int, metavar="S",
     help="How many support vectors, or for kkt how many active constraints.",
 )  # fmt: skip
-@click.option("--data", "-d", metavar="FILE", help="Your own small data, in place of drawn ones.")
+@click.option("--data", "-d", metavar="FILE", help="Your own small data, in place of random ones.")
 @given_option
 @click.option("--output", "-o", metavar="FOLDER", help="Write sheets, data and solutions here.")
 @click.option("--overwrite", is_flag=True, help="Replace files of the same names in that folder.")
 @click.option("--solution", is_flag=True, help="Print the worked solution instead of the sheet.")
 @click.option(
-    "--format", "-f", type=click.Choice([*FORMATS, "moodle"]), help="[text; in a folder, html]"
-)
+    "--format", "-f", type=click.Choice([*FORMATS, "moodle"]),
+    help="The format of the sheets [text; with --output, html].",
+)  # fmt: skip
 @click.option("--ascii", is_flag=True, help="Write text without Unicode.")
 def exercise(
     output: str | None,
@@ -75,6 +89,9 @@ def exercise(
 
     KIND is hard-margin (the default), soft-margin, polynomial or kkt. Any other problem, built in
     or from a file, may stand in its place.
+
+    \b
+    Example: svmsym exercise soft-margin --count 3 --output week3
     """
     if output is None:
         if request["count"] > 1 or format == "moodle":
@@ -100,13 +117,20 @@ def exercise(
 @click.argument("submissions", metavar="SUBMISSIONS-FOLDER")
 @click.option("--output", "-o", metavar="FOLDER", help="Write the gradebook and the feedback here.")
 @click.option("--overwrite", is_flag=True, help="Replace files of the same names in that folder.")
-@click.option("--format", "-f", type=click.Choice(FORMATS), help="[text; in a folder, html]")
+@click.option(
+    "--format", "-f", type=click.Choice(FORMATS),
+    help="The format of the marks and the feedback [text; with --output, html].",
+)  # fmt: skip
 def grade(
     exercises: str, submissions: str, output: str | None, overwrite: bool, format: Any
 ) -> None:
     """Mark a class's answers, with a gradebook and feedback.
 
-    FOLDER is the one that `svmsym exercise` wrote. Without --output, the marks are only printed.
+    FOLDER is the one that `svmsym exercise` wrote, and SUBMISSIONS-FOLDER has the answer files
+    that the students handed in. Without --output, the marks are only printed.
+
+    \b
+    Example: svmsym grade week3 handed-in --output marks
     """
     book = svmsym.grade(exercises, submissions)
     if output is None:
@@ -118,15 +142,22 @@ def grade(
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8737, help="0 takes any free one [8737]."
-)
-@click.option("--browser/--no-browser", default=True, help="Whether the page is opened for you.")
+    "--port", type=click.IntRange(0, 65535), default=8737, metavar="N",
+    help="The port to serve on; 0 takes any free one [8737].",
+)  # fmt: skip
+@click.option("--browser/--no-browser", default=True, help="Whether to open the page [browser].")
 @click.option(
     "--time-limit", type=click.FloatRange(1, 600), default=20.0, metavar="SECONDS",
     help="After this long, work on a request is ended [20].",
 )  # fmt: skip
 def playground(port: int, browser: bool, time_limit: float) -> None:
-    """Place points and edit the primal in a browser. Only this computer can reach the page."""
+    """Place points and edit the primal in a browser.
+
+    Only this computer can reach the page. It is served until you press Ctrl+C.
+
+    \b
+    Example: svmsym playground
+    """
     import threading
     import webbrowser
 

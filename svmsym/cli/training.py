@@ -10,6 +10,7 @@ import click
 import svmsym
 from svmsym.cli.options import (
     given_option,
+    header_option,
     kernel_options,
     noting_idle_parameters,
     output_options,
@@ -44,7 +45,7 @@ learning_options = together(
     ),
     click.option(
         "--missing", type=click.Choice(["fill", "drop", "refuse"]),
-        help="What becomes of rows with missing values [fill].",
+        help="Fill a missing value with its column's mean, drop its row, or refuse it [fill].",
     ),
     click.option("--weight", metavar="COLUMN", help="The column of the rows' weights."),
     click.option(
@@ -60,7 +61,10 @@ learning_options = together(
 @click.option("--model", "-m", required=True, metavar="FILE", help="The model file to write.")
 @given_option
 @kernel_options("rbf")
-@click.option("--folds", type=int, help="Of the held-out score; 0 for none [5, if that is cheap].")
+@click.option(
+    "--folds", type=int,
+    help="The folds of the cross-validated score; 0 for none [5, if that is quick].",
+)  # fmt: skip
 @reading_options
 @learning_options
 @output_options()
@@ -68,7 +72,11 @@ def train(data: str, model: str, output: Output, **options: Any) -> None:
     """Train a problem on a data file, and save the model.
 
     A table's numeric columns are standardised, its gaps are filled, and identifiers, free text and
-    dates are left out. The report says what was done. --kernel precomputed takes a kernel matrix.
+    dates are left out. The report says what was done. With --kernel precomputed, the table is a
+    kernel matrix. A problem that cannot take a kernel gets the linear one.
+
+    \b
+    Example: svmsym train --data points.csv --model my.model --set C=10
     """
     from svmsym.models.fitting import FitOptions
     from svmsym.training.training import TrainOptions, trained
@@ -93,14 +101,14 @@ model_option = click.option(
 
 @click.command()
 @model_option
-@click.option("--data", "-d", required=True, metavar="FILE", help="The rows; - is stdin.")
+@click.option("--data", "-d", required=True, metavar="FILE", help="New rows; - is stdin.")
 @click.option("--label", metavar="COLUMN", help="The label column [as in training].")
-@click.option("--header/--no-header", default=None, help="Whether the first row has names.")
+@header_option
 @click.option("--probability", is_flag=True, help="Add each class's probability to each line.")
-@click.option("--values", is_flag=True, help="Follow each prediction with the machines' values.")
+@click.option("--values", is_flag=True, help="Add the decision values to each line.")
 @click.option(
     "--format", "-f", type=click.Choice(["text", "json"]), default="text",
-    help="JSON has the values and the score too [text].",
+    help="json has the decision values and the score too [text].",
 )  # fmt: skip
 @click.option("--output", "-o", metavar="FILE", help="Write the predictions to a file.")
 @click.option("--ascii", is_flag=True, help="Write the score without Unicode.")
@@ -117,9 +125,12 @@ def predict(
 ) -> None:
     """Apply a saved model, and print one prediction a line.
 
-    The score, if there are labels, goes to standard error.
-    """
+    The rows are read and scaled as the training file was. If they have labels, the score goes to
+    standard error.
 
+    \b
+    Example: svmsym predict --model my.model --data points.csv
+    """
     require_place(output, model, data)
     found = svmsym.predict(model, data, label=label, header=header, probability=probability)
     if format == "json":
@@ -138,8 +149,13 @@ def predict(
     help="The format to write [libsvm].",
 )  # fmt: skip
 def export(model: str, output: str, format: str) -> None:
-    """Write a model in LIBSVM's format, for svm-predict."""
+    """Write a model in LIBSVM's format, for svm-predict.
 
+    That format cannot hold a scaling, so train with --scale none unless the kernel is linear.
+
+    \b
+    Example: svmsym export --model linear.model --output libsvm.model
+    """
     require_place(output, model)
     svmsym.save_model(svmsym.load_model(model), output, format)
 
@@ -161,32 +177,38 @@ def _names(context: click.Context, option: click.Parameter, items: tuple[str, ..
 @click.option("--plot", metavar="FILE", help="Draw the scores as a heat map: PNG, SVG or PDF.")
 @given_option
 @click.option(
-    "--kernel", multiple=True, metavar="K,...", callback=_names, help="Kernels to try [linear,rbf]."
-)
+    "--kernel", multiple=True, metavar="K,...", callback=_names,
+    help="The kernels to try [the problem's kernel line, or linear,rbf].",
+)  # fmt: skip
 @click.option(
-    "--gamma", metavar="G,...", callback=_values, help="Values to try [2^-15,2^-13,...,2^3]."
+    "--gamma", metavar="G,...", callback=_values, help="The gammas to try [2^-15,2^-13,...,2^3]."
 )
-@click.option("--degree", metavar="D,...", callback=_values, help="Of the poly kernel [3].")
-@click.option("--coef0", metavar="R,...", callback=_values, help="Of poly and sigmoid [0].")
+@click.option("--degree", metavar="D,...", callback=_values, help="The degrees of poly to try [3].")
+@click.option(
+    "--coef0", metavar="R,...", callback=_values,
+    help="The constant terms of poly and sigmoid to try [0].",
+)  # fmt: skip
 @noting_idle_parameters("kernel", "linear", "rbf")
 @click.option(
     "--score", type=click.Choice(["accuracy", "balanced-accuracy", "f1", "auc", "mse", "mae"]),
-    help="What the settings are compared by [accuracy, or mse].",
+    help="What the settings are compared by [accuracy; for a regression, mse].",
 )  # fmt: skip
 @click.option("--folds", type=int, default=5, help="The number of folds [5].")
-@click.option("--seed", type=int, default=0, help="Of the shuffle before the folds are cut [0].")
-@click.option("--jobs", type=int, default=-1, help="Jobs that run at once [one a core].")
+@click.option("--seed", type=int, default=0, help="The seed that shuffles the rows into folds [0].")
+@click.option("--jobs", type=int, default=-1, help="How many fits run at once [one for each core].")
 @click.option("--cluster", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @reading_options
 @learning_options
 @output_options()
 def tune(data: str, model: str | None, plot: str | None, output: Output, **options: Any) -> None:
-    """Choose a kernel and parameters by cross-validation. The best is refitted on all rows.
+    """Choose a kernel and parameters by cross-validation.
 
-    C, or a problem's first positive number, runs over 2^-5, 2^-3, ..., 2^15. --set C=1,10,100
-    gives any given a list of its own.
+    The problem's first positive given, such as C, runs over 2^-5, 2^-3, ..., 2^15. --set lists the
+    values to try for it, or for any other given. The best setting is then trained on all rows.
+
+    \b
+    Example: svmsym tune --data points.csv --set C=1,10,100 --model my.model
     """
-
     inputs = data, options["test"], options["problem"]
     require_place(model, *inputs)
     if plot is not None:

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 
@@ -28,6 +29,22 @@ def test_help_gives_each_command_one_whole_line(svmsym_command):
     rows = [line for line in sections.splitlines() if line.startswith(" ")]
     assert sorted(row.split()[0] for row in rows) == sorted(main.commands)
     assert all(row.endswith(".") and "..." not in row and len(row) <= 78 for row in rows)
+
+
+def leaves(command, *words):
+    if not hasattr(command, "commands"):
+        yield words, command
+    for name, below in getattr(command, "commands", {}).items():
+        yield from leaves(below, *words, name)
+
+
+def test_each_commands_help_has_an_example_that_it_accepts(svmsym_command):
+    for words, command in leaves(main):
+        text = svmsym_command(*words, "--help").stdout
+        [example] = [line for line in text.splitlines() if line.startswith("  Example: svmsym ")]
+        arguments = shlex.split(example)[2:]
+        assert (tuple(arguments[: len(words)]), len(example) <= 80) == (words, True)
+        command.make_context(words[-1], arguments[len(words) :])
 
 
 @pytest.mark.parametrize("name", built_in_problems())
@@ -92,10 +109,15 @@ def test_bad_usage_exits_2_with_the_cause(arguments, words, svmsym_command, data
     assert words in result.stderr
 
 
-@pytest.mark.parametrize("command", ["derive", "solve", "path", "compare"])
-def test_a_report_never_replaces_its_own_input(command, svmsym_command, data):
-    result = svmsym_command(command, "-p", "soft-margin", "-d", data, "-o", data)
+@pytest.mark.parametrize(
+    "line",
+    ["derive -d {}", "solve -d {}", "path -d {}:x", "compare -d {}", "check --working {}"],
+)
+def test_a_report_never_replaces_its_own_input(line, svmsym_command, data):
+    arguments = (word.format(data) for word in line.split())
+    result = svmsym_command(*arguments, "-p", "soft-margin", "-o", data)
     assert (result.exit_code, json.loads(data.read_text())) == (2, DATA)
+    assert "would be overwritten" in result.stderr
 
 
 @pytest.mark.parametrize(
