@@ -116,7 +116,7 @@ def _array(path: Path, name: str, formula: Numbers, earlier: Numbers | None) -> 
         yield relate(Name(name), "==", tuple_node(nodes))
         return
     is_new = np.ones(shape, bool) if earlier is None else (formula != earlier).any(axis=0)
-    alike = defaultdict(list)
+    alike: dict[Node, list[Node]] = defaultdict(list)
     for place in np.argwhere(is_new).tolist():
         alike[_polynomial(path, formula[:, *place])].append(entry_node(name, place))
     for node, entries in alike.items():
