@@ -40,7 +40,7 @@ STAGES: tuple[Stage, ...] = (
 
 
 @dataclass(frozen=True)
-class Line:
+class RightLine:
     """A line of the right working, as `check_working` has confirmed it."""
 
     text: str
@@ -52,7 +52,7 @@ def _section(derivation: Derivation, title: str) -> Section | None:
     return next((section for section in derivation.sections if section.title == title), None)
 
 
-def right_working(derivation: Derivation) -> tuple[list[Formula], tuple[Line, ...]]:
+def right_working(derivation: Derivation) -> tuple[list[Formula], tuple[RightLine, ...]]:
     """The lines from the Lagrangian to the dual. A sheet asks only for what can be marked."""
     sections = filter(None, (_section(derivation, title) for title, _, _ in STAGES))
     steps = [step for section in sections for step in section.steps]
@@ -61,7 +61,7 @@ def right_working(derivation: Derivation) -> tuple[list[Formula], tuple[Line, ..
         lines = checked_lines(derivation, list(map(text_of, formulas)))
         if all(line.verdict == "right" for line in lines):
             if {"lagrangian", "dual objective"} <= {line.kind for line in lines}:
-                return formulas, tuple(Line(x.text, x.kind, x.unknowns) for x in lines)
+                return formulas, tuple(RightLine(x.text, x.kind, x.unknowns) for x in lines)
             break
         formulas = [f for f, line in zip(formulas, lines, strict=True) if line.verdict == "right"]
     raise UnsupportedError(
@@ -76,7 +76,7 @@ def checked_lines(derivation: Derivation, texts: list[str]) -> tuple[MarkedLine,
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DeriveExercise(Exercise):
-    lines: tuple[Line, ...]
+    lines: tuple[RightLine, ...]
     aim = "derive the dual"
 
     @property

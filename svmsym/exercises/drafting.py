@@ -19,6 +19,7 @@ from svmsym.language.writer import write
 from svmsym.render.arrays import times
 
 BATCH, BATCHES = 2000, 400
+"""So many random choices of support vectors are fitted at once, and so many times."""
 FROM_A_BATCH = 8
 DENOMINATORS = (8, 16, 36, 72)
 """The common denominator that is allowed in the first quarter of the search, the second, …"""
@@ -26,6 +27,7 @@ LARGEST_VALUE = 12
 COSTS = (0.25, 0.5, 1.0, 2.0, 4.0)
 VARIABLES = ("x", "y", "z")
 ROUNDING = 1e-7
+"""Floats this close to a whole number, a bound or the margin count as being on it."""
 
 
 @dataclass(frozen=True)

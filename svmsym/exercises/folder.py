@@ -78,7 +78,7 @@ def save_exercises(
 
 
 def write_all(texts: Mapping[Path, str], overwrite: bool) -> list[Path]:
-    """A file that has this very text already is left alone, and stands in nobody's way."""
+    """A file that has this very text already is left alone, and needs no `overwrite`."""
     fresh = {path: text for path, text in texts.items() if not _holds(path, text)}
     if not overwrite and (taken := [path for path in fresh if os.path.lexists(path)]):
         more = f", and {len(taken) - 1} more of the files" * (len(taken) > 1)

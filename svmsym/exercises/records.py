@@ -8,7 +8,7 @@ import msgspec
 from svmsym.api.deriving import derive
 from svmsym.api.solving import solve
 from svmsym.errors import InputError
-from svmsym.exercises.derivations import DeriveExercise, Line, SlipExercise
+from svmsym.exercises.derivations import DeriveExercise, RightLine, SlipExercise
 from svmsym.exercises.kkt import KKTExercise
 from svmsym.exercises.margins import TOPICS, MarginExercise, kernel_of
 from svmsym.exercises.optimum import NumberExercise
@@ -25,7 +25,7 @@ class Record(msgspec.Struct, frozen=True):
     problem: str
     data: dict[str, Any] = {}
     probe: tuple[int, ...] = ()
-    lines: tuple[Line, ...] = ()
+    lines: tuple[RightLine, ...] = ()
     place: int = 0
 
     def exercise(self) -> Exercise:

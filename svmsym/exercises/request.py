@@ -9,6 +9,7 @@ KINDS = ("hard-margin", "soft-margin", "polynomial", "kkt")
 DEGREE = 2
 MOST_DIMENSIONS, MOST_POINTS, MOST_CONSTRAINTS = 3, 12, 3
 REACH = {1: 7, 2: 4, 3: 2}
+"""The largest coordinate of a point, by dimension."""
 MOST_SUPPORT = 7
 """Each support vector is one more unknown in a linear system that is solved by hand."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from math import inf
 from typing import Any
 
@@ -66,7 +65,7 @@ def small_data(
         [problem.data_set] if problem.data_set else problem.sets[:1], points or 4 - is_fit
     )
     generator = np.random.default_rng(random.randint(2**32, size=4, dtype=np.uint32))
-    for _ in count():
+    while True:
         instance = random_instance(problem, sizes, {}, generator)
         drawn = (d.symbol for d in problem.givens if d.default is None)
         data = {s.name: as_fractions(instance.rationals[s.name]) for s in drawn}
@@ -129,7 +128,7 @@ SLIPS: tuple[Callable[[Node], Node], ...] = (syntax.negate, _doubled, _shortened
 
 
 def _with_terms(node: Node, change: Callable[[Node], Node]) -> Node:
-    """With `change` made to each term of each side, without its sign. What names a line stays."""
+    """With `change` made to each term of each side, without its sign."""
     if isinstance(node, Relation):
         return syntax.map_children(node, lambda side: _with_terms(side, change))
     signed = (syntax.unsigned(term) for term in syntax.addends(node))
@@ -149,7 +148,7 @@ def _terms(node: Node) -> list[Node]:
 
 
 def _names_line(side: Node) -> bool:
-    """As L and ∂L/∂w do, and the w of w = Σ αᵢyᵢxᵢ."""
+    """Whether it only says what the line is about, as L, ∂L/∂w and the w of w = Σ αᵢyᵢxᵢ do."""
     return not isinstance(side, Relation | Sum) and len(syntax.addends(side)) == 1
 
 

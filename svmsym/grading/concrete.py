@@ -29,6 +29,7 @@ CLEAR = 1e-6
 PROJECTIONS = 3
 """How often a point is projected before it is given up."""
 TARGET = "·target"
+"""Put before an unknown's name, it names that part of the point that is projected."""
 
 
 class ConcreteProblem:

@@ -26,7 +26,7 @@ MAX_CORRESPONDENCES = 24
 
 
 class ForeignError(Exception):
-    """The dual speaks of a given or an index set that the primal lacks. Holds its name."""
+    """The dual speaks of a given or an index set that the primal lacks, named in the message."""
 
 
 def correspondences(claimed: Problem, primal: Problem) -> list[dict[str, str]]:
@@ -185,7 +185,7 @@ def _domain(problem: Problem) -> Iterator[WrittenConstraint]:
 
 
 def constraint_on(expr: Expr, cone: Cone, origin: Symbol = NO_SYMBOL) -> Constraint:
-    """A constraint that is only compared, and so has a multiplier in name only."""
+    """A constraint that is only compared with others, and so needs no multiplier of its own."""
     multiplier = (
         NO_SYMBOL._replace(kind="vector", space=expr.space) if expr.is_vector else NO_SYMBOL
     )

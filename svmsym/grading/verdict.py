@@ -39,7 +39,7 @@ from svmsym.language.syntax import Name
 FEW, MANY = 16, 32
 """How many data sets are tried where there is other evidence, and where there is none."""
 LISTED = 3
-"""More differences than this, in objective and domain alike, mean that the match is a false one."""
+"""With more differences than this, in objective and domain, the match is taken to be false."""
 ENOUGH_OPTIMA = 12
 """The optima must agree on so many data sets before that counts as evidence."""
 COMPARED = 6

@@ -163,7 +163,10 @@ def analyse_nonconvex(setting: Setting, gram: SumOfSquares | None) -> Analysis:
 
 
 def _exhaust(system: System, cases: list[Case]) -> Analysis:
-    """Where no candidate is found, the nearest feasible point may prove that there is none."""
+    """If no candidate is found, the problem may be infeasible.
+
+    A feasible set has a point nearest to (1, 2, …), so it is empty if that problem has none.
+    """
     analysis = _compared(system, cases)
     if analysis.leader is None and analysis.ground in ("open", "endless"):
         unknowns = system.objective.context().gens()[: system.size]

@@ -12,6 +12,7 @@ from svmsym.kkt_cases.gram import SumOfSquares, principal_minors
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, System
 
 DENOMINATORS = (12, 100, 2000)
+"""The solver's optimum is rounded to fractions with at most each of these, until one is proved."""
 ACCURACY = 2e-8
 """Of a numeric bound, relative to the size of the objective's terms."""
 
@@ -86,8 +87,8 @@ def best_bound(gram: SumOfSquares, system: System, radius: float) -> DualBound:
         for cell, multiplier in zip(cells, multipliers[-len(cells) :], strict=True):
             moments[cell] = moments[cell[::-1]] = multiplier
         # With these multipliers, bound + (nonnegative terms) is a constant: the optimum.
-        paid = sum(p * entry for p, entry in zip(multipliers, zeros + signs, strict=False))
-        ceiling = sympy.expand(sign * gram.bound + paid + (moments * matrix).trace())
+        weighted = sum(p * entry for p, entry in zip(multipliers, zeros + signs, strict=False))
+        ceiling = sympy.expand(sign * gram.bound + weighted + (moments * matrix).trace())
         if not ceiling.is_number:
             continue
         point[gram.bound] = sign * ceiling

@@ -22,7 +22,9 @@ BASIS_LIMITS = (70, 300, 4000)
 """The polynomials in a basis, the terms of one, and the bits of a coefficient."""
 MAX_SOLUTIONS = 40
 MAX_LEVELS = 12
+"""A function's values on a family of solutions are found only if they are fewer than this."""
 SLICES = (0, 1, -1)
+"""A family of solutions is sampled by giving a free variable each of these values in turn."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Solutions:
         return [point.numbers[0] for point in points_of(minimal, [fmpq_poly([0, 1])])]
 
     def at_each_level(self, function: Polynomial) -> Solutions:
-        """With points for each of the function's values, so that a family hides no lone one."""
+        """With points for each of the function's values, so that no isolated solution is lost."""
         minimal = None if self.finite else self._minimal(function)
         if minimal is None or len(factors := minimal.factor()[1]) < 2:
             return self

@@ -26,8 +26,8 @@ def _lagrangian(statement: PlainProblem) -> Name:
     return Name(statement.program.notation.unused("L", "Lambda"))
 
 
-def opening_sections(statement: PlainProblem, obstacle: str) -> tuple[Section, ...]:
-    """`obstacle` is why the rules for convex problems stopped."""
+def opening_sections(statement: PlainProblem, refusal: str) -> tuple[Section, ...]:
+    """`refusal` is why the rules for convex problems stopped."""
     primal, lagrangian = statement.problem, statement.program.written_lagrangian
     name = _lagrangian(statement)
     least, lower = ("least", "a lower") if primal.sign > 0 else ("greatest", "an upper")
@@ -35,12 +35,12 @@ def opening_sections(statement: PlainProblem, obstacle: str) -> tuple[Section, .
     opening = Step(
         "primal",
         with_reading(
-            prose("Convexity is not claimed, and nothing below rests on it: {}", obstacle), primal
+            prose("Convexity is not claimed, and nothing below rests on it: {}", refusal), primal
         ),
         problem_formulas(primal),
         _read_back(primal),
     )
-    pricing = Step(
+    with_multipliers = Step(
         "lagrangian",
         prose(
             "Each constraint gets a multiplier, which for an inequality is never negative. Convex "
@@ -50,7 +50,7 @@ def opening_sections(statement: PlainProblem, obstacle: str) -> tuple[Section, .
         (Formula(relate(name, "==", lagrangian)),),
         Check("multiplied out, it keeps its value", is_same),
     )
-    return Section("Primal problem", (opening,)), Section("Lagrangian", (pricing,))
+    return Section("Primal problem", (opening,)), Section("Lagrangian", (with_multipliers,))
 
 
 def kkt_formulas(statement: PlainProblem) -> dict[str, list[Node]]:

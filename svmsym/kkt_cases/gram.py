@@ -24,6 +24,8 @@ from svmsym.language.problem import Declaration, Problem, Symbol, WrittenConstra
 MAX_ORDER = 5
 MAX_SYMBOLS = 12
 MAX_TERMS = 80
+"""The limits on the order of Q, the symbols in it, and the Lagrangian's terms, which keep the
+principal minors small enough to work out and to print."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class SumOfSquares:
         minors = principal_minors(self.hessian if closed else self.matrix)
         needed = [m for m in dict.fromkeys([*minors, *signs]) if not (m.is_number and m >= 0)]
         links = [_link(zero, "==") for zero in self.vanishing] + [_link(m, ">=") for m in needed]
-        # A condition that no multiplier can mend says it all.
+        # A false condition without a multiplier makes the dual infeasible, so it alone is shown.
         links = [link for link in links if not syntax.names_in(link.residual)][:1] or links
         unknowns = statement.multipliers if closed else self.variables
         return Problem(

@@ -1,4 +1,4 @@
-"""What a polynomial problem does far from the origin: it keeps an optimum in, or lets it escape."""
+"""A polynomial problem far from the origin: proofs that it has an optimum, or is unbounded."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

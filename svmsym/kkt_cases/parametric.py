@@ -25,7 +25,7 @@ Point = Mapping[Sympy, Sympy]
 
 
 @dataclass(frozen=True)
-class Offer:
+class ParametricCase:
     """A branch is a KKT point where it is real, its `zeros` are 0 and no `room` is negative.
 
     `cost` is the objective, as one to minimise.
@@ -49,7 +49,7 @@ class Offer:
         )
 
     def edges(self) -> Iterator[Sympy]:
-        """What is 0 wherever the offer starts or ceases to hold."""
+        """What is 0 wherever the case starts or ceases to hold."""
         yield from self.rooms
         for formula in self.formulas:
             yield from (
@@ -60,7 +60,7 @@ class Offer:
             yield from (log.args[0] for log in formula.atoms(sympy.log))
 
 
-def _offers(setting: Setting) -> Iterator[Offer]:
+def _cases(setting: Setting) -> Iterator[ParametricCase]:
     statement = setting.statement
     for active in active_sets(statement):
         places = tight(statement, active)
@@ -72,31 +72,29 @@ def _offers(setting: Setting) -> Iterator[Offer]:
         for branch in branches(setting, active):
             at = {**setting.givens, **branch.values}
             own = [[formula.xreplace(at) for formula in group] for group in (rooms, zeros)]
-            yield Offer(branch, statement.objective.xreplace(at), own[0], own[1])
+            yield ParametricCase(branch, statement.objective.xreplace(at), own[0], own[1])
 
 
 def pieces_by_cases(
     setting: Setting, symbol: Sympy, domain: Sympy, is_convex: bool, may_be_unbounded: bool
 ) -> list[Piece]:
     """If it `may_be_unbounded`, the pieces are also cut where it turns infeasible."""
-    statement, offers = setting.statement, list(_offers(setting))
-    edges = [edge for offer in offers for edge in offer.edges()]
-    solved = {offer.branch.active for offer in offers}
+    statement, cases = setting.statement, list(_cases(setting))
+    edges = [edge for case in cases for edge in case.edges()]
+    solved = {case.branch.active for case in cases}
     for active in set(active_sets(statement)) - solved:
         edges += [symbol - value for value in special_values(setting, active, symbol)]
     edges += [edge for w in _coefficients(setting) for edge in sympy.fraction(sympy.together(w))]
     if may_be_unbounded:
         nearest = replace(statement, objective=sum(u**2 for u in statement.unknowns))
-        edges += [
-            e for offer in _offers(replace(setting, statement=nearest)) for e in offer.edges()
-        ]
+        edges += [e for case in _cases(replace(setting, statement=nearest)) for e in case.edges()]
     pieces = []
     for start, end in _cells(edges, symbol, domain.start, domain.end):
-        held = [offer for offer in offers if offer.holds_at({symbol: between(start, end)})]
+        held = [case for case in cases if case.holds_at({symbol: between(start, end)})]
         meetings = [] if is_convex else [a.cost - b.cost for a, b in combinations(held, 2)]
         for low, high in _cells(meetings, symbol, start, end):
             point = {symbol: between(low, high)}
-            best = min(held, key=lambda o: round(value_at(o.cost, point), 40), default=None)  # type: ignore[arg-type]
+            best = min(held, key=lambda c: round(value_at(c.cost, point), 40), default=None)  # type: ignore[arg-type]
             pieces.append(Piece(low, high, _answer(setting, best, point) if best else Answer()))
     return pieces
 
@@ -145,13 +143,13 @@ def _zeros(formula: Sympy, symbol: Sympy) -> list[Sympy]:
     return found
 
 
-def _answer(setting: Setting, offer: Offer, point: Point) -> Answer:
+def _answer(setting: Setting, case: ParametricCase, point: Point) -> Answer:
     statement = setting.statement
 
     def named(symbols: Sequence[Sympy]) -> Named:
-        return {s.name: as_formulas(_tidied(offer.branch.values[s], point)) for s in symbols}
+        return {s.name: as_formulas(_tidied(case.branch.values[s], point)) for s in symbols}
 
-    objective = _tidied(offer.cost * statement.problem.sign, point)
+    objective = _tidied(case.cost * statement.problem.sign, point)
     return Answer(objective, named(statement.unknowns), named(statement.multipliers))
 
 
@@ -181,15 +179,15 @@ def answers_by_cases(
     setting: Setting, trials: Sequence[Point], is_convex: bool
 ) -> Iterator[tuple[Answer, tuple[Sympy, ...], Point]]:
     """For several symbols: each case that holds at some trial, its conditions, and that trial."""
-    offers = [offer for offer in _offers(setting) if any(map(offer.holds_at, trials))]
+    cases = [case for case in _cases(setting) if any(map(case.holds_at, trials))]
     left, weights = list(trials), [] if is_convex else list(_coefficients(setting))
-    for offer in offers:
-        rooms, divisors = list(offer.rooms), []
-        rooms += [] if is_convex else [other.cost - offer.cost for other in offers]
-        for power in (p for formula in offer.formulas for p in formula.atoms(sympy.Pow)):
+    for case in cases:
+        rooms, divisors = list(case.rooms), []
+        rooms += [] if is_convex else [other.cost - case.cost for other in cases]
+        for power in (p for formula in case.formulas for p in formula.atoms(sympy.Pow)):
             rooms += [power.base] * (not power.exp.is_Integer)
             divisors += [power.base] * bool(power.exp.is_negative)
-        inside = list(filter(replace(offer, rooms=rooms).holds_at, left))
+        inside = list(filter(replace(case, rooms=rooms).holds_at, left))
         left = [trial for trial in left if trial not in inside]
         by_signs = {tuple(sympy.sign(w.xreplace(t)) for w in weights): t for t in reversed(inside)}
         for signs in sorted((own for own in by_signs if all(own)), reverse=True):
@@ -198,7 +196,7 @@ def answers_by_cases(
             conditions += [sympy.Ge(*_sides(room, signed)).canonical for room in rooms]
             conditions += [sympy.Ne(*_sides(divisor, signed)) for divisor in divisors]
             open_ones = tuple(dict.fromkeys(c for c in conditions if c is not sympy.true))
-            yield _answer(setting, offer, by_signs[signs]), open_ones, by_signs[signs]
+            yield _answer(setting, case, by_signs[signs]), open_ones, by_signs[signs]
 
 
 def _sides(formula: Sympy, positive: Sequence[Sympy] = ()) -> tuple[Sympy, Sympy]:

@@ -26,6 +26,7 @@ MAX_CONSTRAINTS = 8
 MAX_NONLINEAR = 3
 MAX_UNKNOWNS_IF_NONLINEAR = 4
 MAX_BITS = 100
+"""The limit on the length of a coefficient, and on the size of an exponent."""
 SMOOTH = (sympy.exp, sympy.log)
 
 Polynomial = Any
@@ -33,7 +34,7 @@ Polynomial = Any
 
 
 class BeyondLimitsError(UnsupportedError):
-    """The exact analysis does not take this problem. The message goes on from "because"."""
+    """The exact analysis does not take this problem. The message completes "… because"."""
 
 
 class NotPolynomialError(BeyondLimitsError):
@@ -119,7 +120,7 @@ def _require_within(*limits: tuple[int, int, str]) -> None:
 
 
 def _degree(node: Node, unknowns: set[str]) -> int:
-    """As it is written. So sqrt(x)^2 has none, which is as well: it also says that x ≥ 0."""
+    """As it is written. So sqrt(x)^2 is no polynomial, and rightly: it also says that x ≥ 0."""
     if names_in(node).isdisjoint(unknowns):
         return 0
     match node:
@@ -177,7 +178,7 @@ class System(Setting):
 
     @cached_property
     def modulus(self) -> Polynomial:
-        """What the last variable makes 0."""
+        """The minimal polynomial of the last variable."""
         last = self.objective.context().gens()[-1]
         return sum(c * last**k for k, c in enumerate(self.surds.field.modulus.coeffs()))
 

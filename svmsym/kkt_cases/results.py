@@ -17,6 +17,7 @@ from svmsym.language.problem import Problem
 from svmsym.solving.solution import NO_MULTIPLIERS, Result, Status
 
 AGREEMENT = 1e-6
+"""The relative error that is allowed between a figure in floats and the exact optimum."""
 
 
 def _floats(symbols: Sequence[Sympy], numbers: Sequence[Real]) -> dict[str, Floats]:

@@ -136,7 +136,7 @@ def test_no_answer_is_right_for_an_infeasible_problem():
         ('{"w": ["1/2", 0.5], "b": -3}', 0, "is right"),
         ('{"w": [0.5, 0.5], "b": -3.10}', 1, "Primal feasibility fails at point 5"),
         ('{"alfa": [0]}', 2, "alpha"),
-        ('{"alpha": [0, 1]}', 2, "must be 7 numbers"),
+        ('{"alpha": [0, 1]}', 2, "must be 7 numbers, but the answer gives 2 numbers"),
         ('{"w": [[1], 2]}', 2, "rows of one length"),
         ('{"b": "about 3"}', 2, "about"),
         ('{"b": 1e999999999}', 2, "1e999999999"),

@@ -50,8 +50,8 @@ class Cases:
         if chain.names & judge.multipliers and not is_lone:
             return False
         if set(chain.relations) <= {"==", "<=", ">="} and any(
-            all(setting.test(claim) is True for claim in claims)
-            for setting in dict.fromkeys([judge.truth, judge.belief])
+            all(implied.test(claim) is True for claim in claims)
+            for implied in dict.fromkeys([judge.truth, judge.belief])
         ):
             return False
         self._case = self._case * ("and" in statement.lead) + claims
@@ -59,7 +59,11 @@ class Cases:
 
     def on_margin(self, statement: Statement, claim: Claim) -> Outcome | None:
         """A formula "for a support vector" is meant where the point's constraints are active."""
-        judge, notation, lines = self._judge, self._judge.notation, self._opening.reader.sheet.lines
+        judge, notation, lines = (
+            self._judge,
+            self._judge.notation,
+            self._opening.reader.working.lines,
+        )
         if len(claim.indices) != 1 or not claim.names & judge.unknowns or claim.relation != "==":
             return None
         if ZERO in (claim.left, claim.right) and claim.names & judge.multipliers:
@@ -84,7 +88,7 @@ class Cases:
         return Outcome("right" if is_said else "undecided", "optimality", reason)
 
     def tempered(self, statement: Statement, outcome: Outcome) -> Outcome:
-        """Nothing is called wrong on a guess at what the student meant."""
+        """A wrong verdict becomes undecided if it rests on a guess at what the student meant."""
         opening = self._opening
         is_lagrangian = opening.failure is not None and statement is opening.failure[0]
         if outcome.verdict not in ("wrong", "follows") or is_lagrangian:

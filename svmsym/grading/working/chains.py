@@ -9,7 +9,7 @@ from typing import Any
 from svmsym.algebra.notation import Notation
 from svmsym.errors import InputError
 from svmsym.grading.working.functions import OPTIMUM, SLOPE, VALUE, after_scripts
-from svmsym.grading.working.lines import Sheet
+from svmsym.grading.working.lines import WorkingText
 from svmsym.grading.working.regions import Claim
 from svmsym.grading.working.statements import Statement
 from svmsym.language import syntax
@@ -37,7 +37,7 @@ CUSTOMARY = (("e", 0), ("delta", 2))
 TWO = syntax.number(2)
 
 
-class ForeignError(InputError):
+class UndefinedNameError(InputError):
     """A formula has a name that is neither the problem's, nor a multiplier, nor defined."""
 
     def __init__(self, use: Name | Entry) -> None:
@@ -79,8 +79,8 @@ class Chain:
 class ChainReader:
     """`aliases` turn the writer's names for the problem's symbols into the problem's own."""
 
-    def __init__(self, sheet: Sheet, notation: Notation) -> None:
-        self.sheet, self.notation = sheet, notation
+    def __init__(self, working: WorkingText, notation: Notation) -> None:
+        self.working, self.notation = working, notation
         self.aliases: dict[str, str] = {}
         self.definitions: dict[str, Definition] = {}
         self.functions: dict[str, Definition] = {}
@@ -103,8 +103,8 @@ class ChainReader:
     def _reader(self, sides: Sequence[Tokens]) -> FormulaReader:
         names = [*self.notation.symbols, *self.aliases]
         letters = (letter for side in sides for letter in value_letters(side))
-        values = {*names, *(f"{name}_" for name in names), *letters, *self.sheet.indexed_factors}
-        reader = FormulaReader(self.sheet.source, self.sheet.indices, values)
+        values = {*names, *(f"{name}_" for name in names), *letters, *self.working.indexed_factors}
+        reader = FormulaReader(self.working.source, self.working.indices, values)
         reader.functions |= self.functions
         return reader
 
@@ -112,15 +112,15 @@ class ChainReader:
         for side in sides:
             if not side:
                 at = next((own[0].at for own in sides if own), 0)
-                raise self.sheet.source.error(at, "a side of the relation is missing")
-            yield reader.read(parse_form(side, self.sheet.source))
+                raise self.working.source.error(at, "a side of the relation is missing")
+            yield reader.read(parse_form(side, self.working.source))
 
     def written(self, side: Tokens) -> Node:
         """The tree of one side, whose shapes are not settled yet."""
         return self._respelt(next(self._trees(self._reader([side]), [side])))
 
     def new_names(self, tree: Node) -> dict[str, Name | Entry]:
-        known = {*self.symbols, *self.definitions, *self.sheet.indices, "K", "I", "inf", "fro"}
+        known = {*self.symbols, *self.definitions, *self.working.indices, "K", "I", "inf", "fro"}
         return {use.name: use for use in uses(tree) if use.name not in known}
 
     def _respelt(self, node: Node) -> Node:
@@ -145,7 +145,7 @@ class ChainReader:
             own = self.aliases.get(stem, stem)
             if own in symbols and (stem == name or symbols[own].role != "given"):
                 return replace(node, name=prefix + own)
-        if node == Name(name) and name in USUAL_SIZES - self.sheet.indices and self._only_size:
+        if node == Name(name) and name in USUAL_SIZES - self.working.indices and self._only_size:
             return replace(node, name=self._only_size)
         if node == Name(node.name) and f"{name}2" in symbols and f"{name}1" not in symbols:
             root = Apply("sqrt", (Name(f"{name}2", at=node.at),), at=node.at)
@@ -174,7 +174,7 @@ class ChainReader:
         """Takes note of Q_ij = … or f(x) = …, and says whether the statement is such."""
         if statement.relations[:1] != ["=="] or statement.sense or statement.inherited:
             return False
-        reader, source = self._reader(statement.sides), self.sheet.source
+        reader, source = self._reader(statement.sides), self.working.source
         left, right = statement.sides[:2]
         call = call_of(reader, parse_form(left, source)) if left else None
         if call and call[0].name not in {*self.symbols, *self.aliases}:
@@ -225,11 +225,11 @@ class ChainReader:
     def _settled(
         self, trees: Sequence[Node], relations: Sequence[str], reader: FormulaReader
     ) -> Chain:
-        symbols, source = self.symbols, self.sheet.source
+        symbols, source = self.symbols, self.working.source
         whole = Relation(tuple(map(self._respelt, trees)), ("==",) * len(relations), at=trees[0].at)
         for use in self.new_names(whole).values():
             if (use.name, arity(use)) not in CUSTOMARY:
-                raise ForeignError(use)
+                raise UndefinedNameError(use)
         free = mentioned(whole, reader.indices)
 
         def with_index(node: Node) -> Node:

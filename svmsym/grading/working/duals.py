@@ -8,11 +8,11 @@ from svmsym.explain.steps import Formula, listed, prose
 from svmsym.grading.proofs import follows
 from svmsym.grading.working.corrections import constraint_formulas, counterexample
 from svmsym.grading.working.functions import OPTIMUM, VALUE
+from svmsym.grading.working.implications import Implications, as_claim, as_constraint, duality_of
 from svmsym.grading.working.judging import UNDECIDED, Judge, Outcome
 from svmsym.grading.working.marks import Counterexample
 from svmsym.grading.working.opening import Opening
 from svmsym.grading.working.regions import Claim, Finding, Sample
-from svmsym.grading.working.setting import Setting, as_claim, as_constraint, duality_of
 from svmsym.grading.working.statements import Statement
 from svmsym.language.library import load_dual
 from svmsym.language.paper.vocabulary import words
@@ -43,11 +43,11 @@ class StatedDual:
 
 
 class Duals:
-    """It is told of each statement in turn, and of the `previous` one."""
+    """Collects the duals that a working states, from each statement and the `previous` one."""
 
     def __init__(self, judge: Judge, opening: Opening, definitions: list[Statement]) -> None:
         self._judge, self._opening, self._definitions = judge, opening, definitions
-        self._lines = opening.reader.sheet.lines
+        self._lines = opening.reader.working.lines
         self._stated: list[StatedDual] = []
         self._open: StatedDual | None = None
         self._all_claims: Claims = []
@@ -97,7 +97,7 @@ class Duals:
         return self._joins(statement)
 
     def _joins(self, statement: Statement) -> bool:
-        """It does if it stands right under the objective or a constraint, or says that it does."""
+        """Adds it to the open dual if it stands right below that, or says "subject to"."""
         if self._open is None:
             return False
         last, place = self._open.statements[-1], self._lines.index
@@ -165,8 +165,8 @@ class Duals:
             rooms=tuple(claim.room for claim in claims if claim.relation != "=="),
         )
 
-        def lacking(setting: Setting) -> list[tuple[Constraint, Finding]] | None:
-            if (domain := setting.domain(names)) is None:
+        def lacking(implied: Implications) -> list[tuple[Constraint, Finding]] | None:
+            if (domain := implied.domain(names)) is None:
                 return None
             unproved = (c for c in domain if not follows(c, stated))
             findings = ((c, region.test(as_claim(c, notation))) for c in unproved)
@@ -238,7 +238,7 @@ class Duals:
             written = load_dual("".join(f"{text}\n" for text in texts.values()), problem)
             strangers = {d.symbol.name for d in written.unknowns}
             if strangers - names_in(written.objective) - self._judge.multipliers:
-                return unknown  # Such a name is sooner a given that the problem does not have.
+                return unknown  # Such a name is more likely a given that the problem lacks.
             reference = Reference(problem, duality.dual_problem, compiled_dual(duality))
             verdict = grade_dual(reference, written)
         except (InputError, UnsupportedError):

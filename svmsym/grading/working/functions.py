@@ -14,7 +14,7 @@ VALUE_LETTERS = words("g q D W J")
 
 
 @dataclass(frozen=True)
-class Functions:
+class FunctionNames:
     """`factors` are the letters that stand somewhere inside a formula without a bracket."""
 
     problem: Problem

@@ -16,17 +16,17 @@ from svmsym.explain.steps import Formula, Prose, prose
 from svmsym.grading.working import corrections
 from svmsym.grading.working.corrections import equation
 from svmsym.grading.working.functions import SLOPE, VALUE
-from svmsym.grading.working.marks import Counterexample, Kind, LineVerdict
-from svmsym.grading.working.opening import Opening
-from svmsym.grading.working.regions import Claim, Finding, Region, Sample, held_on
-from svmsym.grading.working.setting import (
-    Setting,
+from svmsym.grading.working.implications import (
+    Implications,
     dual_function,
     idle_names,
     is_smooth,
     of_role,
     optima,
 )
+from svmsym.grading.working.marks import Counterexample, Kind, LineVerdict
+from svmsym.grading.working.opening import Opening
+from svmsym.grading.working.regions import Claim, Finding, Region, Sample, held_on
 from svmsym.language import syntax
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Apply, Name, Node
@@ -55,17 +55,17 @@ class Judge:
     def __init__(self, problem: Problem, opening: Opening) -> None:
         self.problem, self.lagrangian = problem, opening.lagrangian
         self.notation, own = opening.lagrangian.notation, opening.lagrangian
-        self.truth = self.belief = Setting.of(problem, own, own.right)
+        self.truth = self.belief = Implications.of(problem, own, own.right)
         if not opening.is_right:
-            self.belief = Setting.of(problem, own, own.written)
+            self.belief = Implications.of(problem, own, own.written)
         elif opening.bounds:
             self.truth = self.belief = replace(self.truth, function=own.written, least=own.right)
         self.unknowns = {symbol.name for symbol in of_role(self.notation, "unknown")}
         self.multipliers = {symbol.name for symbol in of_role(self.notation, "multiplier")}
         self.is_smooth = is_smooth(own)
         self.value: Node | None = None
-        """The latest formula for L, which is false if the student `is_astray`."""
-        self.is_astray = False
+        """The student's latest formula for L."""
+        self.is_value_false = False
         self.bounds: tuple[Constraint, ...] = ()
         """The false relations so far that are no unknown's stationarity."""
         self.treated: tuple[str, ...] = ()
@@ -79,7 +79,7 @@ class Judge:
         return again
 
     @cached_property
-    def without_idle(self) -> Setting:
+    def without_idle(self) -> Implications:
         idle = idle_names(self.problem)
         found = [
             p.multiplier for p in self.lagrangian.pairings if p.constraint.multiplier.name in idle
@@ -108,11 +108,11 @@ class Judge:
             at = self.notation.named(claim.indices[: len(symbol.sets)])
             own = self.notation.write(derivative(self.notation.read(self.value), symbol, at))
             if self.truth.anywhere.test(replace(claim, left=own)) is True:
-                return Outcome("follows" if self.is_astray else "right", kind)
+                return Outcome("follows" if self.is_value_false else "right", kind)
 
-        def test(setting: Setting) -> Finding:
-            found = setting.anywhere.test(claim)
-            return setting.where_stationary(earlier).test(claim) if found is not True else found
+        def test(implied: Implications) -> Finding:
+            found = implied.anywhere.test(claim)
+            return implied.where_stationary(earlier).test(claim) if found is not True else found
 
         if (found := test(self.truth)) is True:
             return Outcome("right", kind)
@@ -174,16 +174,16 @@ class Judge:
         signed = (lambda tree: tree) if claim.left == Name(VALUE) else syntax.negate
         before = self.value and signed(self.value)
         if VALUE not in syntax.names_in(claim.right):
-            self.value, self.is_astray = signed(claim.right), found is not True
+            self.value, self.is_value_false = signed(claim.right), found is not True
         if found is True:
-            return Outcome("follows" if self.is_astray else "right", kind)
+            return Outcome("follows" if self.is_value_false else "right", kind)
         beliefs = [self.belief.stationary] * (self.belief is not self.truth)
         follows_on = any(own.test(claim) is True for own in beliefs) or self.continues(
             replace(claim, before=before), region, *beliefs
         )
         if is_rewriting:
             written = expand(self.notation.read(claim.right))
-            self.belief = Setting.of(self.problem, self.lagrangian, written)
+            self.belief = Implications.of(self.problem, self.lagrangian, written)
         if follows_on or self._is_by_lemma(claim, region):
             return Outcome("follows", kind)
         if not (self.is_smooth or is_rewriting):

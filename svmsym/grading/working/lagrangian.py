@@ -80,7 +80,7 @@ class Lagrangian:
         return len(self.written - self.right) + len(self.surplus)
 
     def sign_of(self, pairing: Pairing) -> int:
-        """That of the multiplier, or 0 if it is free."""
+        """The sign that the multiplier must have, or 0 if it is free."""
         if not pairing.constraint.is_inequality:
             return 0
         return -self.side if is_positive(pairing.scale) else self.side

@@ -43,7 +43,7 @@ REFERENCE = re.compile(r"(?:to|and|with|t\.|,)[\s}]*\(\d+\)|\\(?:eq)?ref|above|b
 RELATION_SIGN = re.compile(r"[=<>≤≥⩽⩾≈]|\\(?:[lg]eq?|approx)")
 ENVIRONMENT = re.compile(r"\\(begin|end)\{(\w+)\*?\}|(?<!\\)\\([\[\]])|\$\$")
 ENCLOSED = re.compile(r"_\{[^{}]*\}|_\w=|<[^<>,]*,[^<>,]*>|\\left")
-"""Where the sign of a relation is none."""
+"""Places in which =, < or > is no relation: a subscript, or an inner product's brackets."""
 OPENS_WITH_SIGN = re.compile(r"(?:\s|[&$]|\\q?quad|\\[,;\[ ]|\{\})*[-+−]")
 ENDS_OPEN = re.compile(r"(?:[-+−=]|\\cdot|\\times)(?:\s|[&$]|\\\\|\\nonumber|\\notag)*$")
 STEM = re.compile(r"([α-ω]|(?<![A-Za-z_])[A-Za-z]+)(?:[ᵢⱼₖₙ]|_[a-z]|_\{[a-z]\})?$")
@@ -79,7 +79,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class WorkingText:
     source: Source
     lines: list[Line]
     indices: frozenset[str]
@@ -95,7 +95,7 @@ class Sheet:
         return {letter for letter in letters if letter.endswith("_")}
 
 
-def read_sheet(original: Source, problem: Problem) -> Sheet:
+def read_working(original: Source, problem: Problem) -> WorkingText:
     names = [*problem.symbols, *(f"{d.symbol.name}_star" for d in problem.unknowns)]
     named = (link.multiplier or "" for link in problem.constraints)
     names += [name for name in named if len(name) > 1 and name.split("_")[0] not in WHOLE]
@@ -130,11 +130,11 @@ def read_sheet(original: Source, problem: Problem) -> Sheet:
             except ProblemError as error:
                 if any(token.kind == "relation" and token.text != "in" for token in own):
                     line.failure = line.failure or error.cause
-    return Sheet(source, [line for line, _ in pages], frozenset(indices))
+    return WorkingText(source, [line for line, _ in pages], frozenset(indices))
 
 
 def _respelt(text: str) -> str:
-    """Every character keeps its place."""
+    """With the spellings of `RESPELT` replaced, and padded so that errors keep their columns."""
     text = DERIVATIVE.sub(lambda m: "∂".rjust(len(m[1])) + m[2] + "∂".rjust(len(m[3])), text)
     for pattern, new in RESPELT.items():
         for match in re.finditer(pattern, text):

@@ -13,17 +13,17 @@ from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.matrix_notation import MatrixNotation
 from svmsym.explain.steps import Formula, prose
 from svmsym.grading.working.cases import Cases
-from svmsym.grading.working.chains import Chain, ForeignError, readings
+from svmsym.grading.working.chains import Chain, UndefinedNameError, readings
 from svmsym.grading.working.corrections import equation
 from svmsym.grading.working.duals import Duals
 from svmsym.grading.working.functions import OPTIMUM, SLOPE, VALUE
+from svmsym.grading.working.implications import as_constraint
 from svmsym.grading.working.judging import UNDECIDED, Judge, Outcome
-from svmsym.grading.working.lines import read_sheet
+from svmsym.grading.working.lines import read_working
 from svmsym.grading.working.marks import Kind, MarkedLine, MarkedWorking
 from svmsym.grading.working.opening import Opening, opening_of
 from svmsym.grading.working.regions import Claim
 from svmsym.grading.working.relations import Relations
-from svmsym.grading.working.setting import as_constraint
 from svmsym.grading.working.statements import Statement, statements_of
 from svmsym.language import syntax
 from svmsym.language.expressions import MIXED_SUM
@@ -44,12 +44,12 @@ def mark_working(problem: Problem, source: Source) -> tuple[MarkedWorking, Openi
         limit = f"{MAX_LINES} lines or {MAX_CHARACTERS:,} characters"
         raise InputError(f"{source.name} is longer than the limit of {limit}")
     with np.errstate(all="ignore"), time_limit("marking the working"):
-        sheet = read_sheet(source, problem)
-        statements = statements_of(sheet, problem)
-        opening = opening_of(problem, sheet, statements)
+        working = read_working(source, problem)
+        statements = statements_of(working, problem)
+        opening = opening_of(problem, working, statements)
         outcomes = _Marker(problem, opening, statements).marked()
     lines, in_matrices = [], MatrixNotation(opening.lagrangian.notation).formula
-    for line in sheet.lines:
+    for line in working.lines:
         own = [o for statement in statements if statement.line is line for o in outcomes[statement]]
         own += [_unreadable(line.failure)] * bool(line.failure)
         worst = max(own, key=_weight, default=Outcome("skipped", "prose"))
@@ -114,14 +114,14 @@ class _Marker:
             self._about *= is_same_line and "=>" in statement.lead
             self._cases.come_to(statement, previous)
             self._duals.previous = previous
-            beliefs = judge.belief, judge.value, judge.is_astray, judge.bounds
+            beliefs = judge.belief, judge.value, judge.is_value_false, judge.bounds
             try:
                 found = list(self._statement(statement))
             except (InputError, UnsupportedError) as error:
                 found = [self._failure(statement, error)]
             outcomes[statement] = [self._cases.tempered(statement, own) for own in found]
             if outcomes[statement] != found:
-                judge.belief, judge.value, judge.is_astray, judge.bounds = beliefs
+                judge.belief, judge.value, judge.is_value_false, judge.bounds = beliefs
         self._duals.conclude(outcomes)
         return outcomes
 
@@ -129,11 +129,12 @@ class _Marker:
         is_of_dual = self._duals.takes_unread(statement)
         cause = error.cause if isinstance(error, ProblemError) else str(error)
         weights = [d for d in self._problem.givens if not d.symbol.axes]
-        is_boxed = is_of_dual and not (statement.sense or weights)
-        if is_boxed and isinstance(error, ForeignError) and not error.has_index:
-            reason = prose("The problem has no {}.", Name(error.name))  # as a hard margin has no C
+        # A bound such as αᵢ ≤ C, in a problem that has no constant at all, is a slip and no typo.
+        is_bound = is_of_dual and not (statement.sense or weights)
+        if is_bound and isinstance(error, UndefinedNameError) and not error.has_index:
+            reason = prose("The problem has no {}.", Name(error.name))
             return Outcome("wrong", "dual constraint", reason, self._duals.constraints())
-        if isinstance(error, ForeignError) and error.is_slope and not error.has_index:
+        if isinstance(error, UndefinedNameError) and error.is_slope and not error.has_index:
             with suppress(InputError, UnsupportedError):
                 rest = self._reader.chain(statement.sides[-2:], statement.relations[-1:])
                 self._judge.bounds += tuple(
@@ -183,10 +184,10 @@ class _Marker:
         """Of the two readings of 1/2C, one under which the last side holds is the one meant."""
         weights = [d.symbol.name for d in self._problem.givens if not d.symbol.axes]
         chains = [self._reader.chain(own, relations) for own in readings(sides, weights)]
-        for setting, chain in product((self._judge.truth, self._judge.belief), chains):
+        for implied, chain in product((self._judge.truth, self._judge.belief), chains):
             claim = chain.claims()[-1]
             lefts = (L, MINUS_L) if statement.sense else (claim.left,)
-            if any(setting.test(replace(claim, left=left)) is True for left in lefts):
+            if any(implied.test(replace(claim, left=left)) is True for left in lefts):
                 return chain
         return chains[0] if chains else self._reader.chain(sides, relations)
 

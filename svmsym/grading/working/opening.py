@@ -10,9 +10,9 @@ from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.steps import Prose, listed, prose
 from svmsym.grading.working.chains import ChainReader
 from svmsym.grading.working.functions import SLOPE, VALUE
+from svmsym.grading.working.implications import duality_of, idle_names
 from svmsym.grading.working.lagrangian import Lagrangian, Pairing, declared, matched, renamings
-from svmsym.grading.working.lines import Sheet
-from svmsym.grading.working.setting import duality_of, idle_names
+from svmsym.grading.working.lines import WorkingText
 from svmsym.grading.working.statements import Statement
 from svmsym.language import syntax
 from svmsym.language.paper.tokens import Tokens
@@ -61,7 +61,7 @@ class Opening:
         return sum(found, ()) or prose("Its part without multipliers is not the objective.")
 
 
-def opening_of(problem: Problem, sheet: Sheet, statements: list[Statement]) -> Opening:
+def opening_of(problem: Problem, working: WorkingText, statements: list[Statement]) -> Opening:
     program, failure = standard_form(problem), None
     for number, statement in enumerate(statements):
         if _has_slope(statement) and statement.sides[2:]:
@@ -71,14 +71,16 @@ def opening_of(problem: Problem, sheet: Sheet, statements: list[Statement]) -> O
             continue
         for place in range(max(1, statement.inherited), len(statement.sides)):
             try:
-                search = _Search(problem, sheet, statements, number, statement.sides[place])
+                search = _LagrangianSearch(
+                    problem, working, statements, number, statement.sides[place]
+                )
                 if (found := search.best(program)) is not None:
                     return replace(found, statement=statement, place=place)
             except (InputError, UnsupportedError) as error:
                 failure = failure or (statement, error)
         if failure and "is not defined as a function" not in str(failure[1]):
             break
-    reader = _reader(sheet, program)
+    reader = _reader(working, program)
     for constraint in program.constraints:
         own = constraint.multiplier
         declared(reader.notation, own if own.is_vector else own._replace(kind="real"))
@@ -86,19 +88,19 @@ def opening_of(problem: Problem, sheet: Sheet, statements: list[Statement]) -> O
     return Opening(reader, matched(program, reader.notation, tree, {}), failure=failure)
 
 
-def _reader(sheet: Sheet, program: Program) -> ChainReader:
+def _reader(working: WorkingText, program: Program) -> ChainReader:
     notation = program.notation.copy()
     kept = (s for s in notation.symbols.values() if s.role in ("given", "size"))
     notation.symbols = {s.name: s for s in (*kept, *program.unknowns) if s.name.isidentifier()}
-    return ChainReader(sheet, notation)
+    return ChainReader(working, notation)
 
 
 @dataclass(frozen=True)
-class _Search:
+class _LagrangianSearch:
     """The readings of one side of the statement at this place as a Lagrangian."""
 
     problem: Problem
-    sheet: Sheet
+    working: WorkingText
     statements: list[Statement]
     place: int
     side: Tokens
@@ -133,14 +135,15 @@ class _Search:
 
     def _prepared(self, program: Program, aliases: Mapping[str, str]) -> ChainReader:
         """With the definitions that stand before the Lagrangian, and functions from anywhere."""
-        reader = _reader(self.sheet, program)
+        reader = _reader(self.working, program)
         reader.aliases |= aliases
         for place, statement in enumerate(self.statements):
             is_early = (place < self.place and self.defines) or (
                 statement.sides[0].kinds(len(statement.sides[0]) - 1, ")") and place != self.place
             )
-            with suppress(InputError):
-                _ = is_early and reader.define(statement)
+            if is_early:
+                with suppress(InputError):
+                    reader.define(statement)
         return reader
 
     def _read(self, program: Program, aliases: Mapping[str, str]) -> Opening | None:

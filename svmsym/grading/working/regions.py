@@ -34,7 +34,7 @@ ON = 1e-12
 INSIDE = 1e-4
 """An inequality has at least this much to spare, so that the point is no special one."""
 STEP = 1e-7
-"""That of a difference quotient."""
+"""The step of a difference quotient."""
 NEWTON_STEPS, INNER_STEPS, DEAD_ENDS = 40, 16, 2
 """A search ends after so many steps, or once so many linear models had no point inside."""
 TOWARDS_EDGE = 0.8
@@ -155,7 +155,7 @@ class Region:
 
     @cached_property
     def samples(self) -> list[Sample]:
-        """If no point meets the inequalities, as after a slip in a sign, they are let go."""
+        """If no point meets the inequalities, as after a slip in a sign, they are dropped."""
         found = list(islice(self._search(DATA_SETS), POINTS))
         return found if found[1:] or not self.rooms else replace(self, rooms=()).samples
 

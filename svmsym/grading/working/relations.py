@@ -14,10 +14,10 @@ from svmsym.grading.samples import numbers_in
 from svmsym.grading.working import corrections
 from svmsym.grading.working.corrections import at_first_indices, nearest
 from svmsym.grading.working.functions import OPTIMUM
+from svmsym.grading.working.implications import as_constraint, slopes_of
 from svmsym.grading.working.judging import UNDECIDED, Judge, Outcome
 from svmsym.grading.working.marks import Kind
 from svmsym.grading.working.regions import Claim, Region, Sample, held_on
-from svmsym.grading.working.setting import as_constraint, slopes_of
 from svmsym.language.syntax import Name, Number, names_in
 
 
@@ -39,8 +39,8 @@ class Relations:
         may_be_known = is_weak and kind != "dual constraint"
         if constraint and may_be_known and (known := self._known_kind(constraint)):
             return Outcome("right", known)
-        slot = about or (self._slot(constraint) if constraint else "")
-        stated = (slot,) * (kind == "stationarity" and slot in judge.unknowns)
+        unknown = about or (self._nearest_unknown(constraint) if constraint else "")
+        stated = (unknown,) * (kind == "stationarity" and unknown in judge.unknowns)
         judge.treated += stated
         found = is_weak and judge.truth.test(claim)
         if found is not True and is_weak and not about and judge.without_idle is not judge.truth:
@@ -76,7 +76,7 @@ class Relations:
         return self._of_dual(outcome, claim, True) if kind == "dual constraint" else outcome
 
     def _is_simple(self, constraint: Constraint | None) -> bool:
-        """No sample reaches a bound such as 1000, so samples vouch for none."""
+        """Whether samples can confirm it. They never reach a bound such as 1000."""
         if constraint is None or constraint.is_equality:
             return True
         usual = numbers_in([self._lagrangian.right]) | {2}
@@ -107,7 +107,7 @@ class Relations:
         found = nearest(own, self._products, self._notation)
         return "optimality" if found and not found[1] else None
 
-    def _slot(self, constraint: Constraint) -> str:
+    def _nearest_unknown(self, constraint: Constraint) -> str:
         """The unknown whose stationarity is most like it."""
         zeros = self._judge.truth.zeros
         found = nearest(constraint.expr, list(zeros.values()), self._notation)
@@ -126,7 +126,7 @@ class Relations:
             found = nearest(constraint.expr, products, self._notation)
             if (found and not found[1] and constraint.is_equality) or belief.test(claim) is True:
                 return True
-        has_slipped = belief is not judge.truth or judge.is_astray
+        has_slipped = belief is not judge.truth or judge.is_value_false
         if has_slipped and not judge.problem.indices and self._solved().test(claim) is True:
             return True
         return judge.continues(claim, belief.stationary)
@@ -135,7 +135,7 @@ class Relations:
         """Where the student's own dual function is stationary too."""
         judge, region = self._judge, self._judge.belief.stationary
         function = judge.belief.function
-        if judge.is_astray and judge.value:
+        if judge.is_value_false and judge.value:
             function = self._notation.read(judge.value)
         slopes = slopes_of(function, self._notation, "multiplier").values()
         return replace(region, zeros=(*region.zeros, *map(self._notation.written, slopes)))
@@ -177,11 +177,11 @@ class Relations:
     ) -> Outcome:
         """With the nearest true one, whose place it takes among the student's beliefs."""
         judge, notation, zeros = self._judge, self._notation, self._judge.truth.zeros
-        expr, slot = constraint.expr, about or self._slot(constraint)
+        expr, unknown = constraint.expr, about or self._nearest_unknown(constraint)
         is_plain = any(isinstance(side, Number) for side in (claim.left, claim.right))
         is_product = not (constraint.is_linear or expr.is_vector)
         if not about and (
-            is_product or slot not in zeros or zeros[slot].is_vector != expr.is_vector
+            is_product or unknown not in zeros or zeros[unknown].is_vector != expr.is_vector
         ):
             judge.bounds += (constraint,)
             found = nearest(expr, self._products, notation) if is_product and is_plain else None
@@ -190,11 +190,11 @@ class Relations:
             formulas = map(complementarity, names, (p.constraint.written for p in pairings))
             kind = outcome.kind if outcome.kind == "dual constraint" else "optimality"
             return replace(outcome, kind=kind, correction=tuple(formulas), unknowns=())
-        if slot not in zeros:
+        if unknown not in zeros:
             return outcome
-        judge.believe(slot, expr)
+        judge.believe(unknown, expr)
         if mended := corrections.rescaled(claim, judge.truth.stationary):
             return replace(outcome, correction=corrections.equation(claim.left, mended))
         return replace(
-            outcome, correction=(Formula(corrections.like(claim, zeros[slot], notation)),)
+            outcome, correction=(Formula(corrections.like(claim, zeros[unknown], notation)),)
         )

@@ -8,12 +8,12 @@ from svmsym.grading.working.functions import (
     OPTIMUM,
     SLOPE,
     VALUE,
-    Functions,
+    FunctionNames,
     after_scripts,
     is_call,
     with_slopes,
 )
-from svmsym.grading.working.lines import Line, Sheet
+from svmsym.grading.working.lines import Line, WorkingText
 from svmsym.language.paper.tokens import Gap, Token, Tokens, made
 from svmsym.language.paper.vocabulary import words
 from svmsym.language.problem import Problem
@@ -41,16 +41,17 @@ class Statement:
     inherited: int = 0
     implies: bool = False
     is_under: bool = False
+    """Whether it stands under a min or a max, as the α ≥ 0 of max_{α ≥ 0} does."""
     is_loose: bool = False
-    """Whether what it claims is a guess, so that it cannot be called wrong."""
+    """Whether what it claims had to be guessed, so that it cannot be called wrong."""
     conditions: list["Statement"] = field(default_factory=list)
 
 
-def statements_of(sheet: Sheet, problem: Problem) -> list[Statement]:
+def statements_of(working: WorkingText, problem: Problem) -> list[Statement]:
     found: list[Statement] = []
-    factors = {letter for formula in sheet.formulas for letter in _factors(formula)}
-    gatherer = _Gatherer(Functions(problem, sheet.indices, factors))
-    for line in sheet.lines:
+    factors = {letter for formula in working.formulas for letter in _factors(formula)}
+    gatherer = _Gatherer(FunctionNames(problem, working.indices, factors))
+    for line in working.lines:
         found += gatherer.line(line)
     return found
 
@@ -66,7 +67,7 @@ def _factors(formula: Tokens) -> Iterator[str]:
 class _Gatherer:
     """A min, a "subject to" or a condition that ends a line bears on the next one."""
 
-    def __init__(self, functions: Functions) -> None:
+    def __init__(self, functions: FunctionNames) -> None:
         self._functions, self._indices = functions, functions.indices
         self._listed: list[Tokens] = []
         """The names before a comma, which share what is said of the last: αᵢ, μᵢ ≥ 0."""

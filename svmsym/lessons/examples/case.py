@@ -47,7 +47,7 @@ class ExampleCase(Struct, tag_field="kind", forbid_unknown_fields=True, kw_only=
         raise NotImplementedError
 
 
-class Posed(ExampleCase, kw_only=True, frozen=True):
+class ProblemCase(ExampleCase, kw_only=True, frozen=True):
     """A problem with its data: givens by name, or a `table` in CSV with the label last.
 
     `decimals` rounds the table's features, as a book does before it goes on with them.

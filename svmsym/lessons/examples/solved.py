@@ -91,7 +91,7 @@ class SolvedCase:
         return np.asarray(self.solution.decision if exact is None else exact)
 
     def _boundary(self) -> dict[str, Figure]:
-        """Where a classifier of points on a line changes its mind."""
+        """Where the predicted class changes, for points on a line."""
         found = self.solution
         features, label = found.instance.task.features, found.instance.task.label
         if features is None or label is None or label.kind != "sign":
@@ -108,7 +108,7 @@ class SolvedCase:
         return figures(boundary=list(written.roots or ()))
 
     def _crossings(self, x: Numbers, y: Numbers) -> dict[str, Figure]:
-        """`boundary_by_mean` is where it would be if all support vectors had a say in the bias."""
+        """`boundary_by_mean` is where it lies with the bias averaged over all support vectors."""
         found, ends = self.solution, [np.argmin(x), np.argmax(x)]
         predict = found.derivation.functions.predict
         f = np.asarray(predict(found.values))

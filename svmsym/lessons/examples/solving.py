@@ -16,7 +16,7 @@ from svmsym.explain.steps import problem_formulas
 from svmsym.language.library import load_problem
 from svmsym.lessons.examples.case import (
     CaseResult,
-    Posed,
+    ProblemCase,
     body,
     lowered,
     numbered,
@@ -32,7 +32,7 @@ from svmsym.render.document import Block, Formulas, Heading, brief, paragraph
 from svmsym.solving.path import varied_given
 
 
-class SolutionCase(Posed, tag="solution", kw_only=True, frozen=True):
+class SolutionCase(ProblemCase, tag="solution", kw_only=True, frozen=True):
     """`classes` sets the first of a table's classes against the second, or against the rest.
 
     A `rival` problem is solved on the same data. With `explicit`, the dual is written out.
@@ -130,7 +130,7 @@ def binary_subproblem(table: DataTable, positive: str, negative: str | None = No
     )
 
 
-class PathCase(Posed, tag="path", kw_only=True, frozen=True):
+class PathCase(ProblemCase, tag="path", kw_only=True, frozen=True):
     over: str | None = None
 
     def run(self) -> CaseResult:

@@ -8,13 +8,13 @@ import numpy as np
 
 from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
-from svmsym.lessons.examples.case import CaseResult, Posed, body, points_table
+from svmsym.lessons.examples.case import CaseResult, ProblemCase, body, points_table
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.lessons.traces.trace import Trace, trace
 
 
-class TraceCase(Posed, tag="trace", kw_only=True, frozen=True):
+class TraceCase(ProblemCase, tag="trace", kw_only=True, frozen=True):
     """The fields are the arguments of `trace`."""
 
     solver: str

@@ -12,7 +12,7 @@ from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
 from svmsym.data import DataTable
 from svmsym.errors import InputError
-from svmsym.lessons.examples.case import CaseResult, Posed, numbered
+from svmsym.lessons.examples.case import CaseResult, ProblemCase, numbered
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import binary_subproblem, table_blocks
 from svmsym.models.classes import winners
@@ -26,7 +26,7 @@ RULES = {
 }
 
 
-class VoteCase(Posed, tag="vote", kw_only=True, frozen=True):
+class VoteCase(ProblemCase, tag="vote", kw_only=True, frozen=True):
     scheme: Literal["one-vs-all", "one-vs-one"]
 
     def run(self) -> CaseResult:

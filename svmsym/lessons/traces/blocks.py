@@ -32,7 +32,7 @@ THRESHOLDS = {
 
 
 class Narrator:
-    """Tells a run, numbering the points from `first`."""
+    """Describes a run, numbering the points from `first`."""
 
     def __init__(self, run: Run, first: int) -> None:
         self.run, self.first = run, first

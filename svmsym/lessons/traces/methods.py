@@ -63,7 +63,7 @@ def _require_separate(problem: TracedProblem) -> None:
 
 
 def _along_line(problem: TracedProblem, step: DescentStep, **context: Any) -> TracedMove:
-    """A step on one variable or two, told by the last of them as Platt tells it by α₂."""
+    """A step on one variable or two, in terms of the last of them, as Platt's is in terms of α₂."""
     moving = np.flatnonzero(step.direction)
     x, d, box = step.x[moving], step.direction[moving], problem.box[moving]
     if step.kind == "ray":

@@ -35,7 +35,7 @@ AT_OPTIMUM = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Implications:
     """`function` is what L stands for. `zeros` has the stationarity of each unknown, by its name.
 
     Those of a student who slipped are the equations that they went on with.
@@ -50,7 +50,7 @@ class Setting:
     """L at a stationary point, if it leaves out a bound within which it is minimised."""
 
     @classmethod
-    def of(cls, problem: Problem, lagrangian: Lagrangian, function: Expr) -> Setting:
+    def of(cls, problem: Problem, lagrangian: Lagrangian, function: Expr) -> Implications:
         notation = lagrangian.notation
         pairings = (*lagrangian.pairings, *lagrangian.missing)
         signs = {
@@ -105,7 +105,7 @@ class Setting:
             return True
         return self.stationary.test(claim)
 
-    def without(self, multipliers: Collection[Symbol]) -> Setting:
+    def without(self, multipliers: Collection[Symbol]) -> Implications:
         """With these multipliers at 0."""
         zeros = {symbol.name: self.notation.entry(symbol) for symbol in multipliers}
         signs = {name: sign for name, sign in self.signs.items() if name not in zeros}
@@ -200,12 +200,12 @@ def dual_function(problem: Problem, lagrangian: Lagrangian) -> Expr | None:
     return function * lagrangian.side
 
 
-def optima(problem: Problem, lagrangian: Lagrangian, setting: Setting) -> Iterator[Sample]:
+def optima(problem: Problem, lagrangian: Lagrangian, implied: Implications) -> Iterator[Sample]:
     """The solver's optima, with the multipliers that the student's Lagrangian has there."""
     notation = lagrangian.notation
     solved = (_solved(problem, own) for own in islice(data_sets(problem), DATA_SETS_FOR_OPTIMA))
     namings = (notation.write(ref(d.symbol, d.indices) - d.value) for d in lagrangian.named)
-    loose = replace(setting.stationary, zeros=(*setting.stationary.zeros, *namings), rooms=())
+    loose = replace(implied.stationary, zeros=(*implied.stationary.zeros, *namings), rooms=())
     for instance, found in islice(filter(None, solved), OPTIMA):
         names = [s.name for s in lagrangian.program.unknowns]
         values = {name: found[name] for name in names if name in found}
