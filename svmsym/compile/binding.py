@@ -10,14 +10,14 @@ import numpy as np
 from numeric.arrays import Numbers
 from svmsym.algebra.surds import parse_real, real_number
 from svmsym.compile.definiteness import held_to_structure
-from svmsym.compile.instance import Instance, dense
+from svmsym.compile.instance import Instance, dense, entry_name
 from svmsym.compile.labels import listing, members, require_entries, tied_sizes
 from svmsym.compile.ranges import exact_value, require_in_range
 from svmsym.errors import InputError
 from svmsym.language.problem import Declaration, Problem, Symbol, extent
 from svmsym.language.source import suggestion
 from svmsym.language.syntax import Node, names_in
-from svmsym.language.task import CLASS_KINDS
+from svmsym.language.task import CLASS_KINDS, task_of
 from svmsym.language.writer import write
 from svmsym.wording import option
 
@@ -136,10 +136,21 @@ class _Binder:
 
     def require_size(self, size: str) -> None:
         if size not in self.sizes and size not in self.problem.sets:
-            raise InputError("no given is a vector of the unknowns' space, so it has no dimension")
+            for symbol in (given.symbol for given in self.problem.givens):
+                if size in symbol.axes:
+                    raise InputError(
+                        f"nothing fixes the dimension of the vector {symbol.name}. "
+                        "Give its coordinates in place of a single number"
+                    )
+            name = next(u.symbol.name for u in self.problem.unknowns if size in u.symbol.axes)
+            raise InputError(
+                f"no given vector fixes the dimension of {name}. Declare it with a size, as in "
+                f"`R^n` in place of `vector`, and set that with {option('given', {'n': 3})}"
+            )
         if size not in self.sizes:
             size = extent(size)[0]
-            example = option("given", {size: 3})
+            shifts = (shift for base, shift in map(extent, self.problem.sets) if base == size)
+            example = option("given", {size: max(3, 1 - min(shifts))})
             raise InputError(f"no given fixes the size {size}. Set it, as in {example}")
         if size in self._only_set and self.sizes[size] > MAX_SIZE:
             raise InputError(f"the size {size} is set past the limit of {MAX_SIZE:,}")
@@ -182,17 +193,17 @@ class _Binder:
         is_one_hot = symbol.kind == "indicator" and len(symbol.sets) == 2 and array.ndim == 1
         if symbol.kind not in ("sign", "label") and not is_one_hot:
             return _numbers(symbol.name, array)
-        if not all(isinstance(label, str) for label in array.flat):
-            array = _numbers(symbol.name, array)
+        array = _words_or_numbers(symbol.name, array)
         if symbol.within:
             return array
         if not is_one_hot and ((array == 1) | (array == -1)).all():
             return array
         labels, codes = np.unique(array, return_inverse=True)
-        shown = listing(labels)
+        shown = listing(labels) or "none"
         if len(labels) < 2 or (len(labels) > 2 and not is_one_hot):
             need = "two or more classes" if is_one_hot else "exactly two classes"
-            hint = ". `svmsym train` takes any number of classes" * (len(labels) > 2)
+            can_train = len(labels) > 2 and symbol in task_of(self.problem).labels
+            hint = ". `svmsym train` takes any number of classes" * can_train
             raise InputError(f"{symbol.name} needs {need}, but its labels are: {shown}{hint}")
         self.classes[symbol.name] = tuple(labels.tolist())
         if is_one_hot:
@@ -250,9 +261,8 @@ class _Binder:
             and (place := _first_to_fail(TESTS[symbol.kind], value)) is not None
         ):
             wanted = "0 or 1" if symbol.kind == "indicator" else symbol.kind
-            raise InputError(
-                f"{_entry(symbol.name, place)} must be {wanted}, not {float(value[place]):g}"
-            )
+            entry = entry_name(symbol.name, *place)
+            raise InputError(f"{entry} must be {wanted}, not {float(value[place]):g}")
         if (
             symbol.kind == "indicator"
             and value.ndim == 2
@@ -302,13 +312,34 @@ def _numbers(name: str, value: Any) -> Numbers:
     if array.dtype.kind not in "biuf":
         array = np.array(array, dtype=object)
         for place, cell in np.ndenumerate(array):
-            array[place] = _number(_entry(name, place), cell)
+            array[place] = _number(entry_name(name, *place), cell)
     elif array.dtype.kind != "f":
         array = array.astype(
             object if np.abs(array.astype(float)).max(initial=0) > 2**53 else float
         )
     require_finite(name, array)
     return array
+
+
+def _words_or_numbers(name: str, labels: Numbers) -> Numbers:
+    """Labels are all words or all numbers. Among numbers, a text such as "1" is one too."""
+    if all(isinstance(label, str) for label in labels.flat):
+        return labels
+    try:
+        return _numbers(name, labels)
+    except InputError:
+        cells = [(entry_name(name, *place), label) for place, label in np.ndenumerate(labels)]
+        for entry, label in cells:
+            if label is None or (isinstance(label, float) and np.isnan(label)):
+                raise InputError(f"the label {entry} is missing") from None
+        first = {
+            isinstance(label, str): f"{entry} is {label!r:.40}" for entry, label in cells[::-1]
+        }
+        if len(first) == 1:
+            raise
+        raise InputError(
+            f"the labels of {name} mix words and numbers: {first[True]}, but {first[False]}"
+        ) from None
 
 
 def _number(entry: str, cell: Any) -> Any:
@@ -330,7 +361,7 @@ def require_finite(name: str, array: Any) -> None:
         place = _first_to_fail(lambda values: np.abs(values) < LARGEST, array)
     if place is not None:
         raise InputError(
-            f"{_entry(name, place)} must be a finite number, smaller in size than {LARGEST:g}"
+            f"{entry_name(name, *place)} must be a finite number, smaller in size than {LARGEST:g}"
         )
 
 
@@ -343,7 +374,3 @@ def _first_to_fail(test: Callable[[Any], Any], array: Any) -> tuple[Any, ...] | 
     if is_sparse:
         return tuple(axis[passed.argmin()] for axis in array.tocoo().coords)
     return np.unravel_index(passed.argmin(), passed.shape)
-
-
-def _entry(name: str, place: tuple[Any, ...]) -> str:
-    return f"{name}[{', '.join(str(index + 1) for index in place)}]" if place else name

@@ -1,12 +1,13 @@
 """Holding the data of a symmetric, semidefinite or definite given to its type, with a witness."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from numeric import symmetric
 from numeric.arrays import Floats, Numbers
-from svmsym.compile.instance import Instance, dense, written_rational
+from svmsym.compile.instance import Instance, dense, entry_name, written_rational
 from svmsym.errors import InputError
 from svmsym.language.problem import Symbol
 
@@ -26,7 +27,7 @@ MULTIPLES = (*range(1, 13), *(10**digits for digits in range(2, 10)))
 
 def held_to_structure(symbol: Symbol, value: Any) -> Any:
     """The data, with any round-off in their symmetry averaged away."""
-    if hasattr(value, "tocsr") and _has_structure_at_sight(symbol, value):
+    if hasattr(value, "tocsr") and _is_structured_by_dominance(symbol, value):
         return (value + value.T) / 2
     value = dense(value)
     for place in np.ndindex(value.shape[:-2]):
@@ -39,7 +40,7 @@ def held_to_structure(symbol: Symbol, value: Any) -> Any:
     return np.where(value == transposed, value, (value + transposed) / 2)
 
 
-def _has_structure_at_sight(symbol: Symbol, matrix: Any) -> bool:
+def _is_structured_by_dominance(symbol: Symbol, matrix: Any) -> bool:
     """A sparse matrix stays so if it is symmetric and, like a graph's, diagonally dominant."""
     if (abs(matrix - matrix.T) - ROUND_OFF * abs(matrix)).max() > 0:
         return False
@@ -50,27 +51,24 @@ def _has_structure_at_sight(symbol: Symbol, matrix: Any) -> bool:
     return symbol.structure == "symmetric" or bool((lead >= -ROUND_OFF * diagonal).all())
 
 
-def _name(symbol: Symbol, *place: int) -> str:
-    return symbol.name + f"[{', '.join(str(index + 1) for index in place)}]" * bool(place)
-
-
 def _require_symmetric(
     symbol: Symbol, place: tuple[int, ...], matrix: Floats, scales: Floats
 ) -> None:
     allowed = ROUND_OFF * np.maximum(np.abs(matrix), matrix.diagonal().any() / scales)
     if len(wrong := np.argwhere(np.abs(matrix - matrix.T) > allowed)):
         row, column = wrong[0]
+        name = partial(entry_name, symbol.name, *place)
         raise InputError(
-            f"{_name(symbol, *place)} must be symmetric, but {_name(symbol, *place, row, column)} "
-            f"is {matrix[row, column]:.12g} and {_name(symbol, *place, column, row)} is "
-            f"{matrix[column, row]:.12g}. In a quadratic form, both can be set to their mean"
+            f"{name()} must be symmetric, but {name(row, column)} is {matrix[row, column]:.12g} "
+            f"and {name(column, row)} is {matrix[column, row]:.12g}. In a quadratic form, both "
+            "can be set to their mean"
         )
 
 
 def _require_definite(
     symbol: Symbol, place: tuple[int, ...], written: Numbers, scales: Floats
 ) -> None:
-    matrix, name = written.astype(np.float64), _name(symbol, *place)
+    matrix, name = written.astype(np.float64), entry_name(symbol.name, *place)
     least = -ROUND_OFF * matrix.diagonal().any()
     if matrix.any() and not symmetric.exceeds(matrix * scales, least):
         wanted = "definite" if symbol.structure == "pd" else "semidefinite"
@@ -125,5 +123,5 @@ def semidefinite_by_round_off(instance: Instance) -> str:
             if not _is_clearly_definite(matrix) and not (
                 _is_short(matrix) and _least_sign(value[place]) >= 0
             ):
-                return _name(symbol, *place)
+                return entry_name(symbol.name, *place)
     return ""

@@ -105,6 +105,11 @@ def dense(value: Any) -> Numbers:
     return np.asarray(value.toarray() if hasattr(value, "toarray") else value)
 
 
+def entry_name(name: str, *place: Any) -> str:
+    """An entry as a message names it, with its indices counted from 1."""
+    return f"{name}[{', '.join(str(index + 1) for index in place)}]" if place else name
+
+
 def written_rational(value: Any) -> Any:
     """A float counts as the shortest decimal that gives it; `numeric` takes its binary value."""
     exact = (

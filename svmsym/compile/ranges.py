@@ -10,7 +10,7 @@ from numeric.arrays import Numbers
 from svmsym.algebra.concrete import SYMBOLS, Point
 from svmsym.algebra.scalars import Sympy
 from svmsym.algebra.surds import in_sympy
-from svmsym.compile.instance import dense
+from svmsym.compile.instance import dense, entry_name
 from svmsym.errors import InputError
 from svmsym.language.problem import Declaration, Problem
 from svmsym.language.syntax import Node, names_in
@@ -50,8 +50,7 @@ def require_in_range(
             end: Sympy = limit[place]
             if end.is_real and compare(own[place], end):
                 continue
-            entry = f"{name}[{', '.join(str(index + 1) for index in place)}]" if place else name
-            shown = write(bound.sides[1])
+            entry, shown = entry_name(name, *place), write(bound.sides[1])
             if names_in(bound.sides[1]):
                 shown += f", which is {float(end):g}" if end.is_real else ""
             raise InputError(f"{entry} must be {words} {shown}, but is {float(own[place]):g}")

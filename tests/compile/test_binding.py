@@ -56,7 +56,11 @@ def test_a_table_does_not_stand_for_a_second_given(name, words, tmp_path):
     ("change", "words"),
     [
         ({"y": [1, -1]}, "y has 2 entries over N, but x gives 3"),
-        ({"y": [1, 2, 3]}, "exactly two classes"),
+        ({"y": [1, 2, 3]}, "exactly two classes.*`svmsym train` takes any number"),
+        ({"y": ["a", None, "b"]}, r"the label y\[2\] is missing"),
+        ({"y": ["a", "b", np.nan]}, r"the label y\[3\] is missing"),
+        ({"y": [1, "a", 2]}, r"mix words and numbers: y\[2\] is 'a', but y\[1\] is 1"),
+        ({"x": 3}, "nothing fixes the dimension of the vector x"),
         ({"x": [[0, 0], [1], [3, 3]]}, "differ in length"),
         ({"x": [[0, 0], [1, None], [3, 3]]}, r"x\[2, 2\] must be a number"),
         ({"x": [[0, 0], [1, np.nan], [3, 3]]}, r"x\[2, 2\] must be a finite number"),
@@ -70,3 +74,20 @@ def test_a_table_does_not_stand_for_a_second_given(name, words, tmp_path):
 def test_bad_data_name_the_given_and_the_place(change, words):
     with pytest.raises(svmsym.InputError, match=words):
         bound("soft-margin", {"x": X, "y": [-1, -1, 1]} | change)
+
+
+def test_training_is_not_suggested_for_a_sign_that_is_no_label():
+    problem = "index i in N\ngiven s[i]: sign\nfind u[i]\nminimize sum[i]((u[i] - s[i])^2)"
+    with pytest.raises(svmsym.InputError, match=r"its labels are: 1, 2, 3$"):
+        bound(problem, {"s": [1, 2, 3]})
+
+
+def test_the_hints_for_an_open_size_work():
+    problem = "find w: vector\nminimize dot(w, w)"
+    with pytest.raises(svmsym.InputError, match=r'dimension of w.*`R\^n`.*"n": 3'):
+        bound(problem, {})
+    assert bound(problem.replace("vector", "R^n"), {}, n=3).sizes["n"] == 3
+    problem = "index i in K - 4\nfind u[i]\nminimize sum[i](u[i]^2)"
+    with pytest.raises(svmsym.InputError, match='"K": 5'):
+        bound(problem, {})
+    assert bound(problem, {}, K=5).sizes["K - 4"] == 1
