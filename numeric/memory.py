@@ -9,7 +9,7 @@ from math import prod
 from pathlib import Path
 
 SLIGHT = 1 << 27
-"""No question is asked about this many bytes."""
+"""Up to this many bytes are granted without looking up the free memory."""
 DOUBLE = 8
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

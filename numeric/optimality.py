@@ -18,7 +18,8 @@ ROUND_OFF = 16 * float(np.finfo(np.float64).eps)
 """The relative error that we allow a short sum of doubles."""
 
 FLAT, FINEST = 0.9, 1e-12
-"""Outputs above the first share of the greatest possible are resolved to the second."""
+"""A kernel is flat if its outputs pass the first share of their upper bound. They then differ so
+little that they are resolved down to the second share of their size."""
 
 COARSEST_NOISE = 1e-3
 """Values whose round-off may pass this share of the margin prove nothing, at any tolerance."""
@@ -30,7 +31,7 @@ EXAMINED = 3000
 """The most variables for which an unknown kernel is tested for a negative eigenvalue."""
 
 EXAMINED_AFTER_STEPS = 1000
-"""The same after first-order steps, which cost less than that test. Only a solve to a gap asks."""
+"""The same after pair steps, which cost less than that test. Without a gap to meet, it is 0."""
 
 TINY = 128
 """Up to this many variables, further digits cost almost no time."""
@@ -256,10 +257,14 @@ def unbounded(qp: KernelQP, ray: Floats, steps: int, method: str) -> KernelSolut
     return solution(qp, ray / np.abs(ray).sum(), "unbounded", steps, method)
 
 
+def is_convex(qp: KernelQP) -> bool:
+    """Whether the kernel's closed form shows that Q is semidefinite for any data."""
+    return isinstance(qp.gram.kernel, Kernel) and qp.gram.kernel.is_semidefinite
+
+
 def reached(qp: KernelQP) -> Status:
     """What a point that meets the tolerance is called. Only a small Q has its spectrum read."""
-    kernel = qp.gram.kernel
-    if isinstance(kernel, Kernel) and kernel.is_semidefinite:
+    if is_convex(qp):
         return "optimal"
     if len(qp.p) > EXAMINED or is_indefinite(block(qp, np.arange(len(qp.p)))):
         return "stationary"

@@ -64,9 +64,8 @@ class Box:
         bounded = np.flatnonzero(np.where(rising, self.has_upper, (direction < 0) & self.has_lower))
         if not len(bounded):
             return None
-        steps = (np.where(rising, self.upper, self.lower)[bounded] - x[bounded]) / direction[
-            bounded
-        ]
+        ends = np.where(rising, self.upper, self.lower)
+        steps = (ends[bounded] - x[bounded]) / direction[bounded]
         first = int(np.argmin(steps))
         return steps[first], int(bounded[first])
 

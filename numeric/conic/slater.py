@@ -150,9 +150,8 @@ def _on_faces(
             edges = mirrored * ((normals * mirrored).sum(axis=1, keepdims=True) <= NEGLIGIBLE)
             has_plane &= points[is_exposed, 0] > NEGLIGIBLE * np.abs(at).max()
             origin = 0 * origin
-        held = (np.eye(block.width) - edges[:, :, None] * edges[:, None]) * ~has_plane[
-            :, None, None
-        ]
+        across = np.eye(block.width) - edges[:, :, None] * edges[:, None]
+        held = across * ~has_plane[:, None, None]
         signed = np.where(has_plane[:, None], normals, edges)[:, None]
         for kind, parts in ((Zero, held), (Nonnegative, signed)):
             matrix = diagonal_blocks(parts)[parts.any(axis=2).ravel()]

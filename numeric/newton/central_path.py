@@ -26,7 +26,8 @@ STALLED = 15
 NEAR, SLOPE_ERROR = 1e-7, 1e-10
 """The relative gap from which faces are tried, and how wrong in sign a face's slopes may be."""
 ZERO, ZERO_WITHOUT_TARGETS = 1e-20, 1e-25
-"""These shares of their natural sizes are taken for 0, where no relative gap is ever reached."""
+"""An optimum of 0 never reaches a relative gap. So a gap counts as 0 below the first share of the
+objective's natural size or, if p is 0, below the second share of the first gap."""
 DRIFT = 1e-9
 """The share of the objective that may rest on the difference between w and its sum over a."""
 SMALLEST_FEATURE = 1e-2

@@ -30,7 +30,7 @@ MOST_STEPS, MOST_FACES = 60, 5
 RESOLVED = 1e-4
 """Where round-off passes this share of the slopes, a point far out on a ray would seem optimal."""
 FLAT = 1e-12
-"""Terms that cancel to this share of their size are past what `RESOLVED` lets an optimum have."""
+"""A direction is a ray if Q and the rows take it to at most this share of their terms."""
 ROW_ROUND_OFF = 1e-13
 """The share of its terms by which an equality may be missed."""
 SETTLED = 1e-14
@@ -145,8 +145,8 @@ def solve_smooth(program: SmoothProgram) -> DenseSolution | None:
                 return None
             point = barrier.anchored(point.plus(step, length, room(point.z, step.z)))
             if is_settled:
-                x, pressure = point.x[:size], (point.z[1] - point.z[0])[:size]
-                return DenseSolution("optimal", x, point.y, pressure, steps + 1, "interior point")
+                x, signed = point.x[:size], (point.z[1] - point.z[0])[:size]
+                return DenseSolution("optimal", x, point.y, signed, steps + 1, "interior point")
             # The gain is of second order in the error, so one more step follows.
             is_settled = bool(max(gain, point.gap) <= SETTLED * worth)
     return None

@@ -25,7 +25,7 @@ MOST_FREE = 2500
 STEPS = 6
 
 
-def sharpened(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
+def refined(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSolution | None:
     """For a semidefinite `Kernel`. None unless the optimum is on a's face, and within reach."""
     free = np.flatnonzero((a > qp.lower) & (a < qp.upper))
     support = np.union1d(np.flatnonzero(a), free)

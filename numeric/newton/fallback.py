@@ -15,22 +15,22 @@ from numeric.blas import one_thread
 from numeric.exact.active_set import minimise
 from numeric.exact.precise import solve_small
 from numeric.forms import DenseQP, KernelQP, KernelSolution, Polyhedron, Status, Tolerance
-from numeric.gram import Gram
 from numeric.kernel import Kernel, dense
 from numeric.newton.central_path import is_definite, through_features, through_matrix
-from numeric.newton.extended import sharpened
-from numeric.newton.features import cholesky_features, explicit_features
+from numeric.newton.extended import refined
+from numeric.newton.features import explicit_features, pivoted_cholesky
 from numeric.newton.pooling import solve_pooled
+from numeric.optimality import is_convex
 from numeric.standard import Standard
 
 SMALL = 60
-"""Up to this many variables, many digits cost no more time than doubles."""
+"""Up to this many variables, high-precision arithmetic costs no more time than doubles."""
 
 FEWEST_MERGED = 200
 """Up to this many variables, merging repeated rows does not repay the loading of compiled code."""
 
 PRECISE = 1000
-"""Up to this many variables, and its square of data, many digits are the last resort."""
+"""High precision is the last resort up to this many variables, and its square of data values."""
 
 BLOCK = 2500
 """The most variables whose part of Q is held and factored."""
@@ -80,8 +80,8 @@ def _through_features(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSo
     most = min(BLOCK, FEATURES // size) // channels
     if (features := explicit_features(qp.gram, min(most, max(size // 2, CHEAP_RANK)))) is not None:
         return through_features(qp, tolerance, features, explicit=True)
-    if (features := cholesky_features(qp.gram, min(most, size // 3, HIGHEST_RANK))) is not None:
-        return through_features(qp, tolerance, features, explicit=False)
+    if (factor := pivoted_cholesky(qp.gram, min(most, size // 3, HIGHEST_RANK))) is not None:
+        return through_features(qp, tolerance, factor.features, explicit=False)
     return None
 
 
@@ -145,7 +145,7 @@ def _by_working_sets(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSol
     """Solve for the free variables and the worst violators, holding the rest, and repeat."""
     found = optimality.solution(qp, a, "unconverged", 0, "working sets")
     reached: Status = "optimal"
-    if isinstance(qp.gram.kernel, Kernel) and not _is_convex(qp):
+    if isinstance(qp.gram.kernel, Kernel) and not is_convex(qp):
         reached = "stationary"
     steps = 0
     for turn in range(ROUNDS):
@@ -153,7 +153,7 @@ def _by_working_sets(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSol
         chosen = _working_set(qp, found.a, g, BLOCK // 4 << turn // 2)
         Q = optimality.block(qp, chosen)
         part = _restricted(qp, found.a, g, chosen, Q)
-        if _is_convex(qp) or not optimality.is_indefinite(Q):
+        if is_convex(qp) or not optimality.is_indefinite(Q):
             solved = through_matrix(part, tolerance, Q)
         else:
             solved, reached = _downhill(part, Q, found.a[chosen]), "stationary"
@@ -169,10 +169,6 @@ def _by_working_sets(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSol
         if not found.objective < before.objective:
             return replace(before, steps=steps)
     return found
-
-
-def _is_convex(qp: KernelQP) -> bool:
-    return isinstance(qp.gram.kernel, Kernel) and qp.gram.kernel.is_semidefinite
 
 
 def _downhill(qp: KernelQP, Q: Floats, a: Floats) -> KernelSolution:
@@ -205,9 +201,8 @@ def _working_set(qp: KernelQP, a: Floats, g: Floats, newcomers: int) -> Ints:
 def _restricted(qp: KernelQP, a: Floats, g: Floats, chosen: Ints, Q: Floats) -> KernelQP:
     """The problem in the chosen variables, with the others held at a."""
     points, local = np.unique(qp.points[chosen], return_inverse=True)
-    rows, kernel = qp.gram.rows, qp.gram.kernel
     part = KernelQP(
-        Gram(qp.gram.block(points, points) if kernel is None else rows[points], kernel),
+        qp.gram.among(points),
         Q @ a[chosen] - g[chosen],
         qp.lower[chosen],
         qp.upper[chosen],
@@ -238,12 +233,10 @@ class Fallback(NamedTuple):
 METHODS = (
     Fallback(_precisely, lambda qp: len(qp.p) <= SMALL, is_last=True),
     Fallback(_repeated_point, is_definite),
-    Fallback(
-        _through_features, lambda qp: _is_convex(qp) or not isinstance(qp.gram.kernel, Kernel)
-    ),
+    Fallback(_through_features, lambda qp: is_convex(qp) or not isinstance(qp.gram.kernel, Kernel)),
     Fallback(_on_distinct_rows, lambda qp: len(qp.p) > FEWEST_MERGED, is_last=True),
     Fallback(_by_working_sets, hands_on=True),
-    Fallback(sharpened, _is_convex),
+    Fallback(refined, is_convex),
     Fallback(_pooled),
     Fallback(_precisely, _fits_many_digits),
 )

@@ -22,7 +22,7 @@ FEW_POINTS, THIN, MOST_RANK = 1000, 0.15, 1500
 """Past the first, a factor is sought whose columns are that share of the points, or the last."""
 
 
-class Factor(NamedTuple):
+class CholeskyFactor(NamedTuple):
     """K = ZZᵀ for the `features` Z, whose rows at the `pivots` make a lower triangle."""
 
     features: Floats
@@ -43,21 +43,16 @@ def explicit_features(gram: Gram, most: int) -> Floats | None:
     return np.column_stack([np.sqrt(c) * values for c, values in monomials(kernel, rows)])
 
 
-def cholesky_features(gram: Gram, most: int) -> Floats | None:
-    found = _pivoted_cholesky(gram, most)
-    return None if found is None else found.features
-
-
-def thin_factor(gram: Gram, share: float = THIN) -> Factor | None:
+def thin_factor(gram: Gram, share: float = THIN) -> CholeskyFactor | None:
     """For a large semidefinite K whose rank is below this share of its order."""
     if len(gram) <= FEW_POINTS:
         return None
-    found = _pivoted_cholesky(gram, min(int(share * len(gram)), MOST_RANK))
+    found = pivoted_cholesky(gram, min(int(share * len(gram)), MOST_RANK))
     return found if found and found.pivots else None
 
 
-def _pivoted_cholesky(gram: Gram, most: int) -> Factor | None:
-    """If `most` columns reproduce K to round-off."""
+def pivoted_cholesky(gram: Gram, most: int) -> CholeskyFactor | None:
+    """None unless `most` columns reproduce K to round-off. Each pivot is the largest left."""
     left, everyone = gram.diagonal().copy(), np.arange(len(gram))
     pivots: list[int] = []
     noise = 4 * optimality.ROUND_OFF * np.abs(left).max()
@@ -66,7 +61,7 @@ def _pivoted_cholesky(gram: Gram, most: int) -> Factor | None:
     for rank in range(most):
         pivot = int(np.argmax(left))
         if left[pivot] <= noise:
-            return Factor(columns[:rank].T, pivots) if left.min() >= -100 * noise else None
+            return CholeskyFactor(columns[:rank].T, pivots) if left.min() >= -100 * noise else None
         # A smooth kernel's pivots fall geometrically, so one that lags this far will not make it.
         if left[pivot] > noise * optimality.ROUND_OFF ** (rank / most - 1.4):
             break

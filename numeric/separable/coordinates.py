@@ -40,7 +40,7 @@ def suits(program: SeparableProgram) -> bool:
     )
 
 
-class Descent:
+class CoordinateDescent:
     """`work` counts the visits in whole passes, and `steepest` is the last pass's slope."""
 
     def __init__(self, program: SeparableProgram, start: Point | None) -> None:
@@ -101,8 +101,8 @@ class Descent:
         feasible = Proximal(terms, np.ones(len(a)), a)(pull + terms.ridge * a).a
         return np.where(terms.blocks.of < len(terms.blocks.levels), feasible, a)
 
-    def sweeps(self, most_work: float, pressure: Floats | None = None) -> Iterator[float]:
-        """Each pass's share of the gap. A variable that `pressure` holds firmly is set aside."""
+    def sweeps(self, most_work: float, signed: Floats | None = None) -> Iterator[float]:
+        """Each pass's share of the gap. A large `signed` bound multiplier fixes its variable."""
         from numeric.separable.loops import Members, sweep
 
         dual, blocks, count = self._dual, self.program.terms.blocks, len(self._multipliers)
@@ -111,9 +111,9 @@ class Descent:
         state = Members(starts, np.diff(starts), members, self._multipliers)
         is_alone = blocks.of == count if blocks else np.ones(len(dual.a), bool)
         groups = np.count_nonzero(is_alone) + count
-        if pressure is not None:
-            is_held = np.where(pressure > 0, dual.a == dual.upper, dual.a == dual.lower)
-            is_alone &= ~is_held | (np.abs(pressure) < self.steepest)
+        if signed is not None:
+            is_held = np.where(signed > 0, dual.a == dual.upper, dual.a == dual.lower)
+            is_alone &= ~is_held | (np.abs(signed) < self.steepest)
         order = np.append(np.flatnonzero(is_alone), -1 - np.arange(count))
         while self.work < most_work:
             self.steps, self.work = self.steps + 1, self.work + LEAST_WORK + len(order) / groups
@@ -132,9 +132,9 @@ class Descent:
 
     def rounds(self, tolerance: Tolerance, most_work: float) -> Iterator[SeparableSolution]:
         """A solution whenever the variables that are left seem settled. Then all are looked at."""
-        program, dual, aim, size, pressure = self.program, self._dual, 1.0, None, None
+        program, dual, aim, size, signed = self.program, self._dual, 1.0, None, None
         while self.work < most_work:
-            for gap in self.sweeps(most_work, pressure):
+            for gap in self.sweeps(most_work, signed):
                 if self.steepest <= aim * (tolerance.violation or np.inf):
                     if size is None:
                         square = float(program.curvature * dual.u @ dual.u) / 2
@@ -142,14 +142,15 @@ class Descent:
                     if gap <= aim * (tolerance.gap or np.inf) * size:
                         break
             yield (latest := self._solution())
-            aim, size, pressure = aim * CLOSER, abs(latest.measure.objective), latest.pressure
+            aim, size = aim * CLOSER, abs(latest.measure.objective)
+            signed = latest.bound_multipliers
 
     def _solution(self) -> SeparableSolution:
         program, point, multipliers = self.program, self.point, self._multipliers.copy()
         terms, z = program.terms, program.curvature * point.u
         z[self._equalities] = self._breaches()
-        pressure = -program.design.times(point.u) - terms.cost - terms.ridge * point.a
+        signed = -program.design.times(point.u) - terms.cost - terms.ridge * point.a
         if terms.blocks:
-            pressure -= terms.blocks.spread(multipliers)
-        measure = measured(program, point, point.u, (z, z), pressure, terms.ridge)
-        return SeparableSolution(point, point.u, pressure, multipliers, measure, self.steps, METHOD)
+            signed -= terms.blocks.spread(multipliers)
+        measure = measured(program, point, point.u, (z, z), signed, terms.ridge)
+        return SeparableSolution(point, point.u, signed, multipliers, measure, self.steps, METHOD)

@@ -153,7 +153,7 @@ class Directions:
         return (change - g[0]) / kappa, (design.image(change) - g[1]) / kappa
 
     @cached_property
-    def _low_rank(self) -> kernels.LowRank:
+    def _low_rank(self) -> kernels.LowRankDesign:
         return kernels.low_rank(self._design, self._curvature)
 
     def _iterated(

@@ -30,7 +30,7 @@ NEGLIGIBLE = 1e-7
 """A point of which this share is left unexplained is no pivot."""
 
 
-class LowRank(NamedTuple):
+class LowRankDesign(NamedTuple):
     """A design with features in place of its kernels. `places` has a like column for each."""
 
     design: Design
@@ -126,7 +126,7 @@ def _product_with(gram: Gram, weight: float) -> Callable[[Floats], Floats]:
     return product
 
 
-def low_rank(design: Design, kappa: Floats) -> LowRank:
+def low_rank(design: Design, kappa: Floats) -> LowRankDesign:
     plain, hidden = _split(design)
     parts = list(plain.parts if plain else ())
     channels = sum(part.width // len(gram) for gram, _, part in hidden)
@@ -145,7 +145,7 @@ def low_rank(design: Design, kappa: Floats) -> LowRank:
     for start, firsts in strides.items():
         at = int(np.flatnonzero(places == start)[0])
         places[at : at + len(firsts)] = firsts
-    return LowRank(narrow, places, unexplained)
+    return LowRankDesign(narrow, places, unexplained)
 
 
 def _packed(parts: tuple[Part, ...]) -> tuple[Design, Ints]:

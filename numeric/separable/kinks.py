@@ -140,11 +140,11 @@ class Kinks:
     ) -> SeparableSolution:
         terms, own, a = self.program.terms, self.variables, step.a.copy()
         gradient, bends = proximal.gradient(step)
-        a[own], pressure = kinks[self.columns] / self.slopes, step.t - gradient
-        pressure[own] = -u[self.columns] * self.slopes
+        a[own], signed = kinks[self.columns] / self.slopes, step.t - gradient
+        signed[own] = -u[self.columns] * self.slopes
         point = Point(np.clip(a, terms.lower, terms.upper), u)
-        measure = measured(self.program, point, u, (z + kinks, z + kinks), pressure, bends)
-        return SeparableSolution(point, u, pressure, np.empty(0), measure, steps, METHOD)
+        measure = measured(self.program, point, u, (z + kinks, z + kinks), signed, bends)
+        return SeparableSolution(point, u, signed, np.empty(0), measure, steps, METHOD)
 
     @cached_property
     def _columns(self) -> Any:

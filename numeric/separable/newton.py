@@ -25,7 +25,7 @@ MOST_STEPS, STEPS_PER_ROUND = 600, 25
 GROWTH, RETREAT = 3.0, 10.0
 """By which the level rises after a round that was solved, and falls after one that was not."""
 SHORT = 0.5
-"""After a shorter step, the next is expected to be short too."""
+"""After a step shorter than this share of Newton's, the next is expected to be short too."""
 SOLVED = 0.1
 """A round ends once a Newton step gains less than this share of what the damping costs."""
 UNSOLVED = 1e3
@@ -106,9 +106,9 @@ class _Primal:
         if kernels or len(zeros):
             t = -program.design.times(image)
         gradient, bends = self.proximal.gradient(step)
-        point, pressure = Point(step.a, u), t - gradient
-        measure = measured(program, point, image, self.z, pressure, bends)
-        return SeparableSolution(point, image, pressure, step.multipliers, measure, steps, METHOD)
+        point, signed = Point(step.a, u), t - gradient
+        measure = measured(program, point, image, self.z, signed, bends)
+        return SeparableSolution(point, image, signed, step.multipliers, measure, steps, METHOD)
 
 
 class Newton:

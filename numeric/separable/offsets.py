@@ -31,11 +31,12 @@ def centred(program: SeparableProgram, found: SeparableSolution) -> SeparableSol
             own = slice(*columns.indptr[k : k + 2])
             rows, slopes = columns.indices[own], columns.data[own]
             if shift := _to_middle(program, found, rows, slopes, program.offset[column]):
-                u, image, pressure = found.point.u.copy(), found.image.copy(), found.pressure.copy()
+                u, image = found.point.u.copy(), found.image.copy()
+                signed = found.bound_multipliers.copy()
                 u[column] = image[column] = u[column] + shift
-                pressure[rows] -= shift * slopes
+                signed[rows] -= shift * slopes
                 point = Point(found.point.a, u)
-                found = replace(found, point=point, image=image, pressure=pressure)
+                found = replace(found, point=point, image=image, bound_multipliers=signed)
     return found
 
 
@@ -44,8 +45,8 @@ def _to_middle(
 ) -> float:
     """There is an interval if the equality is met with each variable on its nearer bound.
 
-    It ends where the pressure on one of them would change its sign. If it has only one end,
-    that is taken.
+    It ends where the multiplier of one of those bounds would change its sign. If it has only one
+    end, that is taken.
     """
     terms = program.terms
     a, lower, upper = found.point.a[rows], terms.lower[rows], terms.upper[rows]
@@ -55,7 +56,7 @@ def _to_middle(
         return 0.0
     if (terms.ridge[rows] * (a > lower) * (a < upper)).any():
         return 0.0
-    ends, is_above = found.pressure[rows] / slopes, is_up == (slopes > 0)
+    ends, is_above = found.bound_multipliers[rows] / slopes, is_up == (slopes > 0)
     low, high = ends[~is_above].max(initial=-np.inf), ends[is_above].min(initial=np.inf)
     finite = [float(end) for end in (low, high) if np.isfinite(end)]
     return sum(finite) / len(finite) if finite and low < high else 0.0

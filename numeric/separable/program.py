@@ -58,14 +58,15 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True)
 class SeparableSolution:
-    """`pressure` is positive on an upper bound, and `image` is u, times the kernel matrix if any.
+    """`bound_multipliers` are positive at an upper bound, and negative at a lower one.
 
-    A program without an optimum only shows itself in a `measure` that meets no tolerance.
+    `image` is u, times the kernel matrix if there is one. A program without an optimum only shows
+    itself in a `measure` that meets no tolerance.
     """
 
     point: Point
     image: Floats
-    pressure: Floats
+    bound_multipliers: Floats
     block_multipliers: Floats
     measure: Measure
     steps: int

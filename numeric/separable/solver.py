@@ -33,6 +33,7 @@ MOSTLY_ZEROS = 0.15
 FEW_COLUMNS = 1000
 """Up to here a Newton step costs no more than some passes of coordinate descent."""
 PASSES_FOR_START, MOST_PASSES = 12, 300
+"""The passes of coordinate descent that give Newton's method a start, and their limit otherwise."""
 PATIENCE = 25
 """After so many solutions that do not halve the gap, round-off or a missing optimum is to blame."""
 
@@ -52,7 +53,7 @@ def solve_separable(
                 return centred(program, found)
             start, steps = found.point if np.isfinite(found.measure.gap) else None, found.steps
         elif not start and design.is_large and program.terms.blocks and coordinates.suits(program):
-            descent = coordinates.Descent(program, None)
+            descent = coordinates.CoordinateDescent(program, None)
             steps, start = len(list(descent.sweeps(PASSES_FOR_START))), descent.point
         found = centred(program, _by_newton(program, tolerance, start))
     return replace(found, steps=found.steps + steps)
@@ -105,7 +106,7 @@ def _by_special_methods(
     elif kinks and working_sets.suits(kinks):
         yield from working_sets.rounds(kinks, tolerance, start, _by_newton)
     elif design.is_large and design.width > FEW_COLUMNS and coordinates.suits(program):
-        yield from coordinates.Descent(program, start).rounds(tolerance, MOST_PASSES)
+        yield from coordinates.CoordinateDescent(program, start).rounds(tolerance, MOST_PASSES)
 
 
 def _best(solutions: Iterator[SeparableSolution], tolerance: Tolerance) -> SeparableSolution | None:

@@ -67,22 +67,24 @@ def rounds(
         if not found.measure.meets(aim):
             return
         is_chosen[chosen], steps, u = True, steps + found.steps, np.zeros(design.width)
-        u[chosen], a, pressure = found.point.u, found.point.a.copy(), found.pressure.copy()
+        u[chosen], a, signed = found.point.u, found.point.a.copy(), found.bound_multipliers.copy()
         is_left = ~is_chosen[kinks.columns]
         values, breaches = _absorbed(kinks, _without_kinks(kinks, a))
-        a[kinks.variables[is_left]], pressure[kinks.variables[is_left]] = values[is_left], 0
+        a[kinks.variables[is_left]], signed[kinks.variables[is_left]] = values[is_left], 0
         start, wishes, z = (
             Point(a, u),
             np.where(is_chosen, 0, np.abs(breaches)),
             design.transposed(a),
         )
         z += program.offset
-        measure = measured(program, start, u, (z, z), 0 * pressure, terms.ridge)
+        measure = measured(program, start, u, (z, z), 0 * signed, terms.ridge)
         measure = measure._replace(
             gap=measure.gap + found.measure.gap - found.measure.balance,
             violation=max(measure.violation, found.measure.violation),
         )
-        yield replace(found, point=start, image=u, pressure=pressure, measure=measure, steps=steps)
+        yield replace(
+            found, point=start, image=u, bound_multipliers=signed, measure=measure, steps=steps
+        )
         if not wishes.any() and aim is tolerance:
             return
         aim = tolerance if np.count_nonzero(wishes) < FEW * len(chosen) else aim

@@ -105,7 +105,7 @@ def decomposition_rounds(
         x = steps[-1].x
 
 
-class Hessian(NamedTuple):
+class HessianRows(NamedTuple):
     diagonal: Numbers
     row: Callable[[int], Numbers]
 
@@ -118,7 +118,7 @@ class Pairs:
     """
 
     def __init__(
-        self, Q: Hessian, box: Box, groups: Ints, e: Numbers, x: Numbers, slopes: Numbers
+        self, Q: HessianRows, box: Box, groups: Ints, e: Numbers, x: Numbers, slopes: Numbers
     ) -> None:
         self.e, self.x, self.slopes = e, x.copy(), slopes.copy()
         self._row, self._diagonal, self._groups = Q.row, Q.diagonal, groups
@@ -140,7 +140,7 @@ class Pairs:
             raise ValueError("pair steps keep only bounds, and equalities that share no variable")
         groups = np.arange(1, len(members) + 1) @ members - 1
         e = np.where(groups < 0, 0 * qp.c + 1, qp.region.rows.sum(axis=0))
-        Q = Hessian(qp.Q.diagonal() / e**2, lambda v: qp.Q[v] / (e[v] * e))
+        Q = HessianRows(qp.Q.diagonal() / e**2, lambda v: qp.Q[v] / (e[v] * e))
         return Pairs(Q, box_of(qp), groups, e, x, (qp.Q @ x + qp.c) / e)
 
     def hold(self, variables: Ints | list[int]) -> None:

@@ -12,7 +12,7 @@ from numeric.kernel import Kernel
 from numeric.monomials import monomial_count
 from numeric.readiness import in_numpy
 from numeric.standard import Box
-from numeric.textbook.pairs import STEPS_A_VARIABLE, Hessian, Pairs
+from numeric.textbook.pairs import STEPS_A_VARIABLE, HessianRows, Pairs
 from numeric.textbook.steps import confirm_ray
 
 METHOD = "SMO"
@@ -100,7 +100,7 @@ def _next_slope(qp: KernelQP, a: Floats, g: Floats, tolerance: Tolerance) -> flo
     return max(TO_VIOLATION * violation, optimality.USUAL_SHARE * allowed)
 
 
-def _hessian(qp: KernelQP, K: Floats) -> Hessian:
+def _hessian(qp: KernelQP, K: Floats) -> HessianRows:
     """Q, whose rows are made from those of K as they are needed."""
 
     @lru_cache(KEPT_ROWS)
@@ -114,4 +114,4 @@ def _hessian(qp: KernelQP, K: Floats) -> Hessian:
             values[v] += qp.ridge[v]
         return values
 
-    return Hessian(K.diagonal()[qp.points] + qp.shift + optimality.ridge_of(qp), row)
+    return HessianRows(K.diagonal()[qp.points] + qp.shift + optimality.ridge_of(qp), row)

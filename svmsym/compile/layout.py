@@ -151,12 +151,12 @@ class BoundArrays:
                 ends[place] = _tightened(ends[place], limit, side, is_tighter)
             self._parts.append((bound, place, slope, limit, rises, falls))
 
-    def multipliers(self, pressure: Numbers) -> dict[str, Numbers]:
-        """Each bound's multiplier, from a pressure that is positive on an upper bound.
+    def multipliers(self, signed: Numbers) -> dict[str, Numbers]:
+        """Each bound's multiplier, from one for each variable that is positive at an upper bound.
 
         Where two bounds coincide, the first takes all of it.
         """
-        left = pressure.copy()
+        left = signed.copy()
         multipliers = {}
         for bound, place, slope, limit, rises, falls in self._parts:
             is_tightest = limit == np.where(rises, self.lower[place], self.upper[place])

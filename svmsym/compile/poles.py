@@ -22,8 +22,8 @@ from svmsym.duality.dual import Dual
 from svmsym.language.functions import POWER
 from svmsym.language.problem import Symbol
 
-NEARLY_ZERO = 1e-13
-"""Stands for a divisor of 0, relative to the largest. It magnifies all but the round-off in θ."""
+OFF_POLE = 1e-13
+"""A divisor of 0 becomes this share of the largest, so θ²/W is huge unless θ is only round-off."""
 
 
 class _Argument(NamedTuple):
@@ -92,10 +92,10 @@ class Poles:
                 moved[name] = own = np.maximum(own, 0)
             if exponent < 0 and expr.has("multiplier"):
                 largest = max(np.abs(values[u.name]).max() for u in self.dual.unknowns)
-                least = NEARLY_ZERO * (largest or 1)
+                least = OFF_POLE * (largest or 1)
                 moved[name] = np.where(np.abs(own) < least, least, own)
             elif exponent <= 0 and not expr.has("multiplier"):
-                least = NEARLY_ZERO ** (1 / float(max(-exponent, 1))) * (np.abs(own).max() or 1)
+                least = OFF_POLE ** (1 / float(max(-exponent, 1))) * (np.abs(own).max() or 1)
                 moved[name] = np.where(own == 0, least, own)
         return moved
 

@@ -29,7 +29,10 @@ COARSEST = 1e-6
 VANISHING = 1e-4
 """At an optimum of 0, this share of the terms stands in for the objective."""
 LARGEST_UNIT = 1e3
-"""A condition may be larger for a huge bound or an offset, which makes no objective negligible."""
+"""An objective counts as 0 beside the conditions' size, which is capped at this.
+
+A huge bound or an offset in the data would otherwise make any objective look like 0.
+"""
 FINEST = 100 * ROUND_OFF
 """No check asks for a smaller relative residual than this."""
 GAP_ROUND_OFF = 1e-3
@@ -118,7 +121,8 @@ class _Measure(NamedTuple):
     excused: float
 
     @property
-    def strain(self) -> float:
+    def ratio(self) -> float:
+        """Of the error to what is allowed."""
         is_finite = np.isfinite(self.error + self.scale)
         return self.error / (self.allowed * self.scale or 1) if is_finite else np.inf
 
@@ -160,16 +164,16 @@ def _measured(
     }
     weighted = _Measure(_weighted_violation(residuals, conditions), size, limit, noise)
     measures["primal feasibility"] = max(
-        measures["primal feasibility"], weighted, key=attrgetter("strain")
+        measures["primal feasibility"], weighted, key=attrgetter("ratio")
     )
 
     lagrangian = residuals.functions.duality.program.lagrangian
-    if degree(lagrangian, is_unknown) == np.inf and measures["stationarity"].strain > 1:
+    if degree(lagrangian, is_unknown) == np.inf and measures["stationarity"].ratio > 1:
         # Where a domain ends, as that of √u does, a minimum of the Lagrangian need have no slope
         # of 0. It is a minimum all the same if the Lagrangian there has the dual function's value.
         value = float(residuals.functions.evaluate(lagrangian, residuals.values))
         least = _Measure(abs(value - high), size, limit, noise)
-        measures["stationarity"] = min(measures["stationarity"], least, key=attrgetter("strain"))
+        measures["stationarity"] = min(measures["stationarity"], least, key=attrgetter("ratio"))
 
     checks, holds_without_roundoff = [], size == worth or not worth
     for name, (error, scale, allowed, excused) in measures.items():
@@ -195,9 +199,10 @@ def _at_origin(residuals: Residuals) -> float:
 def _size_of_optimum(
     worth: float, gap: float, terms: float, unit: float, tolerance: float
 ) -> float:
-    """Its own, unless it is 0. Then its terms cancel, or else they vanish with it.
+    """What the gap is measured against: `worth`, the objective's size, unless the optimum is 0.
 
-    In that case the two objectives share no digit, and only the conditions have a size, `unit`.
+    An optimum of 0 is measured against the Lagrangian's `terms`. If those vanish too, the two
+    objectives share no digit, and the scale comes from `unit`, the size of the conditions.
     """
     scale = max(terms, (min(unit, LARGEST_UNIT) / 10) ** 2 * (gap >= worth / 10))
     is_zero = worth <= (VANISHING * tolerance + ROUND_OFF) * scale

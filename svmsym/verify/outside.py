@@ -84,7 +84,7 @@ class SmoothPrimal:
 def against_outside_solver(
     instance: Instance, values: Values, optimum: float, tolerance: float, multiplier: float
 ) -> Check:
-    """`values` are floats. `multiplier`, the multipliers' total size, says what a violation buys.
+    """`values` are floats. A violation of ε may lower the objective by ε·`multiplier`.
 
     The check only fails if SLSQP finds a better point. If it stops short, that proves nothing.
     """
@@ -118,18 +118,16 @@ def against_outside_solver(
         excess = np.append(table(primal.inequalities, x), np.abs(table(primal.equalities, x)))
         steepness = float(np.abs(_slopes(table, [primal.objective], x[0])).sum())
     violation = float(excess.max(initial=0))
-    multiplier = max(
-        multiplier, 10 * steepness
-    )  # beside a pole, the least violation buys a great deal
+    # Beside a pole, a tiny violation changes the objective by more than the multipliers say.
+    multiplier = max(multiplier, 10 * steepness)
     gain = (optimum - found) * scale
     allowed = max(AGREEMENT, 10 * tolerance)
     if violation <= FEASIBLE and (abs(gain) <= allowed or abs(found) + abs(optimum) <= ZERO):
         return Check(NAME, True, f"SLSQP finds {found:.8g}")
     # An error ε in the features' inner products moves the optimum by up to ε·multiplier².
     blur = 0.0 if gram is None else ROUND_OFF * np.abs(gram.diagonal()).sum() * multiplier
-    if violation <= STRICTLY_FEASIBLE and gain > allowed + (
-        violation + ROUND_OFF + blur
-    ) * multiplier * abs(scale):
+    explained = (violation + ROUND_OFF + blur) * multiplier * abs(scale)
+    if violation <= STRICTLY_FEASIBLE and gain > allowed + explained:
         return Check(NAME, False, f"SLSQP finds the better value {found:.10g}")
     return Check(NAME, None, "SLSQP stopped short of an optimum, which proves nothing")
 

@@ -23,7 +23,7 @@ from svmsym.verify.conditions import Residuals, slopes, subgradients
 from svmsym.verify.kkt import ROUND_OFF
 
 BLURS = 3
-"""So many times a far point is moved by its round-off."""
+"""The number of random perturbations that estimate the round-off in a far point's objective."""
 FAR = 2**30
 """How many steps out a direction is followed."""
 STEADY = 10**4

@@ -11,7 +11,7 @@ from numeric.exact.solver import solve_exact
 from numeric.forms import Tolerance
 from numeric.kernel import Kernel
 from numeric.monomials import Polynomial
-from numeric.newton.extended import sharpened
+from numeric.newton.extended import refined
 from numeric.newton.fallback import second_order_fallback
 from numeric.newton.pooling import solve_pooled
 from tests.numeric import posing
@@ -86,7 +86,7 @@ def test_extended_residuals_close_a_gap_that_doubles_leave_open():
     wanted = solve_small(qp)
     g = optimality.gradient(qp, wanted.a, optimality.values_of(qp, wanted.a))
     assert not optimality.is_met(qp, wanted.a, g, tolerance)
-    assert sharpened(qp, tolerance, wanted.a).values == pytest.approx(wanted.values, abs=1e-7)
+    assert refined(qp, tolerance, wanted.a).values == pytest.approx(wanted.values, abs=1e-7)
 
 
 def test_repeated_rows_are_solved_as_weighted_ones():

@@ -16,7 +16,7 @@ from numeric.arrays import Floats
 from numeric.conic.program import ConicSolution
 from numeric.gram import Gram
 from numeric.memory import require_array
-from numeric.newton.features import Factor, thin_factor
+from numeric.newton.features import CholeskyFactor, thin_factor
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.lowering import ConicLowering
 from svmsym.compile.forms.matrix_cones import without_round_off
@@ -108,11 +108,13 @@ class LoweredProgram:
         return named
 
 
-def _whole_factor(gram: Gram) -> Factor:
+def _whole_factor(gram: Gram) -> CholeskyFactor:
     what = "this dual needs the whole kernel matrix, {}, which with its factor"
     require_array((len(gram),) * 2, what, FACTOR_COPIES)
     factor, order, rank, _ = lapack.dpstrf(gram.whole(), lower=True)
-    return Factor(np.tril(factor)[np.argsort(order), : max(rank, 1)], (order[:rank] - 1).tolist())
+    return CholeskyFactor(
+        np.tril(factor)[np.argsort(order), : max(rank, 1)], (order[:rank] - 1).tolist()
+    )
 
 
 class ConicProblem(LoweredProgram):

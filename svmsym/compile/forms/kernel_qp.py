@@ -235,9 +235,8 @@ class KernelProblem:
             is_per_point = bool(self._rows[0].condition.indices)
             if is_per_point and not np.bincount(points, minlength=len(targets)).all():
                 raise UnsuitedError("a point has a sum but no multipliers")
-            return points if is_per_point else np.zeros(len(points), np.intp), targets / columns[
-                0, 0
-            ]
+            groups = points if is_per_point else np.zeros(len(points), np.intp)
+            return groups, targets / columns[0, 0]
         groups = np.full(len(points), -1)
         pending = columns.any(axis=0)
         distinct: list[Floats] = []

@@ -41,7 +41,7 @@ class _Term:
 
 @dataclass(frozen=True)
 class Mixture:
-    """As `Part` has it, for a row of each of the layout's places."""
+    """The fields of a `numeric.separable.design.Part`, with a row for each variable of the dual."""
 
     mixing: Any
     points: Any

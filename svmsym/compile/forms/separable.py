@@ -28,7 +28,7 @@ from svmsym.algebra.terms import Expr, Factor, Index, Term, fresh, ref, total
 from svmsym.compile.codegen import Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.linear_maps import LinearMap
-from svmsym.compile.forms.separable_pieces import Conjugate, Pair, Pieces, Rows, Square
+from svmsym.compile.forms.separable_pieces import ConjugateTerm, Pair, Pieces, Rows, Square
 from svmsym.compile.layout import ranges_of, split_bounds
 from svmsym.compile.poles import poles_of
 from svmsym.duality.constraint import EUCLIDEAN, LARGEST_SIZE, Constraint
@@ -133,7 +133,7 @@ class SeparablePlan(Pieces):
             for end in (curve.low, curve.high)[::side]
         )
         self.conjugates.append(
-            Conjugate(multiplier, slope, Compiled(term), gradient, inverse, bend, ends)
+            ConjugateTerm(multiplier, slope, Compiled(term), gradient, inverse, bend, ends)
         )
         return term
 
@@ -243,9 +243,8 @@ class SeparablePlan(Pieces):
 
     def _opposite(self, first: Constraint, second: Constraint) -> tuple[Expr, Fraction] | None:
         """If both bound the same sums: the most that the first may be, and the ratio."""
-        if [i.set for i in first.indices] != [
-            i.set for i in second.indices
-        ] or not second.is_linear:
+        same_sets = [i.set for i in first.indices] == [i.set for i in second.indices]
+        if not (same_sets and second.is_linear):
             return None
         own = expand(first.expr)
         other = expand(second.expr).renamed(dict(zip(second.indices, first.indices, strict=True)))

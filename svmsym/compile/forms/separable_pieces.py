@@ -44,8 +44,8 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Conjugate:
-    """A curve in each entry of one multiplier, with the fields of `numeric.separable`'s."""
+class ConjugateTerm:
+    """A curve in each entry of one multiplier, as code for the fields of a numeric `Curve`."""
 
     multiplier: Symbol
     argument: Symbol
@@ -64,7 +64,7 @@ class Pieces:
     constant: Compiled
     costs: dict[str, Compiled]
     ridges: dict[str, Compiled]
-    conjugates: list[Conjugate]
+    conjugates: list[ConjugateTerm]
     squares: list[Square]
     pairs: list[Pair]
     bounds: list[Bound]

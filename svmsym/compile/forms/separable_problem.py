@@ -17,7 +17,7 @@ from numeric.separable.terms import Blocks, Curve, Separable
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.linear_maps import BoundMap
-from svmsym.compile.forms.separable_pieces import Conjugate, Pair, Pieces, Rows, Square
+from svmsym.compile.forms.separable_pieces import ConjugateTerm, Pair, Pieces, Rows, Square
 from svmsym.compile.layout import BoundArrays, Layout
 
 FEW_ROWS = 32
@@ -93,7 +93,7 @@ class SeparableProblem:
             float(plan.constant(self._values)),
         )
 
-    def _curve(self, conjugate: Conjugate) -> Curve:
+    def _curve(self, conjugate: ConjugateTerm) -> Curve:
         name, layout, values = conjugate.multiplier.name, self.layout, self._values
 
         def at(code: Compiled, argument: str, own: Floats) -> Floats:
@@ -251,11 +251,11 @@ class SeparableProblem:
     def answer(self, solution: SeparableSolution) -> dict[str, Floats]:
         """The dual's unknowns, its constraints' multipliers, and the primal's weights, by name."""
         own = slice(self.layout.size)
-        a, pressure = solution.point.a[own] + 0.0, solution.pressure[own].copy()
+        a, signed = solution.point.a[own] + 0.0, solution.bound_multipliers[own].copy()
         for first, second, weight in self._pairs:
-            pressure[first] -= weight * a[second]
-            pressure[second] -= weight * a[first]
-        named = self.layout.split(a) | self._box.multipliers(pressure)
+            signed[first] -= weight * a[second]
+            signed[second] -= weight * a[first]
+        named = self.layout.split(a) | self._box.multipliers(signed)
         for read in self._readers:
             named |= read(solution)
         return named

@@ -14,7 +14,7 @@ from svmsym.compile.standalone import source
 from svmsym.compile.standalone.formulas import Formulas, sides
 from svmsym.compile.standalone.givens import Givens
 from svmsym.compile.standalone.lowering import Lowered, Row
-from svmsym.compile.standalone.recovery import way_back
+from svmsym.compile.standalone.recovery import recovery_formulas
 from svmsym.duality.program import Program, is_multiplier
 from svmsym.errors import UnsupportedError
 from svmsym.language.problem import NEW_POINT, Symbol
@@ -48,7 +48,8 @@ class _Module:
         self.formulas.name_first(self.duality.notation.symbols)
         self.givens = Givens(self.duality, self.lowered, self.formulas)
         self.curved = [row for row in self.lowered.rows if row.is_curved]
-        self.definitions = [*self.lowered.definitions, *map(self.lowered.of, way_back(functions))]
+        recovery = map(self.lowered.of, recovery_formulas(functions))
+        self.definitions = [*self.lowered.definitions, *recovery]
         known = {s.name for s in (*self.lowered.unknowns, *(d.symbol for d in self.definitions))}
         wanted = (
             *(declaration.symbol for declaration in self.problem.unknowns),
@@ -62,7 +63,9 @@ class _Module:
                 "the module takes its kernel as a Python function, so remove the `kernel` line"
             )
         if "objective" in self.results:
-            raise UnsupportedError("`solve` keeps the name objective for the optimal value")
+            raise UnsupportedError(
+                "`solve` keeps the name objective for the optimal value, so rename that symbol"
+            )
 
     def text(self) -> str:
         about = "The givens as checked arrays, and their sizes. The formulas above take these."

@@ -9,7 +9,7 @@ from svmsym.duality.elimination import Elimination
 from svmsym.duality.program import Definition
 
 
-def way_back(functions: CompiledDual) -> list[Definition]:
+def recovery_formulas(functions: CompiledDual) -> list[Definition]:
     """Last come the unknowns that only the shortest dual has, unless that one is rescaled."""
     duality = functions.duality
     shifts = {e.unknown: _shift(e) for e in duality.eliminated_by("conjugate")}
