@@ -1,11 +1,11 @@
 """Passes from expression to expression: expanding, substituting, differentiating, gathering."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product as pairs
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from svmsym.algebra import arrays, mirrors
 from svmsym.algebra.building import (
@@ -185,6 +185,17 @@ def substitute(expr: Expr, symbol: Symbol, indices: Sequence[Index], value: Expr
         return value.renamed(dict(zip(indices, factor.indices, strict=True)))
 
     return total(replace(s, change) if symbol in s.symbols else s for s in expr.summands())
+
+
+def assuming(expr: Expr, symbols: Collection[Symbol], **declared: Any) -> Expr:
+    """As if these symbols had been declared with another `kind` or `structure`."""
+
+    def change(factor: Factor) -> Expr | None:
+        if factor.symbol not in symbols:
+            return None
+        return factor._replace(symbol=factor.symbol._replace(**declared)).expr()
+
+    return replace(expr, change)
 
 
 def terms_with(expr: Expr, symbol: Symbol) -> Expr:

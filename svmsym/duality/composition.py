@@ -111,6 +111,8 @@ def _product(rewriter: Rewriter, core: Expr) -> Expr:
     is_even = side == CONVEX and is_whole_number(exponent * HALF) and is_positive(exponent)
     for own in [*([] if is_even else [base]), *(other for other, _ in others)]:
         if not _is_bounded(program, own):
+            if not is_affine(own):
+                rewriter.bounding(own, CONCAVE)  # Otherwise own ≥ 0 is no convex constraint.
             raise refusals.unsigned_scale(rewriter.place, core, own)
     if exponent == TWO and (vector := _under_square(base)):
         done = [squared(first := rewriter.lone(vector, core.free))]
@@ -144,7 +146,7 @@ def _argument(rewriter: Rewriter, base: Expr, trend: Expr, indices: Collection[I
 
 
 def _in_leaving_order(exponents: dict[Expr, Expr], side: int) -> list[tuple[Expr, Expr]]:
-    """Each that leaves must leave a product of the same kind, or its negative.
+    """The factors in an order of elimination that leaves, at each step, ± such a product again.
 
     The product is concave if its exponents are positive and add up to 1 at most. It is convex if
     they are all negative, or if all but one are, and they add up to 1 at least.

@@ -1,6 +1,6 @@
 """The least value of ½uᵀHu − pᵀu, where a semidefinite matrix H ties the entries of u together."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -8,7 +8,7 @@ from svmsym.algebra import arrays, quadratic_forms
 from svmsym.algebra.building import ONE, ZERO, divide, hold
 from svmsym.algebra.collecting import varies
 from svmsym.algebra.quadratic_forms import Form, diagonal_of, left_factor, scale_of
-from svmsym.algebra.rewriting import degree, derivative, expand, flatten, gather, replace
+from svmsym.algebra.rewriting import assuming, degree, derivative, expand, flatten, gather
 from svmsym.algebra.signs import is_nonnegative, is_positive
 from svmsym.algebra.symmetry import is_definite, is_semidefinite, is_symmetric
 from svmsym.algebra.terms import Expr, Factor, Index, fresh, ref, total
@@ -65,7 +65,7 @@ def minimum(hessian: Hessian, pull: Expr) -> Minimum | None:
     entry = hessian.row, hessian.column
     scale = scale_of(hessian.matrix, *entry)
     matrix = divide(hessian.matrix, scale)
-    if not is_positive(assuming(scale, "positive", _multipliers(scale))):
+    if not is_positive(assuming(scale, _multipliers(scale), kind="positive")):
         return None
     if not pull:
         return Minimum(ZERO, ZERO, ONE)
@@ -75,7 +75,7 @@ def minimum(hessian: Hessian, pull: Expr) -> Minimum | None:
         ):
             gain = hessian.half_form(divide(matrix, scale), s)
             return Minimum(divide(hold(s), scale), gain, scale)
-    if not is_definite(assuming(matrix, "positive", _multipliers(matrix)), entry):
+    if not is_definite(assuming(matrix, _multipliers(matrix), kind="positive"), entry):
         return None
     inverse = quadratic_forms.inverse(hessian.matrix, *entry)
     return Minimum(hessian.times(inverse, pull), hessian.half_form(inverse, pull), scale)
@@ -83,16 +83,6 @@ def minimum(hessian: Hessian, pull: Expr) -> Minimum | None:
 
 def _multipliers(expr: Expr) -> list[Symbol]:
     return [s for s in expr.symbols if s.role == "multiplier" and s.kind == "nonnegative"]
-
-
-def assuming(expr: Expr, kind: str, symbols: Collection[Symbol]) -> Expr:
-    """With these symbols of another kind, for a proof under that assumption."""
-
-    def change(factor: Factor) -> Expr | None:
-        is_own = factor.symbol in symbols
-        return factor._replace(symbol=factor.symbol._replace(kind=kind)).expr() if is_own else None
-
-    return replace(expr, change)
 
 
 def quadratic_part(program: Program, terms: Expr, unknown: Symbol) -> Expr:
@@ -136,7 +126,7 @@ def signed_unknowns(form: Form, program: Program) -> set[Symbol] | None:
     entries = (f for term in matrix.opened() for f in term.factors if has_unknown(f))
     unknowns = set(filter(is_unknown, matrix.symbols))
     is_signed = all(factor.head == "ref" and follows(factor.expr(), facts) for factor in entries)
-    is_proved = is_signed and is_definite(assuming(matrix, "positive", unknowns), entry)
+    is_proved = is_signed and is_definite(assuming(matrix, unknowns, kind="positive"), entry)
     return unknowns if is_proved else None
 
 

@@ -34,6 +34,7 @@ from svmsym.duality.quadratics import convex_form, signed_unknowns
 from svmsym.duality.semidefinite import require_symmetric_and_affine, said_of_names
 from svmsym.duality.shapes import pairwise, with_label_as_condition
 from svmsym.duality.squares import complete_squares
+from svmsym.errors import UnsupportedError
 from svmsym.language.functions import CONVEX, EIGENVALUES, FUNCTIONS, has_corners, is_extreme
 from svmsym.language.problem import Symbol
 
@@ -75,7 +76,8 @@ class _Reformulation(Additions):
         program = self.program
         for constraint in program.constraints:
             if constraint.is_equality and degree(constraint.expr, is_unknown) > 1:
-                raise refusals.curved_equality(refusals.Place(program, constraint))
+                relation = self._convex_relation(constraint)
+                raise refusals.curved_equality(refusals.Place(program, constraint), relation)
         require_symmetric_and_affine(program)
         objective = self._function(program.objective, None)
         program = program.rewritten(objective, lambda c: -self._function(-c.expr, c))
@@ -88,6 +90,14 @@ class _Reformulation(Additions):
             scales=tuple(reversed(dict.fromkeys(reversed(self.scales)))),
         )
         return result, self.changes
+
+    def _convex_relation(self, equality: Constraint) -> str:
+        """The inequality that is convex between the sides of a curved equality, if one is."""
+        for relation, side in () if equality.expr.is_vector else (("<=", 1), (">=", -1)):
+            with suppress(UnsupportedError):
+                self._function(equality.expr * side, equality)
+                return relation
+        return ""
 
     def _function(self, expr: Expr, constraint: Constraint | None) -> Expr:
         """The objective or a constraint's function, which stays as written if it is in shape."""
@@ -209,7 +219,7 @@ class _Reformulation(Additions):
             for side in (1, -1):
                 with suppress(NoCurveError):
                     self._convex_core(picked.body() * side)
-                    raise refusals.unsigned_weight(self.place, summand, weight)
+                    raise refusals.unsigned_weight(self.place, summand, weight * side)
             raise refusals.not_convex(self.place, summand)
         try:
             with self._under(weight):
@@ -284,7 +294,11 @@ class _Reformulation(Additions):
         return self.monotone(rewriting.replace(core, relax), bounds, floors)
 
     def monotone(self, core: Expr, bounds: dict[Symbol, int], floors: list[bool]) -> Expr:
-        """A convex curve that rises as each new unknown leaves its bound, which may be ≥ 0."""
+        """The core as a convex curve that only rises as a new unknown moves away from its bound.
+
+        `bounds` has 1 for each new unknown that is bounded below, and −1 for one bounded above.
+        `floors` says of each whether its bound, times that sign, is known to be nonnegative.
+        """
         if degree(core, is_unknown) == 1:
             if _direction(core, bounds) < 0:
                 raise NoCurveError

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from svmsym.algebra.rewriting import degree
+from svmsym.algebra.rewriting import assuming, degree
 from svmsym.algebra.symmetry import is_symmetric
 from svmsym.algebra.terms import Expr, Index, ref
 from svmsym.duality.constraint import Constraint
@@ -34,11 +34,14 @@ def _require(what: str, entry: Expr, indices: tuple[Index, ...]) -> None:
         )
     if not is_symmetric(entry, indices):
         square = (indices[-1].set,) * 2
-        loose = sorted(s.name for s in entry.symbols if s.sets[-2:] == square and not s.structure)
-        declare = f"Declare {' and '.join(loose)} `symmetric({square[0]})`, or write" * bool(loose)
+        loose = sorted(s for s in entry.symbols if s.sets[-2:] == square and not s.structure)
+        fix = "Write"
+        if is_symmetric(assuming(entry, loose, structure="symmetric"), indices):
+            names = " and ".join(symbol.name for symbol in loose)
+            fix = f"Declare {names} `symmetric({square[0]})`, or write"
         raise UnsupportedError(
-            f"{what} is not provably symmetric. {declare or 'Write'} (M + M^T)/2 for the "
-            "symmetric part of a matrix M."
+            f"{what} is not provably symmetric. {fix} (M + M^T)/2 for the symmetric part of a "
+            "matrix M."
         )
 
 
