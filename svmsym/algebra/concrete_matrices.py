@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 
 from numeric.arrays import Numbers
+from svmsym.algebra.spectra import working_precision
 
 
 def _each(function: Callable[[Numbers], Any], matrices: Numbers) -> Numbers:
@@ -40,7 +41,7 @@ def _exact_root(matrix: Any) -> Any:
             sympy.Function(f"root{sorted(at)}", real=True) for at in np.ndindex(matrix.shape)
         )
         return sympy.Matrix(*matrix.shape, [entry(*matrix) for entry in entries])
-    bits = max([_LEAST_BITS, *(number._prec for number in matrix.atoms(sympy.Float))])
+    bits = working_precision(matrix)
     with mpmath.workprec(bits):
         values, vectors = mpmath.eigsy(mpmath.matrix(matrix.evalf(mpmath.mp.dps).tolist()))
         roots = mpmath.diag([mpmath.sqrt(abs(value)) for value in values])
@@ -57,8 +58,6 @@ def _remembered(function: Callable[[Any], Any], order: int, *entries: Any) -> An
     return function(sympy.Matrix(order, order, entries)).tolist()
 
 
-_LEAST_BITS = 500
-"""To which the root of a rational matrix is rounded."""
 IN_FLOATS = {"inv": partial(_each, _inverse), "sqrtm": partial(_each, _root)}
 IN_SYMBOLS = {
     "inv": partial(_each, partial(_in_sympy, _exact_inverse)),

@@ -92,7 +92,7 @@ def _atom(monomial: Monomial) -> Factor | None:
 
 
 def _least(expr: Expr, side: int = 1) -> Rational | None:
-    """Below side·expr: each member of a set goes to its worse end, and then each size to 1."""
+    """A lower bound on side·expr, with each index at an end of its set and each size at 1."""
     bound: Rational = 0
     slopes: dict[str, Rational] = {}
     for monomial, own in expr.terms.items():
@@ -223,10 +223,11 @@ def settled(term: Term) -> Term:
     inside = (f for r in relations for f in r.args[0].factors() if f.head != "position")
     used = frozenset[Index]().union(*(f.free for f in (*factors, *inside)))
     is_flat = all(relation.args[0].is_flat for relation in relations)
-    if verdict := _verdict(_shape(relations, factors, term.bound, used)) if is_flat else []:
+    verdict = _verdict(_shape(relations, factors, term.bound, used)) if is_flat else []
+    if verdict:
         return term
-    result = _settled(term, factors, relations, used)
-    verdict += [True] * (result == term)
+    if (result := _settled(term, factors, relations, used)) == term:
+        verdict.append(True)
     return result
 
 
@@ -254,7 +255,7 @@ def _shape(
 
 @lru_cache(maxsize=REMEMBERED)
 def _verdict(shape: Hashable) -> list[bool]:
-    """It gets an entry once relations of this shape are found to be settled."""
+    """A cached list, to which `settled` adds True when relations of this shape need no change."""
     return []
 
 

@@ -16,7 +16,12 @@ from numeric.arrays import Numbers
 from svmsym.language.functions import EIGENVALUES
 
 LEAST_BITS = 500
-"""To which the singular values of a rational matrix are rounded."""
+"""The precision to which the eigenvalues and singular values of a rational matrix are rounded."""
+
+
+def working_precision(matrix: Any) -> int:
+    """In bits: that of the matrix's most precise entry, and at least `LEAST_BITS`."""
+    return max([LEAST_BITS, *(number._prec for number in matrix.atoms(sympy.Float))])
 
 
 def _eigenvalues(matrices: Numbers) -> Numbers:
@@ -49,7 +54,7 @@ def _exact(name: str, combine: Callable[[Any], Any], matrix: Any) -> Any:
         return sympy.Function(name, nonnegative=True)(*min(matrix, -matrix, key=str))
     if matrix.free_symbols:
         return sympy.Function(name, real=True)(*matrix)
-    bits = max([LEAST_BITS, *(number._prec for number in matrix.atoms(sympy.Float))])
+    bits = working_precision(matrix)
     with mpmath.workprec(bits):
         M = mpmath.matrix(matrix.evalf(mpmath.mp.dps).tolist())
         values = (

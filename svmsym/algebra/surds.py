@@ -136,7 +136,7 @@ def radicals_in(numbers: Iterable[Sympy]) -> list[Sympy]:
 class SurdField:
     """The least field that holds the numbers in some formulas, as ℚ(t) for one of its members t.
 
-    The message of its `UnsupportedError` goes on from "as".
+    The message of its `UnsupportedError` is a clause, which the caller puts after the word "as".
     """
 
     def __init__(self, formulas: Iterable[Sympy]) -> None:

@@ -25,7 +25,7 @@ def symmetric_part(entry: Expr, indices: Sequence[Index]) -> Expr:
 
 
 def structure_for(entry: Expr, indices: Sequence[Index]) -> str:
-    """That of a new symbol which names or multiplies this expression.
+    """The `structure` of a new symbol that names or multiplies this expression.
 
     A symmetric matrix has the same inner product with Z as with ½(Z + Zᵀ), so nothing is lost if Z
     is symmetric. It is only made so beside other symmetric unknowns, where that shortens the dual.
@@ -35,24 +35,24 @@ def structure_for(entry: Expr, indices: Sequence[Index]) -> str:
 
 
 def is_semidefinite(entry: Expr, indices: Sequence[Index]) -> bool:
-    return all(_ranks(entry, *indices[-2:]))
+    return all(_verdicts(entry, *indices[-2:]))
 
 
 def is_definite(entry: Expr, indices: Sequence[Index]) -> bool:
-    ranks = _ranks(entry, *indices[-2:])
-    return all(ranks) and "pd" in ranks
+    verdicts = _verdicts(entry, *indices[-2:])
+    return all(verdicts) and "pd" in verdicts
 
 
-def _ranks(entry: Expr, row: Index, column: Index) -> list[str]:
+def _verdicts(entry: Expr, row: Index, column: Index) -> list[str]:
     """Term by term: as it is written, since (a − b)(a − b)ᵀ shows only so, or else expanded."""
-    ranks = [_rank(term, row, column) for term in flatten_lone(entry).opened()]
-    if all(ranks) and "pd" in ranks:
-        return ranks
-    expanded = [_rank(term, row, column) for term in expand(entry).opened()]
-    return expanded if all(expanded) else ranks
+    verdicts = [_verdict(term, row, column) for term in flatten_lone(entry).opened()]
+    if all(verdicts) and "pd" in verdicts:
+        return verdicts
+    expanded = [_verdict(term, row, column) for term in expand(entry).opened()]
+    return expanded if all(expanded) else verdicts
 
 
-def _rank(term: Term, row: Index, column: Index) -> str:
+def _verdict(term: Term, row: Index, column: Index) -> str:
     """ "psd" for a nonnegative weight times BᵀB or BᵀPB, and "pd" if that is plainly definite."""
     for matrix in term.factors:
         ends = matrix.indices[-2:]

@@ -28,7 +28,7 @@ MAX_POWER = 256
 RELATIONS = frozenset({"==", "!=", ">=", ">"})
 """The heads of the factors that compare their argument with 0; see `relations`."""
 RELATION_RULES: list[Callable[[Term], Term]] = []
-"""`relations` alone makes such factors. Its rules need this module's types, so it enters them."""
+"""`relations` appends its rule here when it is imported, since it imports this module in turn."""
 
 Rational = Fraction | int
 NO_SYMBOL = Symbol("", "given")

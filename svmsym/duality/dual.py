@@ -36,7 +36,7 @@ def condition(
 
 @dataclass(frozen=True)
 class Dual:
-    """maximise `objective` over `unknowns`, subject to `constraints`."""
+    """Maximise `objective` over `unknowns`, subject to `constraints`."""
 
     objective: Expr
     constraints: tuple[Constraint, ...]

@@ -72,7 +72,7 @@ def explain(duality: Duality) -> tuple[Section, ...]:
 
 @lru_cache(maxsize=REMEMBERED)
 def derive_checked(primal: Problem) -> Derived:
-    """Those who derive one problem share the result. Its use only adds names of bound indices."""
+    """The result is cached and shared. That is safe, as using it only names more bound indices."""
     duality = dualise(primal)
     if duality.shortenings:
         # The smooth dual is a dual too, so a shorter form that cannot be confirmed is left out.

@@ -47,8 +47,9 @@ from svmsym.language.syntax import Apply, Entry, Name, Node, Number
 ATTEMPTS = 1000
 """Draws in search of a point at which every formula has a value."""
 FRESH_ATTEMPTS = 40
-"""After so many, a draw is the best one so far with one symbol moved."""
+"""After so many independent draws, each new one moves one symbol of the best draw so far."""
 NEAR_ATTEMPTS = 8
+"""Ordinary draws in search of an untried piece of a max, min or abs, before far ones are made."""
 SEED = 20
 FAR_BITS = 40
 """A far point lies this many powers of two beyond the largest number in the formulas."""
