@@ -26,16 +26,17 @@ MOST_VECTORS = 3000
 """The most support vectors among which smaller coefficients are sought, by a dense solve."""
 
 SAFE, ALARMING = 0.1, 5
-"""Below the first multiple of the allowed error a sum is left alone. Past the second it is told."""
+"""In multiples of the allowed error: a sum is left alone below the first, and past the second the
+user is warned."""
 
 HOPELESS = 0.05
 """An error past this share of the largest decision value leaves no model to speak of."""
 
 SMALLEST_SINGULAR_VALUE = 1e-15
-"""Beside the largest. Below it, a direction of the kernel matrix is round-off."""
+"""As a share of the largest. Below it, a direction of the kernel matrix is round-off."""
 
 
-class Known(NamedTuple):
+class AccurateSum(NamedTuple):
     """What the solver knows of one machine's sum, to more digits than the sum itself gives.
 
     `values` are those at the points of `gram`. `weights` are those of the kernel's monomials.
@@ -48,7 +49,9 @@ class Known(NamedTuple):
     expand: Callable[[], Polynomial | None] | None = None
 
 
-def steady(machines: Machines, m: int, support: Ints, known: Known, tol: float) -> None:
+def avoid_cancellation(
+    machines: Machines, m: int, support: Ints, known: AccurateSum, tol: float
+) -> None:
     """Give machine m a stand-in for its sum if it needs one. `support` is within `known.gram`."""
     gram, own = known.gram, machines.owners == m
     if gram.kernel == Kernel() and known.weights is not None:
@@ -77,7 +80,7 @@ def steady(machines: Machines, m: int, support: Ints, known: Known, tol: float) 
 
 
 def _smallest_coefficients(
-    support: Ints, dual: Floats, known: Known, allowed: float
+    support: Ints, dual: Floats, known: AccurateSum, allowed: float
 ) -> tuple[Floats, float]:
     """Coefficients on the support that give the known values at all points, and their error."""
     gram, values = known.gram, known.values

@@ -33,7 +33,7 @@ from svmsym.language.problem import dimension_of
 from svmsym.language.syntax import Apply, Name, Node, Number
 from svmsym.language.task import task_of
 from svmsym.language.writer import write
-from svmsym.models.cancellation import Known, steady
+from svmsym.models.cancellation import AccurateSum, avoid_cancellation
 from svmsym.models.machines import Machines
 from svmsym.models.model import term_name
 from svmsym.models.sums import compact
@@ -158,12 +158,12 @@ class Expansion:
             owners, support, dual, dual.copy(), dense(intercepts).copy(), dense(squares)
         )
         for m in np.unique(owners).tolist():
-            known = Known(gram, dense(space.metric(slopes[m])), space.weights(slopes[m]))
+            known = AccurateSum(gram, dense(space.metric(slopes[m])), space.weights(slopes[m]))
             if isinstance(space.gram, RationalGram):
                 known = known._replace(
                     expand=partial(_expanded, space.gram, slopes[m], intercepts[m])
                 )
-            steady(machines, m, support[owners == m], known, tol)
+            avoid_cancellation(machines, m, support[owners == m], known, tol)
         return machines
 
     def _support(self, values: Values) -> Ints:

@@ -1,4 +1,4 @@
-"""The one fit: each subproblem's derived dual is solved, and its way back gives the machines.
+"""The one fit: each subproblem's derived dual is solved, and the machines are recovered from it.
 
 | the dual | goes |
 |---|---|
@@ -24,12 +24,12 @@ from numeric.forms import KernelQP, KernelSolution, Tolerance
 from numeric.gram import Gram
 from numeric.optimality import ROUND_OFF
 from numeric.stacks import StackSolver
-from svmsym.compile.binding import instantiate
 from svmsym.compile.codegen import SPACE
 from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.compile.forms.separable import SeparablePlan
+from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_with
 from svmsym.data.encoding import Encoding
 from svmsym.errors import UnsupportedError, within_memory
@@ -46,7 +46,7 @@ from svmsym.render.derivation import prose_text
 from svmsym.render.no_optimum import advice_for
 from svmsym.solving.options import TOLERANCES, Progress, SolverOptions, gap_for
 from svmsym.solving.pairs import with_pairs_listed
-from svmsym.solving.pipeline import require_kernel_form, solve_instance, usable_kernel
+from svmsym.solving.pipeline import require_kernel_form, solve_instance
 from svmsym.solving.solution import Result
 from svmsym.solving.solvers.kernel import READABLE_UNKNOWNS, by_kernel_solver
 from svmsym.solving.solvers.separable import SeparableAttempt, outruns_smo
@@ -102,6 +102,7 @@ class Fitter:
         self._is_compiled = self._compiles(examples)
 
     def _suits_separable(self, examples: Examples) -> bool:
+        """Whether the dual is separable, and SMO cannot take it or is slower at its size."""
         plan, is_linear = self._learner.plan, self.kernel.name == "linear"
         if not getattr(self.kernel.function, "is_semidefinite", False):
             return False
@@ -113,7 +114,7 @@ class Fitter:
         return self._learner.separable is not None
 
     def _compiles(self, examples: Examples) -> bool:
-        """NumPy holds the whole kernel matrix. A row counts once for each setting and channel."""
+        """Whether SMO runs in compiled code. In NumPy, the whole matrix must fit the cache."""
         plan, rows, options = self._learner.plan, len(examples), self.options
         if (
             self._is_separable
@@ -122,7 +123,7 @@ class Fitter:
         ):
             return False
         channels = max(len(examples.classes), 1) if plan.unknowns[0].sets[1:] else 1
-        fits = rows**2 <= max(options.cache_mb, LEAST_CACHE_MB) * 2**17
+        fits = 8 * rows**2 <= max(options.cache_mb, LEAST_CACHE_MB) * 2**20
         work = self._gram.work(rows) if fits else np.inf
         return readiness.compiles_fit(rows * options.settings * channels, work)
 
@@ -169,16 +170,13 @@ class Fitter:
 
     def results(self, examples: Examples) -> list[Result]:
         """Each subproblem's solution in full, with its checks."""
-        return [self._result(examples, own)[-1] for own in examples.subproblems()]
+        return [self._result(*self._posed(examples, own)[1:]) for own in examples.subproblems()]
 
     def _parts(self, examples: Examples) -> Iterator[Solved]:
         plan, subproblems = self._learner.plan, examples.subproblems()
         if plan is None or self._is_separable:
             for number, own in enumerate(subproblems):
-                solved = None
-                with suppress(UnsuitedError):
-                    solved = self._separably(examples, own, number) if self._is_separable else None
-                yield solved or self._in_general(examples, own)
+                yield self._without_smo(examples, own, number)
             return
         known = {*examples.givens, *examples.names, TOTAL_WEIGHT}
         can_stack = self._learner.can_stack and all(
@@ -190,7 +188,10 @@ class Fitter:
             with suppress(UnsuitedError):
                 by_smo = self._stacked if can_stack else self._alone
                 solved = by_smo(plan, examples, some, number)
-            yield from [solved] if solved else (self._in_general(examples, own) for own in some)
+            if solved:
+                yield solved
+            else:
+                yield from (self._without_smo(examples, own, number) for own in some)
 
     @cached_property
     def _solver(self) -> StackSolver:
@@ -232,9 +233,9 @@ class Fitter:
     ) -> Solved | None:
         functions, expansion = self._learner.functions, self._learner.expansion
         assert expansion is not None
-        members, data = examples.data(*subproblems)
+        members, instance = examples.instance(*subproblems)
         gram = self._gram if len(members) == len(examples) else self._gram.among(members)
-        values = bind_with(instantiate(examples.problem, data), lambda rows: gram)
+        values = bind_with(instance, lambda rows: gram)
 
         def solve(qp: KernelQP) -> KernelSolution:
             return self._warm.solve(number, qp, partial(self._solver.solve_one, qp))
@@ -249,12 +250,32 @@ class Fitter:
         certificate = certify_kernel_solution(found.problem.qp, found.solution, scale)
         return Solved(parts, expansion, [certificate], {}).at(members)
 
-    def _separably(self, examples: Examples, subproblem: Subproblem, number: int) -> Solved | None:
+    def _without_smo(self, examples: Examples, subproblem: Subproblem, number: int) -> Solved:
+        members, functions, instance = self._posed(examples, subproblem)
+        # Listing pairs gives another dual, which is not known to be separable.
+        if self._is_separable and functions is self._learner.functions:
+            with suppress(UnsuitedError):
+                if solved := self._separably(instance, number):
+                    return solved.at(members)
+        result = self._result(functions, instance)
+        return solved_result(functions, result, self.options.tol).at(members)
+
+    def _posed(
+        self, examples: Examples, subproblem: Subproblem
+    ) -> tuple[Ints, CompiledDual, Instance]:
+        """A subproblem's rows, its dual and its data, over lists if few of its pairs count."""
+        if any(np.isinf(np.max(value)) for value in examples.givens.values()):
+            # Only SMO takes C = ∞, and it has found that there is no optimum.
+            raise UnsupportedError(
+                "no model meets every constraint: under this kernel the data cannot be separated, "
+                "or fitted within epsilon. Use a finite C, which lets points break the margin"
+            )
+        members, instance = examples.instance(subproblem)
+        return members, *with_pairs_listed(self._learner.functions, instance)
+
+    def _separably(self, instance: Instance, number: int) -> Solved | None:
         learner, tol = self._learner, self.options.tol
         assert learner.expansion is not None
-        members, instance = examples.instance(subproblem)
-        if with_pairs_listed(learner.functions, instance)[1] is not instance:
-            return None
         gram = partial(Gram, kernel=self.kernel.function)
         values = bind_with(instance, None if self.kernel.name == "linear" else gram)
         problem = learner.functions.form(SeparablePlan).bind(values)
@@ -264,49 +285,39 @@ class Fitter:
             return None
         attempt = SeparableAttempt.of(values, problem, found)
         values = attempt.defined(learner.functions, learner.expansion.recovery)
-        certificate = certify_separable(found, -examples.problem.sign)
+        certificate = certify_separable(found, -instance.problem.sign)
         gram = values[SPACE].gram
-        solved = solved_values(learner.expansion, instance, values, gram, certificate, tol)
-        return solved.at(members)
+        return solved_values(learner.expansion, instance, values, gram, certificate, tol)
 
-    def _in_general(self, examples: Examples, subproblem: Subproblem) -> Solved:
-        members, functions, result = self._result(examples, subproblem)
-        return solved_result(functions, result, self.options.tol).at(members)
+    def _result(self, functions: CompiledDual, instance: Instance) -> Result:
+        """In floats to a gap of tol², then to the finest gap, and last by any solver.
 
-    def _result(
-        self, examples: Examples, subproblem: Subproblem
-    ) -> tuple[Ints, CompiledDual, Result]:
-        """Values err as the root of the duality gap, so a gap of tol² is tried first."""
-        functions, tol = self._learner.functions, self.options.tol
-        if any(np.isinf(np.max(value)) for value in examples.givens.values()):
-            raise UnsupportedError(
-                "no model meets every constraint: under this kernel the data cannot be separated, "
-                "or fitted within epsilon. Use a finite C, which lets points break the margin"
-            )
-        members, instance = examples.instance(subproblem)
-        kernel = usable_kernel(functions, instance, self.kernel.formula())
-        functions, instance = with_pairs_listed(functions, instance)
-        gap = gap_for(tol)
-        in_floats = [(self._learner.solver, aim) for aim in dict.fromkeys((gap, TOLERANCES[0]))]
-        for solver, aim in *in_floats, ("auto", gap):
-            try:
-                options = SolverOptions(solver, aim, witnesses=False)
-                result = solve_instance(functions, instance, kernel, options)
-            except UnsupportedError:
-                if solver == "auto":
-                    raise
-                continue
-            if result.succeeded and result.violation <= tol:
-                break
-        if not result.succeeded:
+        Values err as the root of the duality gap, so the first is nearly always enough.
+        """
+        kernel, tol, gap = self.kernel.formula(), self.options.tol, gap_for(self.options.tol)
+
+        def solved_by(solver: str, aim: float) -> Result:
+            options = SolverOptions(solver, aim, witnesses=False)
+            return solve_instance(functions, instance, kernel, options)
+
+        for aim in dict.fromkeys((gap, TOLERANCES[0])):
+            with suppress(UnsupportedError):
+                result = solved_by(self._learner.solver, aim)
+                if result.succeeded and result.violation <= tol:
+                    return result
+                if result.status in ("infeasible", "unbounded"):
+                    break
+        if not (result := solved_by("auto", gap)).succeeded:
             reason = " ".join(prose_text(t).strip() for t in (result.message, advice_for(result)))
             raise UnsupportedError(f"there is no model: the status is {result.status}. {reason}")
-        return members, functions, result
+        return result
 
 
 def require_convergence(solved: Solved, tol: float) -> Solved:
     if any(certificate.status == "unconverged" for certificate in solved.certificates):
-        raise UnsupportedError(f"the solver did not reach the tolerance {tol:g}. Scale the data")
+        raise UnsupportedError(
+            f"the solver did not reach the tolerance {tol:g}. Scale the data, or raise tol"
+        )
     return solved
 
 

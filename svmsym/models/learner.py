@@ -1,4 +1,4 @@
-"""What a fit needs of a problem, worked out once: its derived dual, and its way to a model."""
+"""What a fit needs of a problem, worked out once: its derived dual, and the forms that it has."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -47,6 +47,7 @@ class Learner:
 
     @property
     def usual_kernel(self) -> str:
+        """That of the problem's `kernel` line; or else rbf, if the dual has a kernel form."""
         duality = self.functions.duality
         takes_one = duality.has_vectors and not hidden_vectors(duality.dual)
         return duality.primal.kernel or ("rbf" if takes_one else "linear")

@@ -19,7 +19,7 @@ from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.compile.spaces import Points, Space
-from svmsym.models.cancellation import Known, steady
+from svmsym.models.cancellation import AccurateSum, avoid_cancellation
 from svmsym.models.classes import Subproblem
 from svmsym.models.examples import Examples
 from svmsym.models.expansion import Expansion
@@ -143,10 +143,10 @@ class Stack:
             owners, dual = self._edges.searchsorted(used, "right") - 1, slope[used]
             constants = part.intercept(values) * ones, part.square(values) * ones
             parts.append(Machines(owners, self._members[used], dual, dual.copy(), *constants))
-            self._steady(parts[-1], found, tol)
+            self._avoid_cancellation(parts[-1], found, tol)
         return parts, {name: values[name] * ones for name in expansion.scalars}
 
-    def _steady(self, machines: Machines, found: StackSolution, tol: float) -> None:
+    def _avoid_cancellation(self, machines: Machines, found: StackSolution, tol: float) -> None:
         """Where pair updates ran out of digits, so may the model's own sums."""
         for m, (rows, qp, solution) in found.full.items():
             own = machines.owners == m
@@ -154,5 +154,5 @@ class Stack:
                 support, slope = rows.searchsorted(machines.support[own]), np.zeros(len(rows))
                 slope[support] = machines.dual[own]
                 (space := Space(qp.gram)).remember_solution(qp, solution)
-                known = Known(qp.gram, space.metric(slope), space.weights(slope))
-                steady(machines, m, support, known, tol)
+                known = AccurateSum(qp.gram, space.metric(slope), space.weights(slope))
+                avoid_cancellation(machines, m, support, known, tol)

@@ -25,7 +25,10 @@ class Start(NamedTuple):
     u: Floats | None = None
 
     def within(self, qp: KernelQP | Separable) -> Floats | None:
-        """The multipliers, grown with their box if the box is what holds most of the support."""
+        """A start for a problem with other bounds, or None if its size differs.
+
+        If most of the support is at its bounds, the multipliers are scaled as those are.
+        """
         a = self.a
         if len(a) != len(qp.lower):
             return None
