@@ -29,7 +29,7 @@ from svmsym.verify.certificate import Certificate
 
 
 @dataclass(frozen=True)
-class Data:
+class FitInputs:
     """What `fit` was given, checked. `weights` is None if all rows count alike.
 
     `counts` are the weights without those of the classes.
@@ -51,11 +51,11 @@ class Data:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass poses its problem on the data, and says how it is solved."""
 
-    _rules: ClassVar[Mapping[str, inputs.Rule]] = inputs.RULES
+    _requirements: ClassVar[Mapping[str, inputs.Requirement]] = inputs.REQUIREMENTS
     _reads_rows_itself: ClassVar[bool] = False
     """Whether `_posed` sees that the rows are finite."""
 
-    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+    def _posed(self, data: FitInputs, monitor: Monitor) -> tuple[Examples, Fitter]:
         raise NotImplementedError
 
     def _solved(self, fitter: Fitter, examples: Examples) -> Solved:
@@ -66,7 +66,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _completed(
-        self, model: TrainedModel, data: Data, examples: Examples, fitter: Fitter
+        self, model: TrainedModel, data: FitInputs, examples: Examples, fitter: Fitter
     ) -> TrainedModel:
         return model
 
@@ -79,16 +79,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in vars(self)
 
-    def _checked(self, X: Any, sample_weight: Any, givens: Mapping[str, Any]) -> Data:
+    def _checked(self, X: Any, sample_weight: Any, givens: Mapping[str, Any]) -> FitInputs:
         """The last model goes first, so that a fit which fails leaves none behind."""
-        inputs.check_parameters(self, self._rules)
+        inputs.check_parameters(self, self._requirements)
         if self.__sklearn_is_fitted__():
             del self.model_
         rows = inputs.checked_rows(self, X, reset=True, finite=not self._reads_rows_itself)
-        return Data(rows, inputs.checked_weights(sample_weight, rows.shape[0]), givens)
+        return FitInputs(rows, inputs.checked_weights(sample_weight, rows.shape[0]), givens)
 
     @within_memory()
-    def _fit(self, data: Data) -> Self:
+    def _fit(self, data: FitInputs) -> Self:
         names = getattr(self, "feature_names_in_", None)
         encoding = Encoding(data.rows.shape[-1], None if names is None else tuple(names))
         with Monitor(self.tol, bool(getattr(self, "verbose", False))) as monitor:
@@ -142,7 +142,7 @@ def _gives_probabilities(estimator: "Classifier") -> bool:
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     decision_function_shape, break_ties = "ovr", False
 
-    def _labelled(self, data: Data, y: Any, may_be_multilabel: bool = False) -> Data:
+    def _labelled(self, data: FitInputs, y: Any, may_be_multilabel: bool = False) -> FitInputs:
         """A class that has only rows of no weight is as if absent."""
         classes, codes = inputs.checked_labels(self, y, data.rows.shape[0], may_be_multilabel)
         weights, factors = data.weights, np.ones(len(classes))
@@ -165,10 +165,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         inputs.require_classes(len(classes))
         self.classes_, self.class_weight_ = classes, factors
         names = tuple(map(spelled, classes.tolist()))
-        return Data(data.rows, weights, data.givens, codes, names, data.weights)
+        return FitInputs(data.rows, weights, data.givens, codes, names, data.weights)
 
     def _completed(
-        self, model: TrainedModel, data: Data, examples: Examples, fitter: Fitter
+        self, model: TrainedModel, data: FitInputs, examples: Examples, fitter: Fitter
     ) -> TrainedModel:
         sigmoids = None
         if self.probability not in (False, "deprecated"):
@@ -221,10 +221,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
-    def _labelled(self, data: Data, y: Any, outputs: bool = False) -> Data:
+    def _labelled(self, data: FitInputs, y: Any, outputs: bool = False) -> FitInputs:
         """With `outputs`, y has a column for each."""
         targets = inputs.checked_targets(self, y, data.rows.shape[0], outputs)
-        return Data(data.rows, data.weights, data.givens, targets)
+        return FitInputs(data.rows, data.weights, data.givens, targets)
 
     def predict(self, X: Any) -> Floats:
         values = self._values(X)

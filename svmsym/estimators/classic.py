@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from numeric.arrays import Floats
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.estimators import inputs
-from svmsym.estimators.base import Classifier, Data, Detector, Estimator, Regressor
+from svmsym.estimators.base import Classifier, Detector, Estimator, FitInputs, Regressor
 from svmsym.estimators.frames import as_given
 from svmsym.language.library import load_problem
 from svmsym.models.examples import Examples, rule_for
@@ -59,7 +59,7 @@ class ClassicEstimator(Estimator):
     def _givens(self, weights: Floats) -> Mapping[str, Any]:
         raise NotImplementedError
 
-    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+    def _posed(self, data: FitInputs, monitor: Monitor) -> tuple[Examples, Fitter]:
         learner, rows, self.shape_fit_ = _learner(self.problem), data.rows, data.rows.shape
         problem, task, strategy = learner.problem, learner.task, getattr(self, "multi_class", "ovo")
         is_multilabel = getattr(self, "multilabel_", False)
@@ -151,7 +151,7 @@ class ClassicClassifier(Classifier, ClassicEstimator):
         return self._fit(self._labelled(data, y, self.multi_class == "ovr"))
 
     def _completed(
-        self, model: TrainedModel, data: Data, examples: Examples, fitter: Fitter
+        self, model: TrainedModel, data: FitInputs, examples: Examples, fitter: Fitter
     ) -> TrainedModel:
         support = model.decision.terms[0].support
         codes = 0 * support if self.multilabel_ else examples.targets[support]
@@ -188,7 +188,7 @@ class NuSVC(ClassicClassifier):
     def _givens(self, weights: Floats) -> Mapping[str, Any]:
         return {"s": weights, "nu": float(self.nu)}
 
-    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+    def _posed(self, data: FitInputs, monitor: Monitor) -> tuple[Examples, Fitter]:
         examples, fitter = super()._posed(data, monitor)
         if self.nu > (largest := _largest_nu(examples)) and not math.isclose(self.nu, largest):
             raise InputError(

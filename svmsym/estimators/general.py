@@ -9,7 +9,7 @@ from svmsym.api.options import DataOptions
 from svmsym.arguments import checked
 from svmsym.errors import InputError
 from svmsym.estimators import inputs
-from svmsym.estimators.base import Classifier, Data, Detector, Estimator, Regressor
+from svmsym.estimators.base import Classifier, Detector, Estimator, FitInputs, Regressor
 from svmsym.estimators.kept_rows import KeptRows
 from svmsym.language.library import ProblemLike, load_problem
 from svmsym.language.problem import Problem
@@ -54,11 +54,11 @@ class ProblemEstimator(Estimator):
     """Trains `problem`, a built-in name, a path or a text.
 
     `given` sets the problem's givens, and a search reaches one as `given__C`. `fit` takes further
-    givens that have a value a row, by name. `kernel=None` is "rbf" if the problem can take a
-    kernel.
+    givens that have a value a row, by name. `kernel=None` is that of the problem's `kernel` line,
+    or else "rbf" if the problem can take a kernel.
     """
 
-    _rules: ClassVar[Mapping[str, inputs.Rule]] = inputs.PROBLEM_RULES
+    _requirements: ClassVar[Mapping[str, inputs.Requirement]] = inputs.PROBLEM_REQUIREMENTS
     _reads_rows_itself: ClassVar[bool] = True
 
     problem: ProblemLike
@@ -77,7 +77,7 @@ class ProblemEstimator(Estimator):
             self.given = {**(self.given or {}), **given}
         return self
 
-    def _posed(self, data: Data, monitor: Monitor) -> tuple[Examples, Fitter]:
+    def _posed(self, data: FitInputs, monitor: Monitor) -> tuple[Examples, Fitter]:
         problem, given = load_problem(self.problem), {**(self.given or {}), **data.givens}
         if not isinstance(self, kind := _kind_for(problem, given)):
             raise InputError(f"this problem's label calls for {kind.__name__}")

@@ -24,7 +24,8 @@ from svmsym.models.kernel import NAMED_KERNELS, PRECOMPUTED, KernelChoice
 FEW_CLASSES = 20
 """Of more, scikit-learn may warn that they look like measurements."""
 
-Rule = tuple[Callable[[Any], bool], str]
+Requirement = tuple[Callable[[Any], bool], str]
+"""A test of a parameter's value, and the words for what passes it."""
 
 
 def _number(test: Callable[[Any], bool], kind: type = Real) -> Callable[[Any], bool]:
@@ -40,10 +41,10 @@ def _is_kernel_text(value: Any) -> bool:
 
 
 _is_nonnegative = _number(lambda value: 0 <= value < math.inf)
-_POSITIVE: Rule = _number(lambda value: 0 < value < math.inf), "a positive number"
-_FLAG: Rule = (lambda value: isinstance(value, bool | np.bool_)), "True or False"
-_STRATEGY: Rule = _among("ovo", "ovr"), "'ovo' or 'ovr'"
-RULES: dict[str, Rule] = {
+_POSITIVE: Requirement = _number(lambda value: 0 < value < math.inf), "a positive number"
+_FLAG: Requirement = (lambda value: isinstance(value, bool | np.bool_)), "True or False"
+_STRATEGY: Requirement = _among("ovo", "ovr"), "'ovo' or 'ovr'"
+REQUIREMENTS: dict[str, Requirement] = {
     "kernel": (
         lambda value: callable(value) or _is_kernel_text(value),
         "'linear', 'poly', 'rbf', 'sigmoid', 'precomputed', a formula or a function",
@@ -74,7 +75,7 @@ RULES: dict[str, Rule] = {
     "shrinking": _FLAG,
     "warm_start": _FLAG,
 }
-PROBLEM_RULES: dict[str, Rule] = RULES | {
+PROBLEM_REQUIREMENTS: dict[str, Requirement] = REQUIREMENTS | {
     "kernel": (lambda value: value is None or isinstance(value, str), "a name, a formula or None"),
     "given": (lambda value: value is None or isinstance(value, Mapping), "None or a dict"),
 }
@@ -84,7 +85,7 @@ class ParameterError(InputError, TypeError):
     """Both a ValueError and a TypeError, as scikit-learn's own is."""
 
 
-def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:
+def check_parameters(estimator: Any, rules: Mapping[str, Requirement]) -> None:
     defaults = type(estimator)
     for name, value in vars(estimator).items():
         if name in rules and value is not getattr(defaults, name) and not rules[name][0](value):
