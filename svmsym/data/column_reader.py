@@ -17,6 +17,7 @@ from svmsym.data.marks import decimal_mark, plain_decimal
 from svmsym.data.slashes import false_fraction
 from svmsym.data.spelling import exact, folded, is_number, is_numberlike, is_surd, listed, quoted
 from svmsym.errors import InputError
+from svmsym.wording import option
 
 MOST_FAULTS = 20
 """A refusal names this many columns at most."""
@@ -142,7 +143,9 @@ class ColumnReader:
                 self.notes.append(f"Numbers among the words of {self.grid.title(column)} are text.")
             return None
         if found := false_fraction(cells):
-            advice = "write it as a decimal or in two columns, or ignore the column"
+            advice = (
+                f"write it as a decimal or in two columns, or leave it out with {option('ignore')}"
+            )
             raise self.grid.fault(found[0], column, f"{found[1]}; {advice}")
         spelled = [plain_decimal(cell, self.mark or ".") for cell in cells]
         if numeric := _plain_numbers(spelled):
@@ -158,7 +161,7 @@ class ColumnReader:
             if is_numberlike(cell) and not is_number(cell):
                 advice = "; write a plain finite one, such as -1234.5"
             elif not is_number(cell) and column not in self.declared:
-                advice = "; correct it, or declare the column's categories"
+                advice = f"; correct it, or read the column as text with {option('categories')}"
             raise self.grid.fault(row, column, f"{error}{advice}") from error
 
     def _words(self, column: int) -> tuple[str, ...]:
@@ -185,7 +188,8 @@ class ColumnReader:
                 0,
                 column,
                 f"{quoted(found[0])} is one of {len(found):,} different texts, which look like "
-                "names and not categories; ignore the column, or declare its categories",
+                f"names and not categories; leave the column out with {option('ignore')}, or keep "
+                f"it with {option('categories')}",
             )
         return in_order(found)
 

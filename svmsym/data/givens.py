@@ -40,8 +40,8 @@ def load_instance(
         values = {columns[0].name: _only_column(data, columns[0])}
         return _owned(instantiate(problem, values, settings, data.notes))
     features, label = table_givens(problem, settings or {})
-    is_small = prod(data.features.shape) <= EXACT_CELLS or data.has_surds
-    values = {features.name: data.exact_features() if is_small else data.features}
+    is_exact = _is_bound_exactly(data)
+    values = {features.name: data.exact_features() if is_exact else data.features}
     points = label.sets[0] if label else problem.data_set
     if features.sets[0] != points and points in features.sets:
         values[features.name] = values[features.name].T
@@ -57,22 +57,26 @@ def load_instance(
             data.require_distinct_classes()
         else:
             data.real_labels()  # It refuses words and dates.
-        values[label.name] = data.exact_labels() if is_small else data.labels
+        values[label.name] = data.exact_labels() if is_exact else data.labels
     instance = instantiate(problem, values, settings, data.notes)
     return _owned(replace(instance, encoding=data.encoding))
 
 
+def _is_bound_exactly(table: DataTable) -> bool:
+    return prod(table.unscaled.shape) <= EXACT_CELLS or table.has_surds
+
+
 def _only_column(table: DataTable, given: Symbol) -> Any:
     """For a problem that takes one series of numbers."""
-    is_small = prod(table.features.shape) <= EXACT_CELLS or table.has_surds
+    is_exact = _is_bound_exactly(table)
     if table.labels is not None:
-        return table.exact_labels() if is_small else table.labels
-    if (count := table.features.shape[1]) > 1:
+        return table.exact_labels() if is_exact else table.labels
+    if (count := table.unscaled.shape[1]) > 1:
         raise InputError(
             f"{given.name} is one column, and the table has {count}. "
             f"Choose it with {option('label')}"
         )
-    return (table.exact_features() if is_small else dense(table.features))[:, 0]
+    return (table.exact_features() if is_exact else dense(table.features))[:, 0]
 
 
 def _owned(instance: Instance) -> Instance:

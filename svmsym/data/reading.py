@@ -150,7 +150,7 @@ def _described(table: DataTable) -> DataTable:
     if (scaling := table.encoding.scaling) and scaling.method == NUMERIC:
         notes.append("The numeric columns are standardised as in training.")
     elif scaling:
-        sparse = not isinstance(table.features, np.ndarray)
+        sparse = not isinstance(table.unscaled, np.ndarray) and not any(scaling.zero)
         unshifted = ", without a shift, so that they stay sparse" if sparse else ""
         notes.append(f"The features have {scaling.method} scaling{unshifted}.")
     rows, columns = table.unscaled.shape

@@ -17,6 +17,7 @@ from svmsym.data.scaling import NUMERIC, Scaling
 from svmsym.data.slashes import false_fraction
 from svmsym.data.spelling import exact, is_number, quoted
 from svmsym.errors import InputError
+from svmsym.wording import option
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class DataTable:
             first, second = (f"{quoted(text)} of point {spelled.index(text) + 1}" for text in pair)
             raise InputError(
                 f"the labels {first} and {second} are the same number; spell them alike if they "
-                "are one class, or else declare the column's categories"
+                f"are one class, or else read their column as text with {option('categories')}"
             )
 
     def classes(self) -> dict[float | str, str]:

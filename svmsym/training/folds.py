@@ -7,6 +7,7 @@ import numpy as np
 
 from numeric.arrays import Floats, Ints, Numbers
 from svmsym.data import Encoding
+from svmsym.data.spelling import counted
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.models.classes import class_order, winners
 from svmsym.models.examples import Examples
@@ -15,6 +16,9 @@ from svmsym.models.kernel import KernelChoice
 from svmsym.training.reading import TrainingSet
 from svmsym.training.scores import Confusion, Score, errors_of
 from svmsym.wording import option
+
+FOLDS = 5
+"""So many are cut unless the user says otherwise."""
 
 
 class Fold(NamedTuple):
@@ -51,8 +55,8 @@ def require_folds(examples: Examples, count: int) -> None:
     if not 2 <= count <= sizes.max():
         what = "the largest class" if examples.classes else "the table"
         raise InputError(
-            f"cannot cut {count} folds. Choose with {option('folds')}: 2 folds or more, "
-            f"and no more than the {sizes.max()} rows of {what}"
+            f"cross-validation takes 2 folds or more, and no more than the "
+            f"{counted(int(sizes.max()), 'row')} of {what}, but {option('folds')} is {count}"
         )
     if examples.classes and np.count_nonzero(sizes > 1) < 2:
         raise InputError("cross-validation needs two classes of two or more rows each")

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from numeric.arrays import Floats, Numbers
+from svmsym.data.spelling import counted
 from svmsym.errors import InputError
 from svmsym.models.classes import class_scores, ordinal_scores
 from svmsym.models.examples import Examples
@@ -33,9 +34,10 @@ def measure_for(examples: Examples, score: ScoreName | None, folds: int) -> str:
         and name != "accuracy"
         and (least := np.bincount(examples.targets).min()) < folds
     ):
+        fix = option("folds", int(least)) if least > 1 else option("score", "accuracy")
         raise InputError(
             f"the {known[name]} needs every class in every fold, but there are {folds} folds and "
-            f"the smallest class has {least} rows. Lower {option('folds')}"
+            f"the smallest class has {counted(least, 'row')}. Try {fix}"
         )
     return known[name]
 

@@ -17,7 +17,7 @@ from svmsym.data.options import Column, ReadOptions
 from svmsym.data.reading import Data, loaded
 from svmsym.data.spelling import counted, listed
 from svmsym.errors import InputError
-from svmsym.models.classes import USUAL_AND_NOVEL, class_order
+from svmsym.models.classes import USUAL_AND_NOVEL, Rule, class_order
 from svmsym.models.kernel import PRECOMPUTED
 from svmsym.models.model import TrainedModel, model_in
 from svmsym.models.model_file import load_model
@@ -103,6 +103,7 @@ def predict(
     model = load_model(fspath(model)) if isinstance(model, str | PathLike) else model_in(model)
     reading = ReadOptions.of({"label": label, "header": header})
     if probability and model.sigmoids is None:
+        require_probabilities(model.rule)
         raise InputError(
             f"the model has no probabilities; train it with {option('probability', True)}"
         )
@@ -119,6 +120,14 @@ def predict(
         probabilities=model.probabilities(found.values)[:, order],
         classes=classes,
     )
+
+
+def require_probabilities(rule: Rule) -> None:
+    if rule not in ("votes", "largest"):
+        raise InputError(
+            f"{option('probability', True)} is only for a classifier that gives each row one of "
+            "several unordered classes"
+        )
 
 
 def predictions(model: TrainedModel, table: DataTable) -> Predictions:
@@ -177,7 +186,10 @@ def table_for(
     data = loaded(data, replace(reading, encoding=encoding, labelled=None))
     if isinstance(data, DataTable):
         if data.encoding != encoding:
-            raise InputError("the table was not read as the model's: pass encoding=model.encoding")
+            raise InputError(
+                "the table was not read as the training data were. Pass the file's path, or call "
+                "read_data with encoding=model.encoding"
+            )
         return data
     if not isinstance(data, Mapping):
         return table_of(data, None, encoding)

@@ -169,7 +169,9 @@ def _split(data: Mapping[str, Any], task: Task) -> tuple[DataTable, dict[str, An
     for symbol in filter(None, (features, label)):
         if symbol.name not in others:
             raise InputError(f"the data have no {symbol.name}, which the problem needs")
-    rows = task.by_point(table_of(others.pop(features.name)).unscaled)
+    rows = others.pop(features.name)
+    if features.sets[0] != task.points:  # The points are the given's columns.
+        rows = table_of(rows).unscaled.T
     labels = others.pop(label.name) if label else None
     return table_of(rows, labels, outputs=task.kind == "regression" and bool(task.outputs)), others
 

@@ -30,7 +30,8 @@ from svmsym.models.learner import learner_of
 from svmsym.models.model import TrainedModel
 from svmsym.models.progress import Monitor
 from svmsym.solving.options import require_tolerance
-from svmsym.training.folds import cross_validated, require_folds
+from svmsym.training.folds import FOLDS, cross_validated, require_folds
+from svmsym.training.prediction import require_probabilities
 from svmsym.training.reading import ClassWeight, TrainingSet, read_training_set
 from svmsym.training.scores import Score
 from svmsym.training.training_report import Training
@@ -38,8 +39,8 @@ from svmsym.wording import option
 
 DEFAULT_PROBLEM = "soft-margin"
 
-FOLDS, FEWEST_ROWS = 5, 20
-"""A report has a score on so many folds, unless there are too few rows for it to mean much."""
+FEWEST_ROWS = 20
+"""With fewer, a cross-validated score would mean too little to be reported unasked."""
 CHEAP_ROWS, CHEAP_GENERAL_ROWS, CHEAP_VALUES, CHEAP_STEPS = 2000, 200, 10**6, 20_000
 """Past these the folds would keep the user waiting. The second is for the general solver."""
 
@@ -53,7 +54,7 @@ class TrainKeywords(ParameterKeywords, TableKeywords, total=False):
 
 @dataclass(frozen=True)
 class TrainOptions:
-    """Those of `train` that lie around the fit."""
+    """The options of `train` that concern neither the reading of the data nor the solver."""
 
     multi_class: str = "ovo"
     class_weight: ClassWeight = None
@@ -79,8 +80,8 @@ def train(
 
     Args:
         data: A data file, a `DataTable`, or givens by name.
-        kernel: A name, a formula or "precomputed"; by default "rbf", or "linear" if the dual has
-            no kernel form.
+        kernel: A name, a formula or "precomputed"; by default that of the problem's `kernel`
+            line, or else "rbf", or "linear" if the dual has no kernel form.
         multi_class: How a two-class problem serves more: "ovo" trains one class against one, and
             "ovr" each against the rest.
         tol: The largest violation of the KKT conditions, as in LIBSVM.
@@ -130,7 +131,7 @@ def training_of(
         problem, data, given, [kernel], options.reading, around.multi_class, around.class_weight
     )
     if around.probability:
-        require_probabilities(rows.unscaled)
+        require_probabilities(rows.unscaled.rule)
     if around.folds:
         if rows.unscaled.targets is None:
             raise InputError(f"{option('folds')} would have no effect: the problem has no label")
@@ -158,11 +159,6 @@ def _if_possible(rows: TrainingSet, kernel: KernelChoice, how: FitOptions) -> Sc
         require_folds(rows.unscaled, FOLDS)
         return cross_validated(rows, kernel, how, FOLDS)
     return None
-
-
-def require_probabilities(examples: Examples) -> None:
-    if examples.rule not in ("votes", "largest"):
-        raise InputError(f"{option('probability', True)} needs classes that have no order")
 
 
 def fit(

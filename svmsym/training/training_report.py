@@ -18,6 +18,7 @@ from svmsym.models.fitting import assignments
 from svmsym.models.kernel import PRECOMPUTED
 from svmsym.models.model import TrainedModel
 from svmsym.render.document import Block, Heading, Table, paragraph
+from svmsym.training.folds import FOLDS
 from svmsym.training.prediction import Predictions, novelty_note, predictions
 from svmsym.training.scores import Confusion, Score
 from svmsym.wording import option
@@ -76,10 +77,21 @@ class Training(Report):
         if self.cross_validated:
             yield Heading(f"On held-out rows, in {self.folds} folds")
             yield from self.cross_validated.blocks()
-        elif self.model.rule != "novelty" and not self.folds:
-            yield paragraph(f"New rows may score less; {option('folds', 5)} estimates how much.")
+        elif not self.folds and (folds := self._folds_to_suggest()) > 1:
+            hint = option("folds", folds)
+            yield paragraph(f"New rows may score less; {hint} estimates how much.")
         if not self.has_learnt:
             yield paragraph(self._advice())
+
+    def _folds_to_suggest(self) -> int:
+        """Five, or as many as the rows allow. Cross-validation needs two classes of two rows."""
+        score = self.fitted.score
+        if self.model.rule == "novelty":
+            return 0
+        if not isinstance(score, Confusion):
+            return min(FOLDS, len(self.fitted.labels))
+        *_, second, largest = sorted(score.counts.sum(axis=1).tolist())
+        return min(FOLDS, int(largest)) if second > 1 else 0
 
     def _advice(self) -> str:
         score, scaling = self.fitted.score, self.model.encoding.scaling

@@ -22,12 +22,14 @@ from svmsym.models.fitting import DEFAULT_TOLERANCE, FitOptions
 from svmsym.models.kernel import PRECOMPUTED, KernelChoice
 from svmsym.models.learner import learner_of
 from svmsym.solving.options import require_tolerance
+from svmsym.training.folds import FOLDS
 from svmsym.training.measures import ScoreName, baseline, measure_for
-from svmsym.training.prediction import labelled_table, predictions
+from svmsym.training.prediction import labelled_table, predictions, require_probabilities
 from svmsym.training.reading import ClassWeight, read_training_set
 from svmsym.training.search import FoldScores, Progress, make_folds, search
-from svmsym.training.training import DEFAULT_PROBLEM, Setting, fit, require_probabilities
+from svmsym.training.training import DEFAULT_PROBLEM, Setting, fit
 from svmsym.training.tuning_report import Tuning, ranked_cells
+from svmsym.wording import option
 
 COSTS = tuple(2.0**power for power in range(-5, 16, 2))
 GAMMAS = tuple(2.0**power for power in range(-15, 4, 2))
@@ -52,7 +54,7 @@ def tune(
     gamma: Parameter | Sequence[Parameter] = None,
     degree: Parameter | Sequence[Parameter] = None,
     coef0: Parameter | Sequence[Parameter] = None,
-    folds: int = 5,
+    folds: int = FOLDS,
     seed: int = 0,
     score: ScoreName | None = None,
     class_weight: ClassWeight = None,
@@ -72,15 +74,17 @@ def tune(
         test: Data on which only the refitted model is scored.
         grid: The values to try, by given. The problem's first positive number, such as C, runs
             over 2⁻⁵, 2⁻³, …, 2¹⁵ unless it is here or in `given`.
-        kernel: By default "linear" and "rbf".
+        kernel: By default that of the problem's `kernel` line, or else "linear" and "rbf".
         gamma: By default 2⁻¹⁵, 2⁻¹³, …, 2³.
         score: What is compared; by default "accuracy", or for a regression "mse".
         jobs: The number of jobs that run at once, or −1 for one a core.
         cluster: The address of a Dask scheduler, whose workers then run the jobs.
     """
     require_tolerance(tol)
-    if not jobs or not 0 <= seed < 2**32:
-        raise InputError("jobs cannot be 0, and the seed is from 0 to 2^32 − 1")
+    if not jobs:
+        raise InputError(f"{option('jobs')} cannot be 0; -1 runs one job on each core")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"{option('seed')} is from 0 to 2^32 − 1, not {seed}")
     primal, given = load_problem(problem), given or {}
     settings = _settings(primal, given, grid or {})
     how = ReadOptions.of(reading)
@@ -94,7 +98,7 @@ def tune(
     if examples.rule == "novelty":
         raise UnsupportedError("this problem has no label, so there is no score to search by")
     if probability:
-        require_probabilities(examples)
+        require_probabilities(examples.rule)
     options, measure = FitOptions(tol, compiled=False), measure_for(examples, score, folds)
     test_table = None
     if test is not None:
@@ -153,13 +157,10 @@ def _settings(problem: Problem, given: Setting, grid: Grid) -> list[Setting]:
     axes: dict[str, Any] = dict(grid)
     if both := set(grid) & set(given):
         raise InputError(f"{both.pop()} is both set and searched")
-    numbers = (
-        d.symbol for d in problem.givens if d.symbol.kind == "positive" and not d.symbol.sets
-    )
-    if (
-        first := next((number for number in numbers if not number.ends), None)
-    ) and first.name not in given:
-        axes = {first.name: COSTS, **axes}
+    symbols = (declaration.symbol for declaration in problem.givens)
+    costs = [s.name for s in symbols if s.kind == "positive" and not s.sets and not s.ends]
+    if costs and costs[0] not in given:
+        axes = {costs[0]: COSTS, **axes}
     names = list(axes)[::-1]
     _require_cells(prod(map(np.size, axes.values())))
     values = [sorted({parse_number(v, name) for v in _listed(axes[name])}) for name in names]

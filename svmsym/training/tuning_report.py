@@ -21,7 +21,7 @@ RANKED = 5
 Values = Mapping[str, float | str]
 
 
-class Sheet(NamedTuple):
+class ScoreTable(NamedTuple):
     """The scores of one family of kernels in words. `places` are its kernels among all."""
 
     family: str
@@ -93,7 +93,7 @@ class Tuning(Report):
         """The mean scores, with greater being better."""
         return _merits(self.means, self.measure)
 
-    def sheets(self) -> Iterator[Sheet]:
+    def sheets(self) -> Iterator[ScoreTable]:
         """One for each kernel, with its range of γ if it has one."""
         families: dict[str, list[int]] = {}
         for place, kernel in enumerate(self.kernels):
@@ -103,7 +103,7 @@ class Tuning(Report):
         for family, places in families.items():
             columns = [tick(self.kernels[place].get("gamma", "")) for place in places]
             texts = [[*map(self._text, row)] for row in self.means[:, places].tolist()]
-            yield Sheet(family, places, rows, columns, texts)
+            yield ScoreTable(family, places, rows, columns, texts)
 
     def _heat_maps(self) -> Iterator[Block]:
         for family, places, rows, columns, texts in self.sheets():
@@ -138,7 +138,7 @@ class Tuning(Report):
 
     def _edges(self) -> list[str]:
         """The parameters whose best value is at an end of their range, and beats the others'."""
-        merits, edges = _merits(self.means, self.measure), []
+        merits, edges = self.merits, []
         tied = [self._parameters((s, k)) for s, k in np.argwhere(merits == merits[self.best])]
         cross = [(s, self.best[1]) for s in range(len(self.settings))]
         cross += [(self.best[0], k) for k in range(len(self.kernels))]

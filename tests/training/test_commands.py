@@ -59,6 +59,27 @@ def test_tune_takes_lists_and_saves_the_best(command):
 
 
 @pytest.mark.parametrize(
+    ("labels", "line", "hint"),
+    [
+        ("aaabb", "train -m m", "--folds 3"),
+        ("aaaaaabb", "tune --kernel linear --set C=1 --score f1", "--folds 2"),
+        ("aaaaabbbbbc", "tune --kernel linear --set C=1 --score f1", "--score accuracy"),
+    ],
+)
+def test_a_hint_about_folds_works_when_it_is_followed(labels, line, hint, command):
+    Path("a.csv").write_text("".join(f"{x},{label}\n" for x, label in enumerate(labels)))
+    assert hint in command(f"{line} -d a.csv").output
+    assert command(f"{line} -d a.csv {hint}").exit_code == 0
+
+
+def test_no_option_is_suggested_that_would_be_refused(command):
+    Path("a.csv").write_text("0,1\n1,1\n2,-1\n")
+    assert "--folds" not in command("train -d a.csv -m m").stdout
+    command("train -d a.csv -m m --problem epsilon-svr")
+    assert "only for a classifier" in command("predict -d a.csv -m m --probability").stderr
+
+
+@pytest.mark.parametrize(
     ("line", "status", "message"),
     [
         ("train -d weather.csv -m weather.csv", 2, "would be overwritten"),

@@ -108,14 +108,16 @@ def test_a_class_of_one_row_is_missed_in_its_fold_and_named(blobs):
     assert "missing from some: '-1'" in " ".join(tuning.notes)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_a_dask_cluster_runs_the_jobs_and_gives_the_same_scores(threads, blobs, here):
+@pytest.mark.parametrize(("threads", "processes"), [(1, False), (2, True)])
+def test_a_dask_cluster_runs_the_jobs_and_gives_the_same_scores(threads, processes, blobs, here):
     distributed = pytest.importorskip("distributed")
     path = written("data.csv", *blobs(90))
     with (
         distributed.LocalCluster(
             n_workers=1,
             threads_per_worker=threads,
+            processes=processes,
+            protocol="tcp://",
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
