@@ -13,6 +13,8 @@ Product = Callable[[Numbers], Numbers]
 
 def rational(number: Any) -> Any:
     """The exact value of a number as an `fmpq`. An infinity stays a float."""
+    if type(number) is fmpq:
+        return number
     if isinstance(number, float):
         return number if np.isinf(number) else fmpq(*number.as_integer_ratio())
     return fmpq(number.numerator, number.denominator)
@@ -21,6 +23,8 @@ def rational(number: Any) -> Any:
 def rationals(numbers: Any) -> Numbers:
     """An object array of the exact values of integers, floats or fractions."""
     given = np.asarray(numbers, dtype=object)
+    if set(map(type, given.flat)) == {fmpq}:
+        return given.copy()
     return np.fromiter(map(rational, given.flat), object, given.size).reshape(given.shape)
 
 

@@ -102,7 +102,13 @@ def instantiate(
         elif name in supplied:
             binder.bind(symbol, supplied[name])
         elif is_open:
-            raise InputError(f"the given {name} has no value. Give it one in {option('data')}")
+            task = task_of(problem)
+            may_be_label = task.features and not task.labels and symbol.sets == (task.points,)
+            raise InputError(
+                f"the given {name} has no value. Give it one in {option('data')}"
+                + f". If it is what the model learns, add the line `label {name}`"
+                * bool(may_be_label and not symbol.is_vector)
+            )
     if left_open:
 
         def bind(values: Mapping[str, Any]) -> Instance:

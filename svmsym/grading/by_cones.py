@@ -24,8 +24,7 @@ from svmsym.language.syntax import Apply, Node, Sum
 
 
 def has_cones(problem: Problem) -> bool:
-    trees = [problem.objective, *(link.residual for link in problem.constraints)]
-    parts = (part for tree in trees for part in syntax.walk(tree))
+    parts = (part for tree in problem.trees for part in syntax.walk(tree))
     return any(map(_needs_a_cone, parts))
 
 

@@ -35,8 +35,7 @@ def correspondences(claimed: Problem, primal: Problem) -> list[dict[str, str]]:
     A given stands for the primal's of the same name. One with another name stands for any that is
     left and has its shape. Only if the shared names do not fit are they matched by shape too.
     """
-    trees = [claimed.objective, *(link.residual for link in claimed.constraints)]
-    used = {name for tree in trees for name in syntax.names_in(tree)}
+    used = {name for tree in claimed.trees for name in syntax.names_in(tree)}
     theirs = {d.symbol.name: d.symbol for d in primal.givens}
     mine = [d.symbol for d in claimed.givens if d.symbol.name in used | theirs.keys()]
     others = [symbol for symbol in mine if symbol.name not in theirs]
@@ -178,8 +177,7 @@ def _renamed(node: Node, names: Mapping[str, str]) -> Node:
 def _domain(problem: Problem) -> Iterator[WrittenConstraint]:
     """What stands in a logarithm or under a root is not negative."""
     unknowns = {d.symbol.name for d in problem.unknowns}
-    trees = [problem.objective, *(link.residual for link in problem.constraints)]
-    for base in dict.fromkeys(base for tree in trees for base in must_be_positive(tree)):
+    for base in dict.fromkeys(base for tree in problem.trees for base in must_be_positive(tree)):
         if syntax.names_in(base) & unknowns:
             yield WrittenConstraint(base, ">=", syntax.ZERO, syntax.free_indices(base), DOMAIN.name)
 

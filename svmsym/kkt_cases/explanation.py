@@ -125,8 +125,7 @@ def dual_sections(gram: SumOfSquares, dual: Problem) -> tuple[Section, ...]:
 
 def _read_back(problem: Problem) -> Check:
     def meaning(own: Problem) -> list[Sympy]:
-        trees = (own.objective, *(link.residual for link in own.constraints))
-        return [sympy.cancel(to_sympy(tree)) for tree in trees]
+        return [sympy.cancel(to_sympy(tree)) for tree in own.trees]
 
     passed = meaning(parse_problem(write_problem(problem))) == meaning(problem)
     return Check("read back from its printed form, it is the same problem", passed)

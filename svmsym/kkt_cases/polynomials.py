@@ -97,8 +97,9 @@ def statement_of(problem: Problem) -> PlainProblem:
 def require_polynomials(statement: PlainProblem) -> None:
     """Measures the problem as it is written, before anything is multiplied out."""
     problem, count = statement.problem, len(statement.unknowns)
-    trees = (problem.objective, *(link.residual for link in problem.constraints))
-    degrees = [_degree(tree, {unknown.name for unknown in statement.unknowns}) for tree in trees]
+    degrees = [
+        _degree(tree, {unknown.name for unknown in statement.unknowns}) for tree in problem.trees
+    ]
     highest, nonlinear = max([1, *degrees]), [own for own in degrees[1:] if own > 1]
     if highest not in MAX_UNKNOWNS:
         raise BeyondLimitsError(f"its degree is past {max(MAX_UNKNOWNS)}")

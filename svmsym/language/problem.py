@@ -201,6 +201,11 @@ class Problem:
         return tuple(dict.fromkeys(self.indices.values()))
 
     @property
+    def trees(self) -> tuple[Node, ...]:
+        """The objective, and then the residual of each constraint."""
+        return (self.objective, *(constraint.residual for constraint in self.constraints))
+
+    @property
     def has_matrices(self) -> bool:
         return any(symbol.rank for symbol in self.symbols.values())
 

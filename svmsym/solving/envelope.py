@@ -133,8 +133,7 @@ class Derivatives(Mapping[str, Derivative]):
 
 def _in_conditions(problem: Problem) -> set[str]:
     """The givens that choose which terms there are."""
-    trees = [problem.objective, *(link.residual for link in problem.constraints)]
-    parts = (part for tree in trees for part in syntax.walk(tree))
+    parts = (part for tree in problem.trees for part in syntax.walk(tree))
     conditions = [part.condition for part in parts if isinstance(part, syntax.Where)]
     conditions += [link.where for link in problem.constraints if link.where is not None]
     return {name for condition in conditions for name in syntax.names_in(condition)}

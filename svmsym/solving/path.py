@@ -257,8 +257,8 @@ class _Family:
         values = self.at(s)
         problem = self.functions.dense.bind(values)
         x, multipliers = (line[0] + s * line[1] for line in (piece.x, piece.row_multipliers))
-        pressure = -(problem.gradient(x) + multipliers @ problem.region.rows)
-        solution = DenseSolution("optimal", x, multipliers, pressure, 0, "")
+        at_bounds = -(problem.gradient(x) + multipliers @ problem.region.rows)
+        solution = DenseSolution("optimal", x, multipliers, at_bounds, 0, "")
         attempt = DenseAttempt.of(values, "exact", problem, None, solution)
         centred, intervals = with_intervals(self.functions, attempt)
         objective = -problem.value(x) * self.functions.duality.program.sign

@@ -15,6 +15,7 @@ from svmsym.grading.working.lagrangian import Lagrangian, Pairing, declared, mat
 from svmsym.grading.working.lines import WorkingText
 from svmsym.grading.working.statements import Statement
 from svmsym.language import syntax
+from svmsym.language.paper.calls import NO_FUNCTION
 from svmsym.language.paper.tokens import Tokens
 from svmsym.language.paper.trees import arity
 from svmsym.language.problem import Problem
@@ -78,7 +79,7 @@ def opening_of(problem: Problem, working: WorkingText, statements: list[Statemen
                     return replace(found, statement=statement, place=place)
             except (InputError, UnsupportedError) as error:
                 failure = failure or (statement, error)
-        if failure and "is not defined as a function" not in str(failure[1]):
+        if failure and NO_FUNCTION not in str(failure[1]):
             break
     reader = _reader(working, program)
     for constraint in program.constraints:

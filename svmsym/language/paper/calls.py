@@ -17,6 +17,7 @@ KERNELS = ("K", "k", "kappa")
 EIGENVALUES = {"lambda_max": "eigmax", "lambda_min": "eigmin"}
 FUNCTION_LETTERS = (*words("f g h l F G H J L R V sigma Omega"), *FEATURE_MAPS)
 """Before a bracket these are functions by custom, so there a product is never assumed."""
+NO_FUNCTION = "is not defined as a function"
 
 
 def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node | None:
@@ -62,7 +63,7 @@ def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node 
     if count > 1 or is_word or letter.text in FUNCTION_LETTERS or (is_of_name and not name.indices):
         fix = f"Define it, as in: where {name.name}(t) = t^2. If it is a factor, write * after it."
         fix = INSTEAD.get(name.name, fix)
-        raise error(name.at, f"{name.name} is not defined as a function", fix)
+        raise error(name.at, f"{name.name} {NO_FUNCTION}", fix)
     return None
 
 

@@ -144,8 +144,11 @@ class Tokens(list[Token]):
 
     def kinds(self, place: int, *kinds: str) -> bool:
         """Whether tokens of these kinds or texts follow each other from this place on."""
-        found = map(self.get, range(place, place + len(kinds)))
-        return all(kind in (t.kind, t.text) for kind, t in zip(kinds, found, strict=True))
+        for at, kind in enumerate(kinds, start=place):
+            token = self.get(at)
+            if kind != token.kind and kind != token.text:
+                return False
+        return True
 
     def closing(self, place: int) -> int:
         """The place of the bracket that closes the one at this place; else this place itself."""

@@ -178,8 +178,8 @@ class DenseAttempt(Attempt):
         """The bounds' multipliers take up the change."""
         multipliers = self.solution.row_multipliers.copy()
         change, multipliers[row] = value - multipliers[row], value
-        pressure = self.solution.bound_multipliers - change * self.problem.region.rows[row]
-        return replace(self.solution, row_multipliers=multipliers, bound_multipliers=pressure)
+        at_bounds = self.solution.bound_multipliers - change * self.problem.region.rows[row]
+        return replace(self.solution, row_multipliers=multipliers, bound_multipliers=at_bounds)
 
     def optimal_face(self, job: Job) -> Face | None:
         qp, solution = self.qp, self.solution
@@ -190,9 +190,9 @@ class DenseAttempt(Attempt):
         if noise := NARROW[self.arithmetic]:
             least = noise * magnitudes(np.append(multipliers, qp.c)).max(initial=0)
             multipliers = np.where(magnitudes(multipliers) > least, multipliers, 0 * multipliers)
-        pressure = np.where(box.can_fall(x) & box.can_rise(x), 0 * x, multipliers[: len(x)])
+        at_bounds = np.where(box.can_fall(x) & box.can_rise(x), 0 * x, multipliers[: len(x)])
         cleaned = replace(
-            solution, bound_multipliers=pressure, row_multipliers=multipliers[len(x) :]
+            solution, bound_multipliers=at_bounds, row_multipliers=multipliers[len(x) :]
         )
         found = optimal_set(qp, cleaned)
         return x, list(found.directions), found.ends or ()
