@@ -17,7 +17,7 @@ from svmsym.algebra.terms import fresh
 from svmsym.compile.codegen import UNIT, Compiled, Values
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.language.cones import NONNEGATIVE
 from svmsym.language.problem import Symbol
 

@@ -29,12 +29,11 @@ from svmsym.duality.substituting import (
     combination_of,
     have_one_range,
     lacking,
+    linear_in,
     reaches_all,
     sign_of,
     substituted,
 )
-from svmsym.duality.substituting import linear_in as linear_in
-from svmsym.duality.substituting import solved_for as solved_for
 from svmsym.errors import InputError
 from svmsym.language import cones
 from svmsym.language.cones import NONNEGATIVE

@@ -20,7 +20,7 @@ from svmsym.duality.constraint import Constraint
 from svmsym.duality.determinants import matrices_under
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.duality.tidying import solved_for
+from svmsym.duality.substituting import solved_for
 from svmsym.errors import InputError
 from svmsym.grading.proofs import reduced
 from svmsym.grading.reading import DOMAIN, constraint_on

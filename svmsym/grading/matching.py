@@ -20,7 +20,7 @@ from svmsym.algebra.terms import Expr, Index, Term, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
 from svmsym.duality.program import Definition
-from svmsym.duality.tidying import solved_for
+from svmsym.duality.substituting import solved_for
 from svmsym.grading.forms import changed, changed_dual, leading_scale
 from svmsym.grading.proofs import follows, reduced
 from svmsym.language.cones import Cone

@@ -37,7 +37,7 @@ from svmsym.duality.dual import written_constraints
 from svmsym.duality.elimination import Elimination, at_one_entry
 from svmsym.duality.pipeline import Duality
 from svmsym.duality.program import is_multiplier
-from svmsym.duality.tidying import linear_in
+from svmsym.duality.substituting import linear_in
 from svmsym.explain.steps import prose
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Node

@@ -12,7 +12,7 @@ from svmsym.algebra.rewriting import expand
 from svmsym.algebra.terms import Expr, fresh
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_constraints
-from svmsym.duality.tidying import solved_for
+from svmsym.duality.substituting import solved_for
 from svmsym.explain.steps import Formula, chain_formula, prose
 from svmsym.grading.samples import SIMPLE
 from svmsym.grading.working.functions import OPTIMUM, SLOPE, VALUE

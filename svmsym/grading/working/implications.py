@@ -15,7 +15,7 @@ from svmsym.algebra.terms import Expr, ref
 from svmsym.compile.instance import Instance
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.pipeline import Duality, dualise
-from svmsym.duality.tidying import solved_for
+from svmsym.duality.substituting import solved_for
 from svmsym.errors import UnsupportedError
 from svmsym.grading.proofs import follows
 from svmsym.grading.reading import constraint_on

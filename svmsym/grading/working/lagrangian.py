@@ -13,7 +13,7 @@ from svmsym.algebra.signs import is_nonzero, is_positive
 from svmsym.algebra.terms import Expr, Index, fresh, ref, total
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import Definition, Program
-from svmsym.duality.tidying import solved_for
+from svmsym.duality.substituting import solved_for
 from svmsym.errors import UnsupportedError
 from svmsym.grading.proofs import shape_and_weight
 from svmsym.language import syntax
