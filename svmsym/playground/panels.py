@@ -25,11 +25,9 @@ from svmsym.render.document import Block, Formulas, Heading, Table, paragraph, w
 from svmsym.render.html import html_body
 from svmsym.render.kernels import dual_display, kernel_equation
 from svmsym.render.numbers import fraction_text, is_short, number_text
-from svmsym.render.solution import LISTED_POINTS
+from svmsym.render.solution import LISTED_POINTS, is_nonzero
 
 RIVALS = {"smo": "SMO", "polyak": "Polyak", OUTSIDE: "Clarabel (outside)"}
-ROUND_OFF = 1e-9
-"""A multiplier in floats below this share of the largest is 0, and is not listed."""
 
 
 def dual(setup: Setup) -> str:
@@ -105,7 +103,9 @@ class WorkedOut:
         setup = self.setup
         with suppress(UnsupportedError):
             explicit = setup.derivation.explicit(setup.data, abridge=True, **setup.options)
-            return without_hints(explicit.document()[len(setup.derivation.document()) + 1 :])
+            blocks = explicit.document()
+            last_heading = max(k for k, block in enumerate(blocks) if isinstance(block, Heading))
+            return without_hints(blocks[last_heading + 1 :])
         return []
 
 
@@ -113,11 +113,12 @@ def _multipliers(setup: Setup, solution: Solution) -> Iterator[Block]:
     """Those that the solution's own table leaves out or rounds, each with its point."""
     values = {name: (solution.exact or solution.dual)[name] for name in solution.dual}
     entries = [
-        (name, index, value[index])
+        (name, place, value[place])
         for name, value in values.items()
         if value.shape == (len(setup.table),)
-        for index in np.ndindex(value.shape)
-        if abs(value[index]) > (0 if solution.exact else ROUND_OFF * np.abs(value).max())
+        for place in np.flatnonzero(
+            value if solution.exact else is_nonzero(solution, value)
+        ).tolist()
     ]
     are_short = solution.exact is None or all(is_short(value) for *_, value in entries)
     if not entries or (len(setup.table) <= LISTED_POINTS and are_short):
@@ -125,14 +126,14 @@ def _multipliers(setup: Setup, solution: Solution) -> Iterator[Block]:
     header: Prose = (Name("i"), "point", "multiplier", "decimal", *["exact"] * bool(solution.exact))
     rows: Iterator[Prose] = (
         (
-            str(index[0] + 1),
-            point_text(setup.table[index[0], :2]),
-            entry_node(name, index),
+            str(place + 1),
+            point_text(setup.table[place, :2]),
+            entry_node(name, [place]),
             number_text(float(value)),
             # The spaces let a long fraction wrap at its stroke.
             *([fraction_text(value).replace("/", " / ")] if solution.exact else []),
         )
-        for name, index, value in entries
+        for name, place, value in entries
     )
     yield Heading("The multipliers that are not 0", level=3)
     yield Table(header, tuple(rows))

@@ -25,7 +25,7 @@ from svmsym.plots.scene import NEGLIGIBLE, Scene
 from svmsym.render.arrays import entry_node
 from svmsym.render.dialects import Unicode
 from svmsym.render.numbers import is_short, number_text
-from svmsym.render.solution import per_point_columns
+from svmsym.render.solution import is_nonzero, per_point_columns
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.solution import Contradiction
 from svmsym.wording import option
@@ -37,11 +37,11 @@ MOST_FACTS = 4
 """Unknowns of the model whose values stand above its picture."""
 
 
-def drawable(rows: Any) -> Floats:
+def drawable(rows: Any, remedy: str = "") -> Floats:
     if rows.ndim != 2 or rows.shape[1] not in (1, 2):
         raise InputError(
             f"a model is drawn for one or two features, and these data have {rows.shape[-1]}. "
-            f"Leave columns out with {option('ignore')}."
+            + (remedy or f"Leave columns out with {option('ignore')}.")
         )
     if rows.shape[0] > MOST_POINTS:
         raise InputError(f"a picture holds up to {MOST_POINTS:,} points, not {rows.shape[0]:,}")
@@ -165,7 +165,7 @@ def _support(scene: Scene, solution: Solution) -> Numbers | None:
     if scene.task == "classes":
         # A point's multiplier for its own class only takes up what the others leave.
         sizes = np.where(np.arange(sizes.shape[1]) == scene.targets[:, None], 0, sizes).max(axis=1)
-    return np.asarray(sizes > NEGLIGIBLE * sizes.max())
+    return is_nonzero(solution, sizes, NEGLIGIBLE)
 
 
 def estimator_scene(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) -> Scene:
@@ -177,7 +177,7 @@ def estimator_scene(estimator: Any, X: ArrayLike, y: ArrayLike | None = None) ->
         check_is_fitted(estimator)
     except (NotFittedError, TypeError) as error:
         raise InputError(f"the estimator must be a fitted one. {error}") from None
-    points = drawable(table_of(X).unscaled)
+    points = drawable(table_of(X).unscaled, "Fit the estimator to one or two columns.")
     names = tuple(map(str, getattr(X, "columns", axis_names("x", points.shape[1]))))
     support = getattr(estimator, "support_", None)
     scene = Scene(

@@ -33,6 +33,7 @@ class Scene:
     margins, or half the tube's width. `overlap` is a point that the hulls of both classes hold.
     `notes` has each point's multipliers and slacks as text, and `facts` the model's unknowns.
     `normal` is the gradient of a model that is linear, and `constant` the value of one without any.
+    `error` is that of f, if the solver stopped early.
     """
 
     task: Kind
@@ -108,8 +109,10 @@ class Scene:
         """
         values = self.values(self.points)
         if self.task in ("two classes", "novelty"):
-            # Every point may lie on the boundary, so the size of f is also taken away from them.
+            # Every point may lie on the boundary, so f is also measured at two far corners.
             size = np.abs(np.append(values, self.values(self.window.T))).max()
+            # A classifier is solved to within a share of its labels, however large f grows.
+            size = min(size, 1) if self.task == "two classes" else size
             error = max(self.error, NEGLIGIBLE * size)
             values = np.where(np.abs(values) <= error, 0, values)
         if self.task == "novelty":

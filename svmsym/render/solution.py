@@ -200,9 +200,7 @@ def _points(result: Result) -> Iterator[Block]:
     roles = result.geometry.roles if result.geometry else ()
     if count > LISTED_POINTS:
         multipliers = np.abs([result.dual[name] for name in columns if name in result.dual])
-        support = int(
-            np.count_nonzero(multipliers.max(axis=0, initial=0) > 1e-9 * multipliers.max(initial=0))
-        )
+        support = int(np.count_nonzero(is_nonzero(result, multipliers.max(axis=0, initial=0))))
         supports = [("support vectors", support)] * result.has_multipliers
         counts = [("points", count), *supports, *Counter(roles).most_common()]
         yield Table(("", ""), tuple((name, f"{number:,}") for name, number in counts))
@@ -229,17 +227,28 @@ def _points(result: Result) -> Iterator[Block]:
     yield Table(tuple(header), tuple(zip(numbers, *texts, *[roles] * bool(roles), strict=True)))
 
 
+def is_nonzero(result: Result, multipliers: Numbers, noise: float = NOISE) -> Numbers:
+    """Which of these multipliers, one for each point, are more than the solver's error.
+
+    That of an active constraint counts however small it is: under a polynomial kernel, a far
+    support vector's can be a billionth of a near one's.
+    """
+    sizes = np.abs(multipliers)
+    is_active = result.geometry is not None and result.geometry.room <= 0
+    return np.asarray(sizes > np.where(is_active, np.finfo(float).eps, noise) * sizes.max())
+
+
 def _without_noise(
     result: Result, columns: Mapping[str, Numbers], decision: Numbers
 ) -> tuple[dict[str, Numbers], Numbers]:
-    """A slack is in the units of the decision. A point with no room keeps the least multiplier."""
+    """With 0 for the solver's error. A slack is in the units of the decision."""
     size, cleaned = np.abs(decision).max(), {}
-    is_tight = result.geometry is not None and result.geometry.room <= 0
     for name, column in columns.items():
-        is_dual = name in result.dual
-        is_noise = np.abs(column) <= NOISE * max(np.abs(column).max(), 0 if is_dual else size)
-        is_round_off = np.abs(column) <= np.finfo(float).eps * np.abs(column).max()
-        cleaned[name] = np.where(np.where(is_tight & is_dual, is_round_off, is_noise), 0.0, column)
+        if name in result.dual:
+            is_noise = ~is_nonzero(result, column)
+        else:
+            is_noise = np.abs(column) <= NOISE * max(np.abs(column).max(), size)
+        cleaned[name] = np.where(is_noise, 0.0, column)
     return cleaned, np.where(np.abs(decision) <= NOISE * size, 0.0, decision)
 
 

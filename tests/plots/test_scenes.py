@@ -28,6 +28,14 @@ def test_a_line_has_its_threshold_margins_and_slacks(problem):
     assert scene.support.tolist() == [False, True, True, True, True, False, False]
 
 
+def test_a_steep_f_keeps_its_accuracy_and_its_least_support_vector():
+    data = {"x": [[0], [1], [-30], [40]], "y": [-1, 1, 1, 1]}
+    solution = svmsym.solve("hard-margin", data, kernel="poly", degree=5, gamma=1, coef0=1)
+    scene, alpha = scene_of(solution), solution.exact["alpha"]
+    assert 0 < alpha[2] < 1e-6 * alpha.max()
+    assert (scene.score, scene.support.tolist()) == (1, (alpha > 0).tolist())
+
+
 def test_a_slack_runs_straight_to_the_points_own_margin():
     solution = svmsym.solve("soft-margin", PLANE, given={"C": 0.3})
     scene, steepness = scene_of(solution), np.linalg.norm(solution.primal["w"])
