@@ -24,7 +24,6 @@ from svmsym.playground.reading import Setup
 from svmsym.playground.state import FARTHEST, MOST_POINTS, State
 from svmsym.plots.illustrations import illustrations
 from svmsym.render.document import Block, Heading, without_hints
-from svmsym.render.style import Style
 
 HEADERS = {"regression": "x,y", "novelty": "x1,x2"}
 
@@ -61,11 +60,10 @@ def primal(state: State) -> dict[str, Any]:
 
 
 class Handout(WorkedOut, Report):
-    """The derivation, the points on screen with their picture, their dual, and its solution."""
+    """The derivation, the points on screen with their picture, their dual, and its solution.
 
-    @property
-    def style(self) -> Style:
-        return self.solution.style
+    Its parts are in the problem's style already, so it has none of its own.
+    """
 
     def blocks(self) -> Iterable[Block]:
         solution = self.solution
@@ -73,7 +71,7 @@ class Handout(WorkedOut, Report):
             *without_hints(solution.derivation.document()),
             Heading("The points"),
             *illustrations(solution, "The points, and the model that the solution gives."),
-            *points_table(solution.instance, most=MOST_POINTS),
+            *solution.style.blocks(points_table(solution.instance, most=MOST_POINTS)),
             *[Heading("The dual for these points")] * bool(self.explicit_dual),
             *self.explicit_dual,
             Heading("The solution"),

@@ -28,6 +28,8 @@ FEW_POINTS = 20
 """Up to here the exact solver is as quick, and the board agrees with it where α is not unique."""
 SETTLED = ("given", "kernel", "formula", "kernel_line")
 """The parts of the state that the primal may overrule."""
+UNTIL_CORRECTED = "Nothing is drawn until the marked setting is corrected."
+NO_KERNEL = "This problem works on the points' coordinates, so choose the linear kernel."
 
 
 def picture(state: State) -> dict[str, Any]:
@@ -49,11 +51,14 @@ def picture(state: State) -> dict[str, Any]:
         "dual": dual(setup),
     }
     if setup.faults:
-        return reply | {"message": "Nothing is drawn until the marked setting is corrected."}
+        return reply | {"message": UNTIL_CORRECTED}
     try:
         return reply | _optimum(setup)
     except SvmsymError as error:
-        return reply | {"message": str(error)}
+        is_plain = setup.lack or setup.kernel.chosen.is_linear
+        if is_plain or setup.derivation.functions.duality.has_vectors:
+            return reply | {"message": str(error)}
+        return reply | {"message": UNTIL_CORRECTED, "kernel_fault": NO_KERNEL}
 
 
 def _kernel_controls(kernel: KernelControls) -> dict[str, Any]:

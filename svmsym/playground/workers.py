@@ -17,6 +17,7 @@ from svmsym.files import read_text
 from svmsym.language.library import problem_path
 from svmsym.playground.picture import FEW_POINTS, picture
 from svmsym.playground.state import State
+from svmsym.wording import as_keyword, options_worded
 
 Job = Callable[[State], dict[str, Any]]
 PROCESSES = 2
@@ -44,7 +45,8 @@ class Lane:
         if self._waiting >= MOST_WAITING:
             raise HTTPException(503, "Too many requests are waiting. Try again in a moment.")
         self._waiting += 1
-        result = asyncio.wrap_future(self._pool.schedule(job, [state], timeout=self._time_limit))
+        future = self._pool.schedule(_worded, [job, state], timeout=self._time_limit)
+        result = asyncio.wrap_future(future)
         try:
             while (await asyncio.wait([result], timeout=PATIENCE))[1]:
                 if await is_abandoned():
@@ -65,6 +67,12 @@ class Lane:
     def close(self) -> None:
         self._pool.stop()
         self._pool.join()
+
+
+def _worded(job: Job, state: State) -> dict[str, Any]:
+    """The page takes no options, so a message that names one says that it is Python's."""
+    with options_worded(lambda name, value: f"Python's {as_keyword(name, value)}"):
+        return job(state)
 
 
 def _prepare() -> None:

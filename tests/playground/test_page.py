@@ -67,6 +67,10 @@ def test_a_mouse_adds_drags_and_removes_points(page):
     assert page.click("#undo") == seen[2]
     page.mouse(LAST).context_click().perform()
     assert page.boundary() == seen[1]
+    middle = page.mouse(x=-90, y=20)
+    middle.w3c_actions.pointer_action.click(button=1)
+    middle.perform()
+    assert page.count(".point") == 9
 
 
 def test_a_finger_adds_drags_and_erases_points_and_a_scroll_adds_none(page):
@@ -281,3 +285,23 @@ def test_a_regression_has_its_tube(page):
     assert page["#upper"].get_dom_attribute("d")
     assert page.fill("#given-epsilon", "1") not in ("", narrow)
     assert page["#accuracy-name"].text == "RMSE"
+
+
+def test_fields_and_marks_follow_the_state_when_no_new_reply_describes_them(page):
+    type_ = """const [field, ...texts] = arguments;
+        for (const text of texts) {
+            field.value = text;
+            field.dispatchEvent(new InputEvent("input", {inputType: "insertText"}));
+        }"""
+    page.run(f"{type_}; document.getElementById('undo').click()", page["#given-C"], "18")
+    assert page.value("#given-C") == "1"
+    page.fill("#primal", "minimize (")
+    page.fill("#given-C", "8")
+    page.click("#undo")
+    assert (page.value("#given-C"), page.value("#givens [type=range]")) == ("1", "10")
+    page.select("#problem", "hard-margin")
+    page.choose("working")
+    page.fill("#working", line := "L = 1/2 ||w||^2 - sum_i a_i (y_i (w'x_i + b) - 1)")
+    page.until(lambda: page.count("[data-verdict=right]"))
+    page.run(type_, page["#working"], f"{line}x", line)
+    assert page.count("[data-verdict=right]") == 1

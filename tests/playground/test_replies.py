@@ -152,6 +152,10 @@ def test_a_bad_value_is_a_fault_of_its_own_slider():
     assert "contours" not in reply
 
 
+def test_a_kernel_that_the_problem_cannot_take_is_a_fault_of_the_kernel():
+    assert "linear kernel" in picture(State(TEXTS["lasso"], THREE, kernel="rbf"))["kernel_fault"]
+
+
 def test_a_nu_that_the_classes_cannot_meet_is_told_its_limit():
     reply = picture(State(TEXTS["nu-svc"], THREE, {"nu": ("0.9", "1/2")}))
     assert "at most 2/3" in slider(reply, "nu").fault

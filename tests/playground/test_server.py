@@ -74,6 +74,11 @@ def test_a_bad_request_is_refused(address, request_, status):
     assert send(address, **request_)[0] == status
 
 
+def test_a_hint_says_that_its_option_is_not_the_page_s(address):
+    unlisted = STATE | {"primal": "min ||w||^2 s.t. y_i (w'x_i + b) >= 1"}
+    assert "Python's find=" in send(address, body=unlisted)[1]
+
+
 def test_the_page_may_load_only_its_own_files(address):
     policy = send(address, "/", None)[2]["Content-Security-Policy"]
     sources = {source for rule in policy.split("; ") for source in rule.split()[1:]}

@@ -5,6 +5,7 @@ import { byId, radio } from "./widgets.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const TAP = 8; // pixels that a finger may stray in a tap
+const [LEFT, RIGHT] = [0, 2]; // a mouse's buttons; a finger counts as the left one
 const STOPS = 66; // coordinates have enough decimals for so many places across the board
 const FARTHEST = 1e6;
 
@@ -51,13 +52,17 @@ export class Hand {
     return this.#points[target.closest(".point")?.dataset.place];
   }
 
-  // A mouse adds a point at once, and can go on to drag it. A finger must first prove to be a tap.
+  // A mouse adds a point at once, and can go on to drag it. A finger must first prove to be a tap,
+  // and one of several is none.
   #press(event) {
+    if (![LEFT, RIGHT].includes(event.button)) return;
     const gesture = Symbol();
     let point = this.#pointOf(event);
-    if (point && (event.button === 2 || radio("tool").value === "erase")) return this.#remove(point);
-    const isWaiting = !point && event.pointerType !== "mouse";
-    if (!point && !isWaiting) point = this.#add(event, gesture);
+    if (point && (event.button === RIGHT || radio("tool").value === "erase")) return this.#remove(point);
+    const isMouse = event.pointerType === "mouse";
+    const isWaiting = !point && !isMouse && this.#held.size === 0;
+    if (!point && isMouse) point = this.#add(event, gesture);
+    for (const other of this.#held.values()) other.isWaiting = false;
     this.#held.set(event.pointerId, { point, gesture, down: event, isWaiting });
     this.#svg.setPointerCapture(event.pointerId);
   }
@@ -74,17 +79,16 @@ export class Hand {
 
   #release(event) {
     const { isWaiting, down } = this.#held.get(event.pointerId) ?? {};
-    const isAlone = this.#held.size === 1;
     this.#held.delete(event.pointerId);
     if (!isWaiting) return;
     const strayed = Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY);
-    if (isAlone && strayed <= TAP) this.#add(down, null);
+    if (strayed <= TAP) this.#add(down, null);
   }
 
   #add(event, gesture) {
     const tool = radio("tool").value;
     if (tool === "erase" || !this.#mayAdd()) return null;
-    const point = [...this.#snapped(this.#board.at(event)), event.button === 2 ? -tool : +tool];
+    const point = [...this.#snapped(this.#board.at(event)), event.button === RIGHT ? -tool : +tool];
     this.#store.change(({ points }) => points.push(point), gesture);
     return point;
   }

@@ -26,6 +26,7 @@ const { state } = store;
 let optimum = {}; // the last picture
 let stepped = {}; // the last of SMO's steps
 let task = "two classes";
+let shownTab = state.tab;
 let isTyping = false;
 
 const set = (parts, gesture) => store.change(() => Object.assign(state, parts), gesture);
@@ -59,13 +60,16 @@ const slidersOf = (id, prefix, part, setting) =>
 const givens = slidersOf("givens", "given-", "given", (text, slider) => [text, slider.default]);
 const parameters = slidersOf("parameters", "kernel-", "parameters", (text) => text);
 
-const channel = (job, show) =>
-  new Channel(job, (reply, isNewest) => {
+function channel(job, show, late) {
+  const showAndCatchUp = (reply, isNewest) => {
     show(reply, isNewest);
     catchUp();
-  });
-const pictures = channel("picture", showPicture);
-const steps = channel("step", showStep);
+  };
+  return new Channel(job, showAndCatchUp, late);
+}
+const fadeModel = () => byId("left").classList.add("late");
+const pictures = channel("picture", showPicture, fadeModel);
+const steps = channel("step", showStep, fadeModel);
 const solvers = channel("solvers", showSolvers);
 const reports = {
   derivation: channel("derivation", (reply) => showReport("derivation", reply)),
@@ -93,6 +97,12 @@ function render() {
   }
   for (const [part, editor] of Object.entries(editors)) editor.show(state[part]);
   board.draw();
+  if (shownTab !== state.tab) {
+    shownTab = state.tab;
+    stepped = {};
+    stepper.pause();
+    showModel();
+  }
   if (store.isLinkDamaged) say();
   pictures.want(drawn(), isTyping ? PAUSE : 0);
   if (state.tab === "step") steps.want({ ...drawn(), step: state.step }, isTyping ? PAUSE : 0);
@@ -113,7 +123,7 @@ function catchUp() {
   }
   if (pictures.isBehind || !optimum.status) solvers.drop();
   else solvers.want(posed(), PAUSE);
-  for (const node of [byId("solvers"), byId("condition")]) {
+  for (const node of [byId("solvers"), byId("condition").parentNode]) {
     node.classList.toggle("stale", pictures.isBehind || solvers.isBehind);
     node.style.visibility = optimum.status ? "" : "hidden";
   }
@@ -135,7 +145,7 @@ function showPicture(reply, isNewest) {
   editors.primal.mark(reply.primal_fault ?? {});
   showNote(byId("kernel-fault"), reply.kernel_fault);
   if (reply.parameters) parameters.show(reply.parameters);
-  if (!reply.settled) return;
+  if (!reply.settled) return givens.showTexts((name) => state.given[name]?.[0]);
   givens.show(reply.givens);
   store.amend(reply.settled);
   pictures.answered(drawn());
@@ -164,6 +174,7 @@ function showTask(latest) {
 function showModel() {
   const isStepping = state.tab === "step" && optimum.status && stepped.html;
   const model = isStepping ? stepped : optimum;
+  byId("left").classList.remove("late");
   board.showModel(model);
   showLegend(task, model);
   showFigures(task, model, state.points.length);
@@ -186,8 +197,8 @@ async function save(job, name) {
   button.disabled = true;
   const { text, error } = await ask(job, { ...posed(), format: byId("format").value });
   button.disabled = false;
-  if (error) say(`Nothing was saved: ${error}`);
-  else widgets.download(name, text);
+  say(error && `Nothing was saved: ${error}`);
+  if (!error) widgets.download(name, text);
 }
 
 async function open(file) {
@@ -228,11 +239,7 @@ on("file", "change", async (input) => {
   if (input.files.length) await open(input.files[0]);
   input.value = "";
 });
-on("tabs", "change", ({ value }) => {
-  stepper.pause();
-  set({ tab: value });
-  showModel();
-});
+on("tabs", "change", ({ value }) => set({ tab: value }));
 // The page's own undo serves the text fields too, since it restores them with all the rest.
 addEventListener("keydown", (event) => {
   const key = event.key?.toLowerCase();

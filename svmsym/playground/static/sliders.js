@@ -7,6 +7,7 @@ export class Sliders {
   #prefix;
   #set;
   #rows = new Map();
+  #sliders = [];
 
   // set(slider, text, gesture, isTyped) is called with each new value. A field's id is prefix + name.
   constructor(box, prefix, set) {
@@ -17,12 +18,23 @@ export class Sliders {
 
   // A row that stays is kept, since it may be under the hand.
   show(sliders) {
+    this.#sliders = sliders;
     const names = sliders.map(({ name }) => name);
     if (String(names) !== String([...this.#rows.keys()])) {
       this.#rows = new Map(names.map((name) => [name, this.#rows.get(name) ?? this.#row(name)]));
       this.#box.replaceChildren(...[...this.#rows.values()].map(({ node }) => node));
     }
     for (const slider of sliders) this.#rows.get(slider.name).show(slider);
+  }
+
+  // While the server cannot describe them, the last sliders stay, with the values that are set now.
+  showTexts(textOf) {
+    const updated = (slider) => {
+      const text = textOf(slider.name) ?? slider.start;
+      const place = slider.stops.includes(text) ? slider.stops.indexOf(text) : null;
+      return text === slider.text ? slider : { ...slider, text, place, fault: "" };
+    };
+    this.show(this.#sliders.map(updated));
   }
 
   #row(name) {

@@ -72,7 +72,7 @@ export class Store {
 
   // For what follows from the last change, and so is no step of its own.
   amend(parts) {
-    Object.assign(this.state, parts);
+    Object.assign(this.state, structuredClone(parts));
     this.#arrive(this.#snapshot());
     this.#save(false);
   }
