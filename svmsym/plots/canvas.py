@@ -19,6 +19,7 @@ from svmsym.plots.formats import picture_format
 from svmsym.plots.latex import latex_picture
 from svmsym.render.dialects import SUPERSCRIPTS, Unicode
 from svmsym.render.document import printable
+from svmsym.render.numbers import number_text
 
 INK, GREY, RED = "#1a1a1a", "#777777", "#c1121f"
 DASHED = (0, (5, 3))
@@ -28,6 +29,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5
 SHAPES = "os^DvP<X>hp*"
 UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 LONGEST_TEXT = 160
+write = Unicode().write
 
 
 class Look(NamedTuple):
@@ -54,10 +56,15 @@ def literal(text: str, width: int = 70) -> str:
     return " " * text.startswith("_") + fill(text, width).replace("$", r"\$")
 
 
+def short(value: Any) -> str:
+    """To four digits, with 0 for round-off."""
+    return number_text(round(float(value), 10), 4)
+
+
 def setting_text(text: str) -> str:
     """gamma=2^-3 as γ = 2⁻³."""
     text = re.sub(r"\^(-?\d+)\b", lambda power: power[1].translate(SUPERSCRIPTS), text)
-    return re.sub(r"(\w+)=", lambda name: f"{Unicode().write(Name(name[1]))} = ", text)
+    return re.sub(r"(\w+)=", lambda name: f"{write(Name(name[1]))} = ", text)
 
 
 class Picture(Figure):

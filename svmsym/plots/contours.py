@@ -8,12 +8,22 @@ from matplotlib.axes import Axes
 from numeric.arrays import Floats
 from svmsym.api.solution import Solution
 from svmsym.duality.program import standard_form
-from svmsym.language.syntax import Name, Node, subtract
-from svmsym.plots.canvas import GREY, INK, RED, Picture, caption, literal, look, panel, picture
+from svmsym.language.syntax import Name, subtract
+from svmsym.plots.canvas import (
+    GREY,
+    INK,
+    RED,
+    Picture,
+    caption,
+    literal,
+    look,
+    panel,
+    picture,
+    short,
+    write,
+)
 from svmsym.plots.plain import SLIGHT, PlainProblem, number_names
 from svmsym.plots.scene import Field, spread
-from svmsym.render.dialects import Unicode
-from svmsym.render.numbers import number_text
 
 STEP = 1e-6
 """Of a difference quotient, as a share of the picture's width."""
@@ -22,15 +32,6 @@ BALANCE = 1e-3
 MOST_LISTED = 8
 """Constraints that the legend lists."""
 FEASIBLE: dict[str, Any] = {"color": look(0).colour, "alpha": 0.16, "label": "feasible set"}
-write = Unicode().write
-
-
-def short(value: Any) -> str:
-    return number_text(round(float(value), 10), 4)
-
-
-def formula(node: Node) -> str:
-    return literal(write(node), 45)
 
 
 def contour_picture(solution: Solution) -> Picture:
@@ -92,7 +93,7 @@ def _on_plane(
     for line in objective.contours(value) if value is not None else ():
         axes.plot(*line.T, color=INK, linewidth=1.2, label="the optimum's contour")
     for place, (link, field) in enumerate(zip(plain.problem.constraints, fields[1:], strict=True)):
-        style, name = look(place), formula(link.node) if place < MOST_LISTED else None
+        style, name = look(place), literal(write(link.node), 45) if place < MOST_LISTED else None
         for line in field.contours(0):
             width = 2.6 if link.is_equality else 1.6
             axes.plot(*line.T, color=style.colour, linestyle=style.dashes, lw=width, label=name)

@@ -14,9 +14,21 @@ from svmsym.duality.program import standard_form
 from svmsym.errors import InputError, UnsupportedError
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
-from svmsym.plots.canvas import DASHED, INK, RED, Picture, caption, literal, look, panel, picture
-from svmsym.plots.contours import draw_problem, short, write
-from svmsym.plots.plain import PlainProblem, number_names
+from svmsym.plots.canvas import (
+    DASHED,
+    INK,
+    RED,
+    Picture,
+    caption,
+    literal,
+    look,
+    panel,
+    picture,
+    short,
+    write,
+)
+from svmsym.plots.contours import draw_problem
+from svmsym.plots.plain import PlainProblem, grid_around, number_names, require_constraint
 from svmsym.plots.scene import spread
 
 FAR = 10.0
@@ -47,8 +59,8 @@ def dual_function_picture(solution: Solution, constraint: int | None = None) -> 
         raise InputError(
             "a problem without constraints has no multiplier to draw a dual function of"
         )
-    if constraint is not None and not 0 < constraint <= len(own):
-        raise InputError(f"there is no constraint {constraint} to draw: the problem has {len(own)}")
+    if constraint is not None:
+        require_constraint(primal, constraint)
     dual = _formula(solution, own)
     names = [unknown.symbol.name for unknown in dual.unknowns] if dual else []
     if dual and len(names) == 2 and constraint is None:
@@ -114,12 +126,11 @@ def by_definition(solution: Solution, own: list[str]) -> DualCurve:
         )
     names = number_names(problem, "a dual function without a formula", max(SAMPLES))
     centre = np.array([float(solution.primal[name]) for name in names])
-    steps = np.sinh(np.linspace(-5, 5, SAMPLES[len(names)])) / 2
-    offsets = np.column_stack([axis.ravel() for axis in np.meshgrid(*[steps] * len(names))])
+    rows, distances = grid_around(centre, SAMPLES[len(names)])
     plain = PlainProblem(problem, names, solution.instance.floats)
-    found = plain.at(centre + (np.abs(centre).max() or 1) * offsets)
+    found = plain.at(rows)
     is_kept = np.isfinite(found).all(axis=1)
-    (f, residual), is_edge = found[is_kept].T, np.abs(offsets[is_kept]).max(axis=1) == steps[-1]
+    (f, residual), is_edge = found[is_kept].T, distances[is_kept] == distances.max()
 
     def at(ticks: Floats) -> Floats:
         lagrangians = (problem.sign * f + tick * residual for tick in ticks)

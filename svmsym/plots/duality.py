@@ -13,12 +13,22 @@ from numeric.arrays import Floats
 from svmsym.api.solution import Solution
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.program import standard_form
-from svmsym.errors import InputError, UnsupportedError
+from svmsym.errors import UnsupportedError
 from svmsym.language.syntax import Name
-from svmsym.plots.canvas import DASHED, GREY, INK, RED, Picture, caption, look, panel, picture
-from svmsym.plots.plain import PlainProblem, number_names
-from svmsym.render.dialects import Unicode
-from svmsym.render.numbers import number_text
+from svmsym.plots.canvas import (
+    DASHED,
+    GREY,
+    INK,
+    RED,
+    Picture,
+    caption,
+    look,
+    panel,
+    picture,
+    short,
+    write,
+)
+from svmsym.plots.plain import PlainProblem, grid_around, number_names, require_constraint
 
 SAMPLES = {1: 8001, 2: 1201, 3: 91}
 """Along each unknown, by their number."""
@@ -53,11 +63,8 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
     """Of one constraint, counted from 1. The others are kept, as limits on x."""
     problem = solution.instance.problem
     names = number_names(problem, "duality", max(SAMPLES))
+    require_constraint(problem, constraint)
     links = list(standard_form(problem).constraints)
-    if not 1 <= constraint <= len(links):
-        raise InputError(
-            f"there is no constraint {constraint} to draw: the problem has {len(links)}"
-        )
     chosen = links.pop(constraint - 1)
     if not solution.succeeded:
         raise UnsupportedError(f"there is no optimum to draw: the status is {solution.status}")
@@ -69,10 +76,8 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
         return np.column_stack([found[:, constraint], np.delete(found, constraint, axis=1)])
 
     best = np.array([float(solution.primal[name]) for name in names])
-    # Finely near the optimum, and coarsely out to 37 times its size.
-    steps = np.sinh(np.linspace(-5, 5, SAMPLES[len(names)])) / 2
-    offsets = np.column_stack([axis.ravel() for axis in np.meshgrid(*[steps] * len(names))])
-    found = evaluated(best + (np.abs(best).max() or 1) * offsets)
+    rows, distances = grid_around(best, SAMPLES[len(names)])
+    found = evaluated(rows)
     is_kept = np.isfinite(found).all(axis=1) & (found[:, 2:] <= 1e-12).all(axis=1)
     pairs = np.where(is_kept, found[:, :2].T, np.nan).T
 
@@ -84,7 +89,7 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
     size = float(0 if multiplier is None else multiplier)
     slope = -problem.sign * size
     optimum = evaluated(best[None])[0, :2]
-    window = _window(pairs, np.abs(offsets).max(axis=1), optimum, bound, slope, problem.sign)
+    window = _window(pairs, distances, optimum, bound, slope, problem.sign)
     return Image(pairs, len(names) == 1, optimum, bound, slope, size, chosen, window)
 
 
@@ -121,7 +126,7 @@ def outline(image: Image) -> Floats:
 
 def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
     image = image_of(solution, constraint)
-    problem, write = solution.instance.problem, Unicode().write
+    problem = solution.instance.problem
     figure = picture(6.8, 5.4)
     figure.headed(problem.title or "Duality in the (g, f) plane")
     axes = panel(
@@ -142,7 +147,7 @@ def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
         axes.plot(*image.pairs.T, color=colour, linewidth=2, label=name)
     else:
         axes.fill(*outline(image).T, facecolor=(colour, 0.25), edgecolor=colour, lw=2, label=name)
-    value = number_text(image.optimum[1].round(10), 4)
+    value = short(image.optimum[1])
     axes.plot(
         *image.optimum, "o", color=INK, markersize=8, zorder=5, label=f"primal optimum, {value}"
     )
@@ -157,15 +162,8 @@ def duality_picture(solution: Solution, constraint: int = 1) -> Picture:
 
 
 def _bound(axes: Axes, image: Image, has_gap: bool) -> None:
-    slope, bound, gap, multiplier = (
-        number_text(round(float(number), 10), 4)
-        for number in (
-            image.slope,
-            image.bound,
-            abs(image.optimum[1] - image.bound),
-            image.multiplier,
-        )
-    )
+    slope, bound, multiplier = map(short, (image.slope, image.bound, image.multiplier))
+    gap = short(abs(image.optimum[1] - image.bound))
     g = image.window[0]
     name = f"best supporting line, slope {slope}"
     axes.plot(g, image.bound + image.slope * g, color=INK, linestyle=DASHED, lw=1.3, label=name)
@@ -179,6 +177,4 @@ def _bound(axes: Axes, image: Image, has_gap: bool) -> None:
         axes.plot([0, 0], [image.bound, top], color=RED, linewidth=4, zorder=3, label="gap")
     verdict = f"a duality gap of {gap}" if has_gap else "no duality gap"
     verdict += "\n(the line supports only the part where the problem is convex)" * image.is_cut
-    caption(
-        axes, f"{Unicode().write(Name(image.constraint.multiplier.name))} = {multiplier}: {verdict}"
-    )
+    caption(axes, f"{write(Name(image.constraint.multiplier.name))} = {multiplier}: {verdict}")

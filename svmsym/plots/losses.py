@@ -8,8 +8,7 @@ import numpy as np
 from svmsym.errors import InputError, SvmsymError
 from svmsym.language.problem import Problem
 from svmsym.language.syntax import Name
-from svmsym.plots.canvas import GREY, Picture, literal, look, panel, picture
-from svmsym.plots.contours import short, write
+from svmsym.plots.canvas import GREY, Picture, literal, look, panel, picture, short, write
 from svmsym.plots.loss_curves import TICKS, Loss, losses_of
 
 MOST_PROBLEMS = 7

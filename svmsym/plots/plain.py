@@ -33,6 +33,22 @@ def number_names(problem: Problem, picture: str, most: int) -> list[str]:
     return [symbol.name for symbol in symbols]
 
 
+def require_constraint(problem: Problem, number: int) -> None:
+    if not 1 <= number <= (count := len(problem.constraints)):
+        raise InputError(f"there is no constraint {number} to draw: the problem has {count}")
+
+
+def grid_around(centre: Floats, count: int) -> tuple[Floats, Floats]:
+    """Rows of points, `count` to an axis: close together at the centre, and sparse far from it.
+
+    With them comes each one's distance from the centre, which reaches 37 times the centre's size
+    and is given in that unit.
+    """
+    steps = np.sinh(np.linspace(-5, 5, count)) / 2
+    offsets = np.column_stack([axis.ravel() for axis in np.meshgrid(*[steps] * len(centre))])
+    return centre + (np.abs(centre).max() or 1) * offsets, np.abs(offsets).max(axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class PlainProblem:
     """A function of the unknowns in `names`. The other unknowns and the givens have `values`."""

@@ -83,7 +83,11 @@ def plot(
             return heat_picture(tuning)
         case Path() as path, None | "path":
             return path_picture(path)
-    raise InputError(f"there is no picture{f' {kind!r}' * bool(kind)} of a {type(result).__name__}")
+    raise InputError(
+        f"there is no picture{f' {kind!r}' * bool(kind)} of a {type(result).__name__}. A solution "
+        "has model, lift, duality, contours and dual; a trace has convergence and step; and what "
+        "`path` or `tune` returns has one picture, which needs no name."
+    )
 
 
 @runtime_checkable
