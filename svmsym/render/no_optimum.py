@@ -51,7 +51,7 @@ def advice_for(result: Result) -> tuple[str | Node, ...]:
         return prose("No model fits every point so closely. Give each constraint a slack.")
     return prose(
         "The classes cannot be separated{}. Use a soft margin, which lets points break the margin "
-        "at a price, as the problem soft-margin does.",
+        "at a cost, as the problem soft-margin does.",
         "" if result.kernel.is_linear else " under this kernel",
     )
 

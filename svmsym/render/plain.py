@@ -29,7 +29,7 @@ GROUNDS = {
     "optimum exists. It meets the KKT conditions or has dependent gradients, and all such points "
     "were compared, so the best of them is a global optimum.",
     "no-kkt-point": "No case gives a point that meets the KKT conditions. So the problem has no "
-    "optimum, or no point meets its curved constraints with room to spare and the optimum has no "
+    "optimum, or no point meets its nonlinear constraints strictly and the optimum has no "
     "multipliers.",
     "infeasible": "If any point met the constraints, an optimum would exist and be among the "
     "cases. None is, so the constraints contradict each other.",
@@ -210,8 +210,8 @@ def sensitivity_blocks(analysis: Analysis) -> Iterator[Block]:
     statement, best = analysis.system.statement, analysis.best
     assert best is not None
     u, f = Name(statement.program.notation.unused(*LETTERS)), _objective(analysis)
-    text = "A multiplier is the price of its constraint: the rate at which the optimum {} improves "
-    yield paragraph(text + "as the constraint is moved by {}.", f, u)
+    text = "A multiplier is the rate at which the optimum {} improves "
+    yield paragraph(text + "as its constraint is moved by {}.", f, u)
     for slope, check in zip(analysis.sensitivities, analysis.slope_checks, strict=True):
         link, multiplier = statement.links[slope.place], best.multipliers[slope.place]
         name = Name(statement.multipliers[slope.place].name)
