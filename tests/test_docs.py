@@ -6,6 +6,7 @@ run, and a `…` stands for output that is left out. A `pycon` fence is a doctes
 
 import doctest
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -17,10 +18,16 @@ from svmsym.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"(?<!\\)\]\(([^)]*)\)")
+
+
+def prose_of(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", LINK.sub("]", prose_of(page)), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
@@ -61,20 +68,31 @@ def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch, svmsym_command)
             names = test.globs
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_on_a_page_lead_somewhere(page):
-    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
-    for file, anchor in re.findall(r"\]\((?!https?:)([\w./-]+\.\w+)?(?:#([^)]+))?\)", prose):
-        target = page.parent / (file or page.name)
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+    for link in LINK.findall(re.sub(r"`[^`]*`", "", prose_of(page))):
+        if not link.startswith("https://"):
+            file, _, anchor = link.partition("#")
+            target = page.parent / (file or page.name)
+            assert target.is_file(), link
+            assert not anchor or anchor in anchors(target), link
+
+
+def test_the_page_of_built_in_problems_is_what_its_script_writes():
+    script = runpy.run_path(str(ROOT / "docs" / "built_in_problems.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["page"](), "run python docs/built_in_problems.py"
+
+
+def test_the_readme_has_the_test_command_that_ci_runs():
+    [command] = re.findall(r"^python3 .*pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert f"\n{command} || exit\n" in (ROOT / ".ci" / "run").read_text("utf-8")
 
 
 def test_the_manual_lists_every_page_command_and_public_name():
     for page, pattern, names in (
         ("README.md", r"\(docs/{}\)", [page.name for page in PAGES[1:]]),
-        ("docs/commands.md", r"`{}\b", main.commands),
-        ("docs/python.md", r"`{}\b", svmsym.__all__),
+        ("docs/reference.md", r"`{}\b", [*main.commands, *svmsym.__all__]),
     ):
         text = (ROOT / page).read_text(encoding="utf-8")
         assert [name for name in names if not re.search(pattern.format(name), text)] == []
