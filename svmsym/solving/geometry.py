@@ -15,6 +15,7 @@ from svmsym.explain.boundaries import normal_of
 from svmsym.language.task import task_of
 from svmsym.solving.solution import Geometry
 from svmsym.verify.conditions import Residuals, kkt_conditions
+from svmsym.verify.kkt import ROUND_OFF
 
 # For a point with room to spare, with none, and with too little.
 ROLES: dict[str | None, tuple[str, ...]] = {
@@ -120,7 +121,7 @@ def geometry_of(
 
 def _shared(levels: Floats, decision: Floats) -> float | None:
     """What the constraints ask of each point's y·f or |y − f|, if that is one positive number."""
-    noise = LEVEL * max(np.abs(levels).max(), np.abs(decision).max())
+    noise = max(LEVEL * np.abs(levels).max(), ROUND_OFF * np.abs(decision).max())
     return float(np.median(levels)) if np.ptp(levels) <= noise < levels.mean() else None
 
 

@@ -38,6 +38,11 @@ def test_a_constant_model_is_named_and_has_no_margin(problem, data, given, value
     assert summary(scene).startswith("no boundary")
 
 
+def test_a_margin_keeps_its_width_beside_a_huge_value_of_f():
+    solution = svmsym.solve("hard-margin", {"x": [-1, 1, 10**8], "y": [-1, 1, 1]})
+    assert (solution.geometry.level, solution.geometry.width) == (1, 2)
+
+
 @pytest.mark.parametrize(
     ("problem", "data", "options"),
     [
