@@ -11,7 +11,7 @@ from svmsym.language.library import built_in_problems
 from svmsym.language.task import task_of
 from svmsym.lessons.examples.reading import built_in_examples, read_example
 from svmsym.playground.reading import primal_of, why_not_drawn
-from svmsym.playground.state import FORMULA, MOST_CHARACTERS, MOST_POINTS, defaults_of
+from svmsym.playground.state import FORMULA, MOST_POINTS, defaults_of
 
 
 def menu() -> dict[str, Any]:
@@ -29,8 +29,7 @@ def menu() -> dict[str, Any]:
         for example in map(read_example, built_in_examples().values())
         if (cases := list(_cases(example.case, example.shared, problems)))
     ]
-    limits = {"mostPoints": MOST_POINTS, "mostCharacters": MOST_CHARACTERS}
-    return {"problems": problems, "examples": examples, **limits}
+    return {"problems": problems, "examples": examples, "mostPoints": MOST_POINTS}
 
 
 def _cases(

@@ -13,7 +13,6 @@ MOST_CHARACTERS = 10_000
 FARTHEST = 1e6
 Coordinate = Annotated[float, Meta(ge=-FARTHEST, le=FARTHEST)]
 Axis = tuple[float, float]
-Text = Annotated[str, Meta(max_length=MOST_CHARACTERS)]
 FORMULA = "formula"
 """The entry of the kernel's menu under which the kernel is what its field holds."""
 
@@ -29,7 +28,7 @@ class State(Struct, forbid_unknown_fields=True):
     `format`, and the name and content of a `file` of points.
     """
 
-    primal: Text
+    primal: str
     points: Annotated[
         list[tuple[Coordinate, Coordinate, Literal[-1, 1]]], Meta(max_length=MOST_POINTS)
     ]
@@ -40,11 +39,13 @@ class State(Struct, forbid_unknown_fields=True):
     parameters: dict[str, str] = {}
     window: tuple[Axis, Axis] = ((-8, 8), (-6, 6))
     step: Annotated[int, Meta(ge=0)] = 0
-    working: Text = ""
+    working: str = ""
     format: Literal["html", "latex", "markdown"] = "html"
     file: tuple[str, bytes] = ("", b"")
 
     def __post_init__(self) -> None:
+        if max(len(self.primal), len(self.working)) > MOST_CHARACTERS:
+            raise ValueError(f"a text in the playground has at most {MOST_CHARACTERS:,} characters")
         if not all(1 / FARTHEST <= high - low <= 100 * FARTHEST for low, high in self.window):
             raise ValueError("each axis of the window must run from low to high")
 

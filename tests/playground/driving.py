@@ -61,7 +61,11 @@ def started(name, program, driver, downloads="."):
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0
         for flag in FLAGS + ["--no-sandbox"] * is_root:
             options.add_argument(flag)
-        options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+        preferences = {
+            "download.default_directory": str(downloads),
+            "profile.default_content_setting_values.automatic_downloads": 1,
+        }
+        options.add_experimental_option("prefs", preferences)
     options.binary_location, options.enable_bidi = program, True
     return start(options=options, service=service(driver))
 

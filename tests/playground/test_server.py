@@ -63,6 +63,7 @@ def test_a_foreign_host_or_origin_is_refused(address, headers):
         ({"body": STATE | {"points": [[0, 0, 1]] * 301}}, 400),
         ({"body": STATE | {"points": [[0, 0, 2]]}}, 400),
         ({"body": STATE | {"window": [[0, 0], [0, 1]]}}, 400),
+        ({"body": STATE | {"working": "L" * 10_001}}, 400),
         ({"body": STATE | {"data": "points.csv"}}, 400),
         ({"body": STATE | {"primal": "minimize"}, "path": "/api/exact"}, 422),
         ({"path": "/api/nothing"}, 404),

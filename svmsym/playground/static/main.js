@@ -215,7 +215,6 @@ async function open(file) {
 const on = (id, type, act) => byId(id).addEventListener(type, ({ target }) => act(target));
 new Hand(store, board, mayAdd);
 linkRows(byId("exact"), board);
-for (const part of Object.keys(editors)) byId(part).maxLength = menu.mostCharacters;
 on("example", "change", ({ value, selectedOptions: [option] }) =>
   set({ ...partsOf(menu, examples[value]()), example: `${option.parentNode.label}: ${option.text}` }),
 );
