@@ -104,11 +104,15 @@ def compiles_fit(points: int, work: float, counts: bool = True) -> bool:
 
 def compiles_product(work: float) -> bool:
     """Whether a product with kernel values takes compiled code. After one has, all do."""
-    if _process.is_compiled or _process.has_products:
-        return True
-    repays = work >= WORTH_LOADING or _process.seconds > LOAD_SECONDS
-    _process.has_products = work >= WORTH_COMPILING or (repays and (_is_due() or is_on_disk()))
-    return _process.has_products
+    expect_products(work)
+    return _process.is_compiled or _process.has_products
+
+
+def expect_products(work: float) -> None:
+    """Turn to compiled code if the products that are to come repay it, however small each is."""
+    if not (_process.is_compiled or _process.has_products):
+        repays = work >= WORTH_LOADING or _process.seconds > LOAD_SECONDS
+        _process.has_products = work >= WORTH_COMPILING or (repays and (_is_due() or is_on_disk()))
 
 
 def _is_due() -> bool:

@@ -69,7 +69,7 @@ def _by_newton(
 
 def _laid_out(design: Design) -> Design:
     for gram, _ in design.kernels:
-        readiness.compiles_product(USUAL_PRODUCTS * gram.work(len(gram)))
+        readiness.expect_products(USUAL_PRODUCTS * gram.work(len(gram)))
     if design.entries < WORTH_COMPILING or design.kernels:
         return design
     return replace(design, parts=tuple(map(_compressed, design.parts)), is_large=True)

@@ -72,13 +72,14 @@ class Solution(Result, Report):
 
     def by_hand(self) -> list[Block]:
         """The solve as it is done on paper, or nothing unless the dual is small and quadratic."""
+        return self.style.blocks(self._working_blocks())
+
+    def _working_blocks(self) -> list[Block]:
         if self.attempt is None:
             return []
         functions = self.derivation.functions
         working = working_of(functions, self)
-        return (
-            self.style.blocks(by_hand_blocks(working, functions.duality, self)) if working else []
-        )
+        return list(by_hand_blocks(working, functions.duality, self)) if working else []
 
     def in_numbers(self) -> Self:
         """For callers that cannot use a solution in which a given is left as a symbol."""
@@ -89,7 +90,8 @@ class Solution(Result, Report):
         return self.derivation.style
 
     def blocks(self) -> Iterable[Block]:
-        return solution_blocks(self, self.discriminant, self._derivative_blocks(), self.by_hand())
+        parts = self._derivative_blocks(), self._working_blocks()
+        return solution_blocks(self, self.discriminant, *parts)
 
     def to_json(self) -> dict[str, Any]:
         slopes = (

@@ -8,9 +8,8 @@ from typing import Any
 from svmsym.api.report import Report
 from svmsym.data.answer_files import NAME, is_blank
 from svmsym.exercises.blanks import Blank, Mark, Question, Script
-from svmsym.lessons.examples.case import lowered
 from svmsym.render.derivation import prose_text
-from svmsym.render.document import Block, Heading, Paragraph, Table, paragraph, printable
+from svmsym.render.document import Block, Heading, Paragraph, Table, lowered, paragraph, printable
 from svmsym.render.style import Style
 
 LONGEST_NAME = 100

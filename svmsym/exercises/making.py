@@ -208,7 +208,7 @@ class _Maker:
         while True:
             optima: list[Solution] = []
             for own, values in islice(drafts, MOST_DRAWS):
-                optimum = solve(own, values, given=given, witnesses=False)
+                optimum = solve(own, values, given=given, witnesses=False).in_numbers()
                 if max(optimum.instance.sizes.values(), default=0) > MOST_POINTS:
                     raise InputError(
                         f"a sheet takes at most {MOST_POINTS} rows and columns of data"

@@ -25,11 +25,11 @@ from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
 from svmsym.language.syntax import Name, Node, Relation, relate
 from svmsym.language.writer import write
-from svmsym.lessons.examples.case import point_text
 from svmsym.render.arrays import combination, entry_node, equals, times
 from svmsym.render.document import Block, Formulas, Paragraph, Table, display, paragraph
 from svmsym.render.kernels import dual_display, kernel_equation, shown, with_decimal
 from svmsym.render.numbers import number_node, number_text
+from svmsym.render.points import point_text
 
 ON_MARGIN = "on_margin"
 _IN_SYMPY = np.frompyfunc(sympy.Rational, 1, 1)

@@ -18,12 +18,12 @@ from svmsym.errors import InputError, SvmsymError
 from svmsym.language.parser import parse_formula
 from svmsym.language.source import Source
 from svmsym.language.writer import decimal, write, write_problem
-from svmsym.lessons.examples.case import points_table
 from svmsym.playground.panels import WorkedOut
 from svmsym.playground.reading import Setup
 from svmsym.playground.state import FARTHEST, MOST_POINTS, State
 from svmsym.plots.illustrations import illustrations
 from svmsym.render.document import Block, Heading, without_hints
+from svmsym.render.points import points_table
 
 HEADERS = {"regression": "x,y", "novelty": "x1,x2"}
 

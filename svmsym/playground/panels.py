@@ -17,14 +17,23 @@ from svmsym.explain.steps import Prose, problem_formulas
 from svmsym.kernels.kernel import Kernel, make_kernel
 from svmsym.language.syntax import Name, Node
 from svmsym.lessons.comparison import OUTSIDE, compare
-from svmsym.lessons.examples.case import body, lowered, point_text
+from svmsym.lessons.examples.case import body
 from svmsym.playground.reading import Setup, derivation_of, primal_of
 from svmsym.playground.state import State
 from svmsym.render.arrays import entry_node
-from svmsym.render.document import Block, Formulas, Heading, Table, paragraph, without_hints
+from svmsym.render.document import (
+    Block,
+    Formulas,
+    Heading,
+    Table,
+    lowered,
+    paragraph,
+    without_hints,
+)
 from svmsym.render.html import html_body
 from svmsym.render.kernels import dual_display, kernel_equation
 from svmsym.render.numbers import fraction_text, is_short, number_text
+from svmsym.render.points import point_text
 from svmsym.render.solution import LISTED_POINTS, is_nonzero
 
 RIVALS = {"smo": "SMO", "polyak": "Polyak", OUTSIDE: "Clarabel (outside)"}

@@ -61,7 +61,7 @@ class PlainProblem:
         """A row for each point: the objective, and then each constraint as g ≤ 0 or h = 0."""
         values = {**self.values, **dict(zip(self.names, rows.T, strict=True))}
         point = Point({}, self.problem.symbols, {}, values)
-        nodes = (self.problem.objective, *(link.residual for link in self.problem.constraints))
+        nodes = self.problem.trees
         with np.errstate(all="ignore"):
             return np.column_stack([point.evaluate(node, batch=len(rows)) for node in nodes])
 

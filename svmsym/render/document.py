@@ -240,3 +240,8 @@ def _chain_ends(lines: tuple[Formula, ...]) -> tuple[Formula, ...]:
         else:
             kept.append(line)
     return tuple(kept)
+
+
+def lowered(blocks: Iterable[Block]) -> list[Block]:
+    """With every heading at the lowest level, for a report within another."""
+    return [replace(b, level=3) if isinstance(b, Heading) else b for b in blocks]

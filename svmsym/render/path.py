@@ -117,8 +117,8 @@ def _array(path: Path, name: str, formula: Numbers, earlier: Numbers | None) -> 
         return
     is_new = np.ones(shape, bool) if earlier is None else (formula != earlier).any(axis=0)
     alike: dict[Node, list[Node]] = defaultdict(list)
-    for place in np.argwhere(is_new).tolist():
-        alike[_polynomial(path, formula[:, *place])].append(entry_node(name, place))
+    for place, own in zip(np.argwhere(is_new).tolist(), formula[:, is_new].T, strict=True):
+        alike[_polynomial(path, own)].append(entry_node(name, place))
     for node, entries in alike.items():
         yield Relation((*entries, node), ("==",) * len(entries))
 

@@ -47,7 +47,8 @@ def _showing(witness: DataWitness | PointWitness) -> Prose:
         if (witness.claimed - witness.derived) * witness.instance.problem.sign > 0:
             return prose(
                 "The primal's optimum is {}. Your dual allows these multipliers and gives {} "
-                "there, but no dual passes the primal's optimum.", optimum, found,
+                "there, but by weak duality no value of a dual lies beyond that optimum.",
+                optimum, found,
             )  # fmt: skip
         return prose(
             "The primal's optimum is {}, but three searches of your dual all end at {}, with "

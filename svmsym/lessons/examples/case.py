@@ -1,6 +1,5 @@
 """What the kinds of case share. A kind is a subclass, whose fields are the keys of its table."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
@@ -12,17 +11,13 @@ from svmsym.api.options import Keywords
 from svmsym.api.path import SolutionPath
 from svmsym.api.report import Report
 from svmsym.api.solution import Solution
-from svmsym.compile.instance import Instance, dense
 from svmsym.data import DataTable
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import table_in
 from svmsym.errors import InputError
-from svmsym.language.syntax import Name
 from svmsym.lessons.examples.figures import Figures
 from svmsym.lessons.traces.trace import Trace
-from svmsym.render.document import Block, Heading, Table
-from svmsym.render.numbers import number_text
-from svmsym.render.solution import LISTED_POINTS
+from svmsym.render.document import Block, Heading, lowered
 
 
 @dataclass(frozen=True)
@@ -97,30 +92,3 @@ def with_features(table: DataTable, features: Numbers) -> DataTable:
 def body(report: Report) -> list[Block]:
     """A report as part of a lesson: without its title, and with its headings a level down."""
     return lowered(b for b in report.document() if not (isinstance(b, Heading) and b.level == 1))
-
-
-def lowered(blocks: Iterable[Block]) -> list[Block]:
-    return [replace(b, level=3) if isinstance(b, Heading) else b for b in blocks]
-
-
-def numbered(
-    columns: Mapping[Any, list[str]], first: int = 1, most: int = LISTED_POINTS
-) -> tuple[Block, ...]:
-    """A table with a row for each point, if those are few. A column is headed by text or a name."""
-    rows = list(zip(*columns.values(), strict=True))
-    cells = tuple((str(i), *row) for i, row in enumerate(rows, start=first))
-    return (Table((Name("i"), *columns), cells),) if 0 < len(rows) <= most else ()
-
-
-def point_text(value: Any) -> str:
-    texts = [number_text(float(entry), 6) for entry in np.ravel(value)]
-    return f"({', '.join(texts)})" if texts[1:] else texts[0]
-
-
-def points_table(
-    instance: Instance, first: int = 1, most: int = LISTED_POINTS
-) -> tuple[Block, ...]:
-    problem = instance.problem
-    names = [d.symbol.name for d in problem.givens if d.symbol.sets[:1] == (problem.data_set,)]
-    columns = {Name(n, ("i",)): list(map(point_text, dense(instance.written[n]))) for n in names}
-    return numbered(columns, first, most)

@@ -6,8 +6,9 @@ from svmsym.api.kernels import kernel
 from svmsym.errors import InputError
 from svmsym.kernels.profile import in_coordinates
 from svmsym.language.numbers import parse_number
-from svmsym.lessons.examples.case import CaseResult, ExampleCase, body, numbered, point_text
+from svmsym.lessons.examples.case import CaseResult, ExampleCase, body
 from svmsym.lessons.examples.figures import figures
+from svmsym.render.points import numbered, point_text
 
 
 class KernelCase(ExampleCase, tag="kernel", kw_only=True, frozen=True):

@@ -18,10 +18,9 @@ from svmsym.compile.values import bind_values
 from svmsym.errors import UnsupportedError
 from svmsym.explain.steps import prose
 from svmsym.language.syntax import Name, relate
-from svmsym.lessons.examples.case import lowered
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.render.arrays import bounded
-from svmsym.render.document import Block, Heading, Paragraph
+from svmsym.render.document import Block, Heading, Paragraph, lowered
 from svmsym.render.kernels import discriminant_blocks
 from svmsym.render.numbers import number_node
 from svmsym.solving.discriminant import MAX_POINTS, discriminant

@@ -14,21 +14,13 @@ from svmsym.data import DataTable
 from svmsym.errors import InputError
 from svmsym.explain.steps import problem_formulas
 from svmsym.language.library import load_problem
-from svmsym.lessons.examples.case import (
-    CaseResult,
-    ProblemCase,
-    body,
-    lowered,
-    numbered,
-    point_text,
-    points_table,
-    with_features,
-)
+from svmsym.lessons.examples.case import CaseResult, ProblemCase, body, with_features
 from svmsym.lessons.examples.figures import Figure, figures
 from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.render.by_hand.steps import BY_HAND
 from svmsym.render.derivatives import DERIVATIVES
-from svmsym.render.document import Block, Formulas, Heading, brief, paragraph
+from svmsym.render.document import Block, Formulas, Heading, brief, lowered, paragraph
+from svmsym.render.points import numbered, point_text, points_table
 from svmsym.solving.path import varied_given
 
 

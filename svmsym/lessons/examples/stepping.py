@@ -8,10 +8,11 @@ import numpy as np
 
 from svmsym.algebra.concrete import Point
 from svmsym.language import syntax
-from svmsym.lessons.examples.case import CaseResult, ProblemCase, body, points_table
+from svmsym.lessons.examples.case import CaseResult, ProblemCase, body
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solved import SolvedCase
 from svmsym.lessons.traces.trace import Trace, trace
+from svmsym.render.points import points_table
 
 
 class TraceCase(ProblemCase, tag="trace", kw_only=True, frozen=True):

@@ -5,10 +5,11 @@ from typing import Any, Literal
 from svmsym.api.report import Report
 from svmsym.data.givens import load_instance
 from svmsym.language.library import load_problem
-from svmsym.lessons.examples.case import CaseResult, ExampleCase, body, points_table
+from svmsym.lessons.examples.case import CaseResult, ExampleCase, body
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.lead_up import CLASSIFIER
 from svmsym.lessons.neurons import adaline, perceptron, threshold_unit
+from svmsym.render.points import points_table
 
 UNNUMBERED = ("steps", "kernel", "notes")
 

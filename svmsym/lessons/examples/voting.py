@@ -12,11 +12,12 @@ from svmsym.api.solving import solve
 from svmsym.compile.instance import dense
 from svmsym.data import DataTable
 from svmsym.errors import InputError
-from svmsym.lessons.examples.case import CaseResult, ProblemCase, numbered
+from svmsym.lessons.examples.case import CaseResult, ProblemCase
 from svmsym.lessons.examples.figures import figures
 from svmsym.lessons.examples.solving import binary_subproblem, table_blocks
 from svmsym.models.classes import winners
 from svmsym.render.document import Block, paragraph
+from svmsym.render.points import numbered
 
 MOST_CLASSES = 10
 RULES = {

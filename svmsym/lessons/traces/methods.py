@@ -58,7 +58,8 @@ def decomposed(
 def _require_separate(problem: TracedProblem) -> None:
     if ((problem.qp.region.rows != 0).sum(axis=0) > 1).any():
         raise UnsupportedError(
-            "this dual's equalities share variables, so no pair can move alone. Try polyak."
+            "this dual's equalities share variables, so no pair can move alone. "
+            f"Try {option('solver', 'polyak')}."
         )
 
 

@@ -92,9 +92,11 @@ def quadratic_of(
     if not functions.dense.is_quadratic:
         raise UnsupportedError("only a linear or quadratic dual can be traced")
     size = functions.layout(instance.sizes).size
-    if not 0 < size <= MOST_UNKNOWNS:
+    if not size:
+        raise UnsupportedError("this dual has no unknowns, so there are no steps to take")
+    if size > MOST_UNKNOWNS:
         raise UnsupportedError(
-            f"this dual has {size:,} unknowns, and a trace takes from 1 to {MOST_UNKNOWNS}. "
+            f"this dual has {size:,} unknowns, and a trace takes up to {MOST_UNKNOWNS}. "
             "Try a part of the data."
         )
     values = bind_values(instance, kernel, exact)
