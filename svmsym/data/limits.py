@@ -1,4 +1,4 @@
-"""What a data file may ask for. Each limit lies above real use, and docs/data.md lists them."""
+"""What a data file may ask for. Each limit lies above real use, and docs/limits.md lists them."""
 
 MAX_BYTES = 2**29
 """The size of a file once it is decompressed."""

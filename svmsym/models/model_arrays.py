@@ -1,4 +1,4 @@
-"""The arrays of a model file, one folder for each term. See docs/model-files.md."""
+"""The arrays of a model file, one folder for each term. See docs/files.md."""
 
 import io
 import math

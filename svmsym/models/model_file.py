@@ -1,4 +1,4 @@
-"""Model files: a zip archive of one JSON header and NumPy arrays. See docs/model-files.md.
+"""Model files: a zip archive of one JSON header and NumPy arrays. See docs/files.md.
 
 The format outlives the classes that are saved in it: the tests keep files of each version.
 """
