@@ -3,7 +3,9 @@
 import asyncio
 import gc
 import multiprocessing
+import os
 import signal
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -31,7 +33,11 @@ class Lane:
     """Jobs wait only for others of their own lane."""
 
     def __init__(self, time_limit: float) -> None:
-        context: Any = multiprocessing.get_context("spawn")
+        os.environ["PYTHONSAFEPATH"] = "1"  # Workers import nothing from the working folder.
+        # Forked workers share one import of the libraries. Only on Linux is that safe.
+        multiprocessing.set_forkserver_preload([__name__])
+        method = "forkserver" if sys.platform == "linux" else "spawn"
+        context: Any = multiprocessing.get_context(method)
         self._pool: Any = ProcessPool(PROCESSES, initializer=_prepare, context=context)
         self._time_limit, self._waiting = time_limit, 0
         # A first job starts the processes. They inherit this, and so leave Ctrl+C to the server.
