@@ -82,6 +82,8 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("min_w mean((y - Xw)^2)", "mean", "sum[i](...)/N"),
         ("min_x x'x s.t. mean (x) >= 1", "mean", "sum[i](...)/N"),
         ("min_x loss(x) + x^2", "loss", "not defined as a function"),
+        ("min_w E[(y - w x)^2]", "E", "not defined as a function"),
+        ("min_w Var[w x] - w", "Var", "not defined as a function"),
         (r"\min_x \prod_i x_i", r"\prod", "no product over an index"),
         ("min_x 0,5 x^2", "5 x", "decimal with a point"),
     ],
@@ -99,6 +101,8 @@ def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words)
     [
         ("min_x 10 − 3x", "10 - 3*x"),
         ("min_x x²+10−3x", "x^2 + 10 - 3*x"),
+        ("min_x C[x - 1]^2 + E*[x - 2]^2", "C*(x - 1)^2 + E*(x - 2)^2"),
+        ("min_x loss[x - 1] where loss(t) = t^2", "(x - 1)^2"),
         ("min_w sum_i (t_i - wt_i)^2", "sum[i]((t[i] - w*t[i])^2)"),
         ("min_w sum_i weight_i (w - a_i)^2", "sum[i](weight[i]*(w - a[i])^2)"),
         ("min_w sum_i cost[i] (w - a[i])^2", "sum[i](cost[i]*(w - a[i])^2)"),

@@ -10,6 +10,7 @@ from svmsym.language.paper.tokens import Token
 from svmsym.language.paper.trees import substituted
 from svmsym.language.paper.vocabulary import GREEK_NAMES, words
 from svmsym.language.parser import OVER_AN_INDEX
+from svmsym.language.source import ProblemError
 from svmsym.language.syntax import Apply, Name, Node, Number
 
 FEATURE_MAPS = ("phi", "Phi", "psi")
@@ -23,7 +24,7 @@ NO_FUNCTION = "is not defined as a function"
 def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node | None:
     """What a name with a bracket after it stands for, unless that is a product."""
     error, count = reader.source.error, len(group.args)
-    if group.head == "()" and (definition := reader.functions.get(name.name)):
+    if group.head in ("()", "[]") and (definition := reader.functions.get(name.name)):
         if (count, len(name.indices)) != (len(definition.parameters), len(definition.indices)):
             raise error(name.at, f"{name.name} is defined with other arguments")
         values = dict(zip(definition.parameters, map(reader.read, group.args), strict=True))
@@ -34,6 +35,9 @@ def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node 
         if all(isinstance(place, Number) for place in places):
             return reader.names.name(letter, [("_", group)])[0]
         return reader.names.indexed(name.name, places, name.at)
+    is_word = len(letter.text) > 1 and letter.text not in GREEK_NAMES and not name.indices
+    if group.head == "[]" and not group.opening.gap and (is_word or letter.text == "E"):
+        raise _undefined(reader, name)  # such as an expectation, or Var[t]
     if group.head != "()":
         return None
     if name.name in EIGENVALUES:
@@ -58,13 +62,15 @@ def read_call(reader: Context, letter: Token, name: Name, group: Group) -> Node 
             spellings[point.name] = spellings[point.name]._replace(feature_map=name.name)
         reader.notes.add(f"{name.name}({point.name}) is {point.name} until a kernel is chosen.")
         return point
-    is_word = len(letter.text) > 1 and letter.text not in GREEK_NAMES and not name.indices
     is_of_name = isinstance(scripted(group.args[0])[0], Token) and not group.opening.gap
     if count > 1 or is_word or letter.text in FUNCTION_LETTERS or (is_of_name and not name.indices):
-        fix = f"Define it, as in: where {name.name}(t) = t^2. If it is a factor, write * after it."
-        fix = INSTEAD.get(name.name, fix)
-        raise error(name.at, f"{name.name} {NO_FUNCTION}", fix)
+        raise _undefined(reader, name)
     return None
+
+
+def _undefined(reader: Context, name: Name) -> ProblemError:
+    fix = f"Define it, as in: where {name.name}(t) = t^2. If it is a factor, write * after it."
+    return reader.source.error(name.at, f"{name.name} {NO_FUNCTION}", INSTEAD.get(name.name, fix))
 
 
 def _are_places(reader: Context, group: Group, name: Name) -> bool:
