@@ -31,10 +31,23 @@ rain,8,yes,stay in
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Whatever is on disk, fits take the compiled solver, and start no process to compile it.
 os.environ["SVMSYM_COMPILE"] = "always"
+# Each core has a worker of its own, which inherits this. More threads would only wait for a core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Algebra makes millions of small objects, and the default collector spends long in counting them.
 gc.set_threshold(100_000)
 
 FORMULATIONS = Path(__file__).parent / "formulations"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of a folder share derivations, or a server, so they go to the same worker."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1].partition(".")[0]))
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # Or pytest's last collections spend seconds on all the remembered derivations.
 
 
 class Formulation:

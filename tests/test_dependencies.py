@@ -1,16 +1,15 @@
 """Every package that is imported is declared, and does its job.
 
-`.ci/run` runs this file again with the lowest versions that `pyproject.toml` admits.
+`.ci/run` runs this file again with the lowest versions that `pyproject.toml` admits, and with it
+the tests of the playground's server.
 """
 
 import ast
-import json
 import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
-from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import openpyxl
@@ -18,8 +17,6 @@ import pytest
 
 import svmsym
 from numeric.memory import require_memory
-from svmsym.language.library import problem_path
-from tests.playground.driving import running_playground
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -106,12 +103,3 @@ def test_psutil_says_how_much_memory_is_free():
     require_memory(2e8, "a little")
     with pytest.raises(MemoryError, match=r"a petabyte would take about 1,000,000\.0 GB, and"):
         require_memory(1e15, "a petabyte")
-
-
-def test_starlette_uvicorn_and_pebble_serve_a_picture():
-    state = {"primal": problem_path("hard-margin").read_text(), "points": [[0, 0, -1], [2, 0, 1]]}
-    body, headers = json.dumps(state).encode(), {"Content-Type": "application/json"}
-    with running_playground() as address:
-        request = Request(address.rstrip("/") + "/api/picture", body, headers)
-        with build_opener(ProxyHandler({})).open(request, timeout=60) as reply:
-            assert json.load(reply)["width"] == 2

@@ -125,6 +125,7 @@ def serve(port: int, time_limit: float, announce: Callable[[str], None]) -> None
         raise InputError(
             f"cannot listen on port {port}: {reason}. Try {option('port', 0)}."
         ) from None
+    os.environ["PYTHONSAFEPATH"] = "1"  # The workers must import nothing from the working folder.
     with listener, suppress(KeyboardInterrupt):
         # Otherwise each reply's last packet waits some 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

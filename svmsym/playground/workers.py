@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import multiprocessing
-import os
 import signal
 import sys
 from collections.abc import Awaitable, Callable
@@ -33,7 +32,6 @@ class Lane:
     """Jobs wait only for others of their own lane."""
 
     def __init__(self, time_limit: float) -> None:
-        os.environ["PYTHONSAFEPATH"] = "1"  # Workers import nothing from the working folder.
         # Forked workers share one import of the libraries. Only on Linux is that safe.
         multiprocessing.set_forkserver_preload([__name__])
         method = "forkserver" if sys.platform == "linux" else "spawn"

@@ -4,13 +4,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import OpenBLASController, threadpool_info, threadpool_limits
 
 from numeric.blas import UNTHREADED, one_thread
 
 
 def counts():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+@pytest.fixture(autouse=True)
+def two_threads():
+    with threadpool_limits(2, "blas"):
+        OpenBLASController.clear_controlling_thread()  # Or no other thread could set a limit.
+        yield
 
 
 @pytest.mark.parametrize("leaving", [(0, 1), (1, 0)])
