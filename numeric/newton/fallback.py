@@ -150,7 +150,7 @@ def _by_working_sets(qp: KernelQP, tolerance: Tolerance, a: Floats) -> KernelSol
     steps = 0
     for turn in range(ROUNDS):
         g = optimality.gradient(qp, found.a, found.values)
-        chosen = _working_set(qp, found.a, g, BLOCK // 4 << turn // 2)
+        chosen = _working_set(qp, found.a, g, BLOCK // 16 << turn // 2)
         Q = optimality.block(qp, chosen)
         part = _restricted(qp, found.a, g, chosen, Q)
         if is_convex(qp) or not optimality.is_indefinite(Q):
