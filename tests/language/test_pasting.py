@@ -86,6 +86,11 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("min_w Var[w x] - w", "Var", "not defined as a function"),
         (r"\min_x \prod_i x_i", r"\prod", "no product over an index"),
         ("min_x 0,5 x^2", "5 x", "decimal with a point"),
+        ("min_x price x + x^2", "price", "as a word, or as a factor"),
+        ("min_x x^2 - x cost", "cost", "as a word, or as a factor"),
+        ("min_x x^2 s.t. weight x >= 1", "weight", "as a word, or as a factor"),
+        ("min_x x^2 s.t. x >= 2 budget", "budget", "as a word, or as a factor"),
+        ("min_x x^2 s.t. margin x - 1 >= 0", "margin", "as a word, or as a factor"),
     ],
 )
 def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words):
@@ -100,6 +105,9 @@ def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words)
     ("text", "objective"),
     [
         ("min_x 10 − 3x", "10 - 3*x"),
+        ("min_x cost*x + x^2", "cost*x + x^2"),
+        ("min_x cost 2x + x^2", "2*x + x^2"),
+        ("min_x x^2 s.t. slack x >= 0, x <= 4 budget constraint", "x^2"),
         ("min_x x²+10−3x", "x^2 + 10 - 3*x"),
         ("min_x C[x - 1]^2 + E*[x - 2]^2", "C*(x - 1)^2 + E*(x - 2)^2"),
         ("min_x loss[x - 1] where loss(t) = t^2", "(x - 1)^2"),

@@ -7,8 +7,14 @@ from typing import Literal
 from svmsym.language.paper.clauses import Clause
 from svmsym.language.paper.formulas import FormulaReader
 from svmsym.language.paper.tokens import NOTHING, Gap, Token
-from svmsym.language.paper.vocabulary import COPULAS, PROPERTIES, SMALL_TALK, UNREADABLE
-from svmsym.language.syntax import Node, Relation
+from svmsym.language.paper.vocabulary import (
+    COPULAS,
+    PROPERTIES,
+    QUANTITIES,
+    SMALL_TALK,
+    UNREADABLE,
+)
+from svmsym.language.syntax import Apply, Node, Relation
 
 Part = Literal["before", "objective", "beneath", "over", "subject", "where", "predict"]
 """What stands "beneath" the objective has no keyword: it is a constraint, or the unknowns."""
@@ -54,7 +60,10 @@ class Sentences:
         for place, clause in enumerate(clauses):
             if clause.token.gap == Gap.LINE:
                 self._end_line(clause.kind)
-            self._take(clause, clauses[place + 1].kind if place + 1 < len(clauses) else "")
+            following = clauses[place + 1] if place + 1 < len(clauses) else Clause("", NOTHING)
+            if place and clause.kind == "word":
+                self._require_no_factor(clauses[place - 1], clause.token, following)
+            self._take(clause, following.kind)
             self._last = replace(clause.token, kind=clause.kind)
 
     def _end_line(self, following: str) -> None:
@@ -166,6 +175,27 @@ class Sentences:
         form = self.items[-1].form
         return not isinstance(form, Relation) and not self._reader.ranges.letters(form)
 
+    def _require_no_factor(self, before: Clause, word: Token, after: Clause) -> None:
+        """In x ≤ 2 budget and in cost x ≥ 1, passing over the word could change the problem."""
+        is_open = self._part == "objective" and before.kind == "under"
+        is_name = word.text in QUANTITIES or (is_open and word.text not in SMALL_TALK)
+        if not is_name or "word" in (before.kind, after.kind):
+            return
+        ends = before.form is not None and word.gap <= Gap.SPACE
+        starts = after.form is not None and after.token.gap <= Gap.SPACE
+        starts &= after.token.kind not in ("number", "add")
+        if is_open:
+            is_factor = starts and not isinstance(after.form, Relation)
+        elif self._part in ("subject", "beneath"):
+            is_factor = ends and (before.form is self.objective or _would_change(before.form))
+            is_factor |= starts and _would_change(after.form)
+        else:
+            is_factor = False
+        if is_factor:
+            message = f"{word.spelt} can be read as a word, or as a factor"
+            fix = f"Write * between {word.spelt} and what it multiplies, or delete it."
+            raise self._error(word.at, message, fix)
+
     def _unreadable(self, word: Token) -> Exception:
         fix = "Say it with a formula. If it is only a comment, delete it."
         return self._error(word.at, f"cannot read the word {word.spelt or word.text}", fix)
@@ -173,9 +203,11 @@ class Sentences:
     def _word(self, token: Token) -> None:
         """Only an introduction may have words that are not known to be harmless."""
         word = token.text
-        if word not in (*PROPERTIES, *COPULAS, *SMALL_TALK):
-            if word in UNREADABLE or self.objective is not None or self._part == "subject":
-                raise self._unreadable(token)
+        is_harmless = word in (*PROPERTIES, *COPULAS, *SMALL_TALK)
+        is_late = self.objective is not None or self._part == "subject"
+        if not is_harmless and (word in UNREADABLE or is_late):
+            raise self._unreadable(token)
+        if not is_harmless or (word in QUANTITIES and self._part == "objective"):
             self._reader.notes.add("The words before the objective are passed over.")
         if word not in (*PROPERTIES, "a", "an"):
             self._end_list()
@@ -188,3 +220,11 @@ class Sentences:
                 if not item.is_joined or isinstance(self.items[number - 1].form, Relation):
                     break
             self._part = "where" if word in COPULAS else self._part
+
+
+def _would_change(form: Node | None) -> bool:
+    """Whether a positive factor at one end of a formula would make it another constraint."""
+    if not isinstance(form, Relation) or "in" in form.relations:
+        return False
+    is_sum = any(isinstance(side, Apply) and side.head in ("+", "-") for side in form.sides)
+    return is_sum or Token("number", "0") not in form.sides

@@ -154,22 +154,25 @@ PROPERTIES = words(
 )
 """The words of a remark that say something of a name."""
 COPULAS = words("is are be being denotes denote")
-SMALL_TALK = words(
-    "index indices lagrange multiplier multipliers "
-    "a all allowed also an as balances between bias both bound by called center centre chosen "
-    "class classes classification coefficient coefficients column consider constant constants "
-    "constraint constraints control controlling controls cost costs covariance data decision "
-    "design dimension each either error errors example examples expected feature features fixed "
-    "following free function gram hyperparameter hyperparameters hyperplane input inputs "
-    "intercept its kernel known label labels loss map mapping margin mean measures "
-    "misclassification normal objective observations of offset optimisation "
-    "optimization output outputs parameter parameters penalty point points primal problem program "
-    "quadratic radius real regularisation regularization regulariser regularizer respectively "
-    "response return returns risk sample samples set size slack slacks solve some space strength "
-    "strictly target targets term that the their this to tolerance tradeoff training tube tuning "
-    "usual value values we weight weights which width dual amount assets associated budget "
-    "corresponding dimensional distance instance instances linear model portfolio regression "
-    "residual residuals separating threshold violation violations"
+QUANTITIES = words(
+    "amount bias bound budget center centre coefficient constant cost costs distance error errors "
+    "intercept loss margin mean offset penalty radius regularisation regularization residual "
+    "return returns risk size slack strength target threshold tolerance tradeoff value violation "
+    "weight weights width"
+)
+"""Words of prose that people also use as the name of a number."""
+SMALL_TALK = QUANTITIES + words(
+    "a all allowed also an as assets associated balances between both by called chosen class "
+    "classes classification coefficients column consider constants constraint constraints control "
+    "controlling controls corresponding covariance data decision design dimension dimensional "
+    "dual each either example examples expected feature features fixed following free function "
+    "gram hyperparameter hyperparameters hyperplane index indices input inputs instance instances "
+    "its kernel known label labels lagrange linear map mapping measures misclassification model "
+    "multiplier multipliers normal objective observations of optimisation optimization output "
+    "outputs parameter parameters point points portfolio primal problem program quadratic real "
+    "regression regulariser regularizer residuals respectively response sample samples separating "
+    "set slacks solve some space strictly targets term that the their this to training tube "
+    "tuning usual values violations we which"
 )
 """Words that describe a name and cannot change the problem."""
 UNREADABLE = words(

@@ -14,6 +14,7 @@ from svmsym.language.paper.vocabulary import (
     MARK_WORDS,
     PHRASES,
     PROPERTIES,
+    QUANTITIES,
     SMALL_TALK,
     UNREADABLE,
     words,
@@ -254,6 +255,8 @@ class _Words:
         word = token.text.lower()
         is_bounded = after.text in ("<", "<=", ">", ">=") and token.mode != "text"
         if after.kind in SCRIPTS or is_bounded or self._is_operand(place) or token.marks:
+            return False
+        if word in QUANTITIES and after.kind == "times":
             return False
         if word in ALSO_PRODUCTS or token.text == "I":
             is_long = [t.kind == "word" and t.text.lower() in PROSE for t in (before, after)]
