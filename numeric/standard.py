@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.arithmetic import Arithmetic, is_finite
+from numeric.arithmetic import Arithmetic, Product, is_finite
 from numeric.arrays import Ints, Numbers
 from numeric.forms import DenseQP, Polyhedron
 
@@ -110,6 +110,10 @@ class Standard:
         if Q is not None and Q.dtype != box.lower.dtype:
             Q = array(Q)
         return Standard(Q, array(self.c), array(self.A), array(self.b), box)
+
+    def curve(self, arithmetic: Arithmetic) -> Product:
+        """x ↦ Qx."""
+        return (lambda x: 0 * x) if self.Q is None else arithmetic.product(self.Q)
 
     def corner(self, sides: Ints) -> Numbers:
         """The point that has every variable on its side."""

@@ -99,7 +99,7 @@ class _Walk:
 
     def __init__(self, problem: Standard, arithmetic: Arithmetic) -> None:
         self.problem, self.arithmetic, self.box = problem, arithmetic, problem.box
-        self.curve = (lambda x: 0 * x) if problem.Q is None else arithmetic.product(problem.Q)
+        self.curve = problem.curve(arithmetic)
         self.rows, self.columns = arithmetic.product(problem.A), arithmetic.product(problem.A.T)
         self.zeros = 0 * problem.c
         self.multipliers = 0 * problem.b

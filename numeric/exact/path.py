@@ -5,13 +5,14 @@ The half-line is covered by solving at a t in each gap, so no tie at a breakpoin
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from numeric.arithmetic import Rationals, is_finite, rational, rationals
+from numeric.arithmetic import Product, Rationals, is_finite, rational, rationals
 from numeric.arrays import Numbers
-from numeric.exact.solver import gradient_at, optimal_face
+from numeric.exact.solver import optimal_face
 from numeric.forms import DenseQP
 from numeric.standard import Box, Face, Standard
 
@@ -75,6 +76,11 @@ class _ParametricProgram:
         box = replace(zero.box, lower=lower, upper=upper)
         return replace(zero, c=between(zero.c, one.c), b=between(zero.b, one.b), box=box)
 
+    @cached_property
+    def _curve(self) -> Product:
+        """x ↦ Qx, which is the same for every t."""
+        return self.zero.curve(Rationals())
+
     def cover(self, first: Any, last: Any) -> list[Piece]:
         pieces, guess = [], None
         gaps = [(first, last)]
@@ -107,7 +113,7 @@ class _ParametricProgram:
 
         x, multipliers = chord(left.x, right.x), chord(left.row_multipliers, right.row_multipliers)
         problem, point = self.at(left.end), _at(x, left.end)
-        slopes = gradient_at(problem, point) + _at(multipliers, left.end) @ problem.A
+        slopes = self._curve(point) + problem.c + _at(multipliers, left.end) @ problem.A
         return (
             None
             if problem.box.can_descend(point, slopes).any()
@@ -127,10 +133,10 @@ class _ParametricProgram:
         answers = []
         for problem in (here, there):
             x = np.where(held & (sides != 0), problem.corner(sides), 0 * corner)
-            right = np.append(-gradient_at(problem, x)[free], problem.b - problem.A @ x)
+            right = np.append(-(self._curve(x) + problem.c)[free], problem.b - problem.A @ x)
             solved = Rationals().solve(problem.kkt_matrix(free), right)
             x[free], multipliers = solved[: len(free)], solved[len(free) :]
-            slopes = gradient_at(problem, x) + multipliers @ problem.A
+            slopes = self._curve(x) + problem.c + multipliers @ problem.A
             positives = [
                 (x - problem.box.lower)[box.has_lower],
                 (problem.box.upper - x)[box.has_upper],

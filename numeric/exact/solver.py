@@ -79,7 +79,7 @@ def optimal_face(problem: Standard, arithmetic: Arithmetic, guess: Face | None =
 
 
 def gradient_at(problem: Standard, x: Numbers) -> Numbers:
-    return problem.c if problem.Q is None else Rationals().product(problem.Q)(x) + problem.c
+    return np.asarray(problem.curve(Rationals())(x) + problem.c)
 
 
 def multiplier_interval(A: Numbers, box: Box, x: Numbers, g: Numbers, row: int) -> tuple[Any, Any]:
