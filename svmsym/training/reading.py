@@ -18,11 +18,12 @@ from svmsym.data.reading import Data, loaded
 from svmsym.data.scaling import NUMERIC
 from svmsym.data.spelling import counted, listed, quoted
 from svmsym.errors import InputError
-from svmsym.language.problem import Problem, Symbol
+from svmsym.language.problem import Problem
 from svmsym.language.task import Task, task_of
 from svmsym.models.examples import Examples, rule_for
 from svmsym.models.kernel import PRECOMPUTED, KernelChoice
 from svmsym.models.weighting import WEIGHT, weighted
+from svmsym.training.units import can_shift_features, can_shift_label, in_units_of_file
 from svmsym.wording import option
 
 MOST_CLASSES, MANY_CLASSES = 500, 20
@@ -104,7 +105,7 @@ def read_training_set(
     if is_precomputed:
         table = _kernel_matrix(table)
     elif is_file and table.has_columns and reading.scale is None and reading.encoding is None:
-        table = _standardised(table, task, kernels)
+        table = _standardised(table, problem, task, kernels)
     factors = _factors(class_weight, classes)
     if factors is not None or table.weights is not None:
         problem = weighted(problem)
@@ -116,17 +117,18 @@ def read_training_set(
     return TrainingSet(examples, table, factors, is_precomputed)
 
 
-def _standardised(table: DataTable, task: Task, kernels: Sequence[KernelChoice]) -> DataTable:
-    """A shift would take values out of a declared range, or out of the domain of √(x[k]·z[k])."""
-
-    def is_free(symbol: Symbol | None) -> bool:
-        return symbol is not None and symbol.kind in ("real", "vector") and not symbol.ends
-
+def _standardised(
+    table: DataTable, problem: Problem, task: Task, kernels: Sequence[KernelChoice]
+) -> DataTable:
+    """As far as the problem then says the same. A shift could leave the domain of √(x[k]·z[k])."""
+    if part := in_units_of_file(problem, task):
+        note = f"Nothing is standardised, since {part} holds in the file's units."
+        return replace(table, notes=(*table.notes, note))
     done = []
     takes_entries = any("[" in kernel.name for kernel in kernels)
-    if is_free(task.features) and not takes_entries and table.encoding.is_numeric.any():
+    if can_shift_features(problem, task) and not takes_entries and table.encoding.is_numeric.any():
         table, done = table.scaled(NUMERIC), ["the numeric columns"]
-    if task.kind == "regression" and is_free(task.label):
+    if task.kind == "regression" and can_shift_label(problem, task):
         table, done = table.with_standard_labels(), [*done, "the label"]
     notes = [f"Standardised {' and '.join(done)}; {option('scale', 'none')} does not."] * bool(done)
     if (target := table.encoding.target) is not None:

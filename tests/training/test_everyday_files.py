@@ -195,3 +195,48 @@ def test_arff_has_dates_weights_and_any_white_space():
 def test_tables_between_spaces_may_have_row_names_or_a_tab(text):
     Path("d").write_text(text)
     assert svmsym.read_data("d").features.tolist() == [[1.5, 2], [3.5, 4], [5.5, 6]]
+
+
+LEAST_SQUARES = "sum[i]((y[i] - {f})^2)"
+
+
+def regression(loss=LEAST_SQUARES, constraints="", predict="dot(w, x) + b"):
+    return f"""
+        index i in N
+        given x[i]: R^d, y[i]
+        find w: R^d, b
+        minimize dot(w, w)/10^9 + {loss}
+        {"subject to" * bool(constraints)} {constraints}
+        predict {predict}
+    """.format(f="(dot(w, x[i]) + b)")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        regression(constraints="{f} >= 0"),
+        regression(predict="max(0, dot(w, x) + b)"),
+        regression("sum[i](exp({f}) - y[i]*{f})", predict="exp(dot(w, x) + b)"),
+        regression("sum[i: y[i] > 0]((y[i] - {f})^2)"),
+        regression("sum[i]((log(y[i] + 1) - {f})^2)", predict="exp(dot(w, x) + b) - 1"),
+        regression(constraints="sum(w) == 1"),
+        regression(constraints="-1/50 <= w <= 1/50"),
+        regression("sum[i]((y[i] - dot(w, log(x[i])) - b)^2)", predict="dot(w, log(x)) + b"),
+    ],
+)
+def test_standardising_does_not_change_what_a_problem_says(problem):
+    path = table(age=AGE, pay=PAY / 10**4, visits=np.maximum(AGE // 5 - 5, 0))
+    usual, plain = (
+        svmsym.train(path, problem, kernel="linear", **FAST, **scale).fitted.labels
+        for scale in ({}, {"scale": "none"})
+    )
+    assert usual == pytest.approx(plain, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    ["lasso", "ridge", "nu-svr", *(regression(constraints=c) for c in ("w >= 0", "norm(w) <= 1"))],
+)
+def test_a_regression_on_differences_is_standardised(problem):
+    training = svmsym.train(table(age=AGE, pay=PAY, price=AGE + PAY), problem, folds=0)
+    assert "Standardised the numeric columns and the label" in " ".join(str(training).split())

@@ -1,0 +1,112 @@
+"""Whether a problem says the same of standardised columns as of those in the file."""
+
+from collections.abc import Callable, Iterator
+
+from svmsym.language import syntax
+from svmsym.language.paper.trees import is_linear
+from svmsym.language.problem import Problem, Symbol
+from svmsym.language.syntax import ZERO, Apply, Entry, Name, Node, Relation, Sum, names_in
+from svmsym.language.task import Task
+from svmsym.language.writer import write
+
+Shift = Callable[[Node], int]
+"""How far a part of a formula is moved. With 0, it moves only as its own parts do."""
+
+
+def in_units_of_file(problem: Problem, task: Task) -> str | None:
+    """What states something of the model's weights that other units would make false."""
+    features, new = task.require_features(), task.new_point
+    assert problem.predict is not None and new is not None
+    unknowns = {declaration.symbol.name for declaration in problem.unknowns}
+    terms = (names_in(term) for term in syntax.addends(problem.predict))
+    weights = unknowns & set().union(*(names for names in terms if new.name in names))
+    columns = set(features.axes) - {task.points}
+    for constraint in problem.constraints:
+        names, sides = names_in(constraint.node), (constraint.left, constraint.right)
+        if features.name in names or not set() < names & unknowns <= weights:
+            continue
+        is_sign = ZERO in sides and any(isinstance(side, Name | Entry) for side in sides)
+        is_by_entry = not columns.isdisjoint(map(problem.indices.get, constraint.indices))
+        # A bound on a norm is a penalty in another form, and penalties want standard units.
+        if not is_sign and (is_by_entry or is_linear(constraint.residual, unknowns)):
+            return f"the constraint {write(constraint.node)}"
+    others = (d.symbol for d in problem.givens if d.symbol != features)
+    return next((f"the given {s.name}" for s in others if columns.intersection(s.axes)), None)
+
+
+def can_shift_features(problem: Problem, task: Task) -> bool:
+    """Not if they have a declared range, or a function or a condition takes them as they are."""
+    features, new = task.require_features(), task.new_point
+    assert problem.predict is not None and new is not None
+    own, unknowns = {features.name, new.name}, {d.symbol.name for d in problem.unknowns}
+    for node in (node for tree in (*problem.trees, problem.predict) for node in syntax.walk(tree)):
+        match node:
+            case Apply("+" | "-" | "*" | "dot" | "norm", _):
+                continue
+            case Apply("/", (_, below)):
+                names = names_in(below)
+            case Apply() | Relation():
+                names = names_in(node)
+            case _:
+                continue
+        if names & own and not names & unknowns:
+            return False
+    return _has_any_sign(features)
+
+
+def can_shift_label(problem: Problem, task: Task) -> bool:
+    """Only if nothing changes when the label and the model's value move together, as in y − f."""
+    label = task.label
+    if label is None or not _has_any_sign(label):
+        return False
+
+    def is_unmoved(model: Shift) -> bool:
+        def shift(node: Node) -> int:
+            return 1 if isinstance(node, Name | Entry) and node.name == label.name else model(node)
+
+        return all(_moved(tree, shift) == 0 for tree in problem.trees)
+
+    return any(map(is_unmoved, _shifts_of_model(problem, task)))
+
+
+def _has_any_sign(symbol: Symbol) -> bool:
+    return symbol.kind in ("real", "vector") and not symbol.ends
+
+
+def _shifts_of_model(problem: Problem, task: Task) -> Iterator[Shift]:
+    """The ways to add 1 to the `predict` line: through its bias, or through an inner product."""
+    features, new = task.require_features(), task.new_point
+    assert problem.predict is not None and new is not None
+    for addend in syntax.addends(problem.predict):
+        is_negative, term = syntax.unsigned(addend)
+        names = {features.name if name == new.name else name for name in names_in(term)}
+        sign = -1 if is_negative else 1
+
+        def shift(node: Node, term: Node = term, names: set[str] = names, sign: int = sign) -> int:
+            if isinstance(term, Name):
+                return sign * (node == term)
+            is_at_a_point = _is_inner_product(node) and bool(syntax.free_indices(node))
+            return sign * (is_at_a_point and names_in(node) == names)
+
+        if isinstance(term, Name) or _is_inner_product(term):
+            yield shift
+
+
+def _is_inner_product(node: Node) -> bool:
+    return isinstance(node, Sum) or (isinstance(node, Apply) and node.head == "dot")
+
+
+def _moved(node: Node, shift: Shift) -> int | None:
+    """How far a formula moves, or None if that is no fixed distance."""
+    if own := shift(node):
+        return own
+    found = [_moved(child, shift) for child in syntax.children(node)]
+    parts = [part for part in found if part is not None]
+    if len(parts) < len(found):
+        return None
+    match node:
+        case Apply("+" | "-" as head, _):
+            return sum(parts) * (1 if head == "+" else -1)
+        case Relation():
+            return 0 if len(set(parts)) == 1 else None
+    return None if any(parts) else 0
