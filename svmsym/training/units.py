@@ -1,10 +1,11 @@
 """Whether a problem says the same of standardised columns as of those in the file."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from svmsym.language import syntax
 from svmsym.language.paper.trees import is_linear
-from svmsym.language.problem import Problem, Symbol
+from svmsym.language.problem import NEW_POINT, Problem, Symbol
 from svmsym.language.syntax import ZERO, Apply, Entry, Name, Node, Relation, Sum, names_in
 from svmsym.language.task import Task
 from svmsym.language.writer import write
@@ -15,11 +16,10 @@ Shift = Callable[[Node], int]
 
 def in_units_of_file(problem: Problem, task: Task) -> str | None:
     """What states something of the model's weights that other units would make false."""
-    features, new = task.require_features(), task.new_point
-    assert problem.predict is not None and new is not None
+    features = task.require_features()
     unknowns = {declaration.symbol.name for declaration in problem.unknowns}
-    terms = (names_in(term) for term in syntax.addends(problem.predict))
-    weights = unknowns & set().union(*(names for names in terms if new.name in names))
+    terms = map(_names, _terms_of_model(problem))
+    weights = unknowns & set().union(*(names for names in terms if features.name in names))
     columns = set(features.axes) - {task.points}
     for constraint in problem.constraints:
         names, sides = names_in(constraint.node), (constraint.left, constraint.right)
@@ -36,20 +36,19 @@ def in_units_of_file(problem: Problem, task: Task) -> str | None:
 
 def can_shift_features(problem: Problem, task: Task) -> bool:
     """Not if they have a declared range, or a function or a condition takes them as they are."""
-    features, new = task.require_features(), task.new_point
-    assert problem.predict is not None and new is not None
-    own, unknowns = {features.name, new.name}, {d.symbol.name for d in problem.unknowns}
-    for node in (node for tree in (*problem.trees, problem.predict) for node in syntax.walk(tree)):
+    features = task.require_features()
+    unknowns = {declaration.symbol.name for declaration in problem.unknowns}
+    for node in syntax.walk(syntax.add([*problem.trees, *_terms_of_model(problem)])):
         match node:
             case Apply("+" | "-" | "*" | "dot" | "norm", _):
                 continue
             case Apply("/", (_, below)):
-                names = names_in(below)
+                names = _names(below)
             case Apply() | Relation():
-                names = names_in(node)
+                names = _names(node)
             case _:
                 continue
-        if names & own and not names & unknowns:
+        if features.name in names and not names & unknowns:
             return False
     return _has_any_sign(features)
 
@@ -66,30 +65,35 @@ def can_shift_label(problem: Problem, task: Task) -> bool:
 
         return all(_moved(tree, shift) == 0 for tree in problem.trees)
 
-    return any(map(is_unmoved, _shifts_of_model(problem, task)))
+    return any(map(is_unmoved, _shifts_of_model(problem)))
 
 
 def _has_any_sign(symbol: Symbol) -> bool:
     return symbol.kind in ("real", "vector") and not symbol.ends
 
 
-def _shifts_of_model(problem: Problem, task: Task) -> Iterator[Shift]:
+def _terms_of_model(problem: Problem) -> tuple[Node, ...]:
+    return syntax.addends(problem.predict or ZERO)
+
+
+def _names(node: Node) -> set[str]:
+    """With the new point of the `predict` line under the name of the features."""
+    return {name.removesuffix(NEW_POINT) for name in names_in(node)}
+
+
+def _shifts_of_model(problem: Problem) -> Iterator[Shift]:
     """The ways to add 1 to the `predict` line: through its bias, or through an inner product."""
-    features, new = task.require_features(), task.new_point
-    assert problem.predict is not None and new is not None
-    for addend in syntax.addends(problem.predict):
-        is_negative, term = syntax.unsigned(addend)
-        names = {features.name if name == new.name else name for name in names_in(term)}
-        sign = -1 if is_negative else 1
-
-        def shift(node: Node, term: Node = term, names: set[str] = names, sign: int = sign) -> int:
-            if isinstance(term, Name):
-                return sign * (node == term)
-            is_at_a_point = _is_inner_product(node) and bool(syntax.free_indices(node))
-            return sign * (is_at_a_point and names_in(node) == names)
-
+    for is_negative, term in map(syntax.unsigned, _terms_of_model(problem)):
         if isinstance(term, Name) or _is_inner_product(term):
-            yield shift
+            yield partial(_shift, term, -1 if is_negative else 1)
+
+
+def _shift(term: Node, sign: int, node: Node) -> int:
+    """Of each part that is this term of the `predict` line, at one of the data's points."""
+    if isinstance(term, Name):
+        return sign * (node == term)
+    is_at_a_point = _is_inner_product(node) and bool(syntax.free_indices(node))
+    return sign * (is_at_a_point and names_in(node) == _names(term))
 
 
 def _is_inner_product(node: Node) -> bool:
