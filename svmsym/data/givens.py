@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from svmsym.compile.binding import instantiate
+from svmsym.compile.domains import require_defined
 from svmsym.compile.instance import Instance, dense
 from svmsym.data.options import ReadOptions
 from svmsym.data.reading import DataLike, loaded
@@ -31,14 +32,14 @@ def load_instance(
     labelled = reading.label is not None if is_series else any(map(is_column, unbound))
     data = loaded(data, replace(reading, labelled=labelled))
     if not isinstance(data, DataTable):
-        return _owned(instantiate(problem, data, settings))
+        return _accepted(instantiate(problem, data, settings))
     if data.weights is not None:
         raise InputError(
             "the rows have weights, which `train` and `tune` take but a solve does not"
         )
     if is_series:
         values = {columns[0].name: _only_column(data, columns[0])}
-        return _owned(instantiate(problem, values, settings, data.notes))
+        return _accepted(instantiate(problem, values, settings, data.notes))
     features, label = table_givens(problem, settings or {})
     is_exact = _is_bound_exactly(data)
     values = {features.name: data.exact_features() if is_exact else data.features}
@@ -59,7 +60,7 @@ def load_instance(
             data.real_labels()  # It refuses words and dates.
         values[label.name] = data.exact_labels() if is_exact else data.labels
     instance = instantiate(problem, values, settings, data.notes)
-    return _owned(replace(instance, encoding=data.encoding))
+    return _accepted(replace(instance, encoding=data.encoding))
 
 
 def _is_bound_exactly(table: DataTable) -> bool:
@@ -79,8 +80,9 @@ def _only_column(table: DataTable, given: Symbol) -> Any:
     return (table.exact_features() if is_exact else dense(table.features))[:, 0]
 
 
-def _owned(instance: Instance) -> Instance:
-    """So that no later change to the caller's arrays changes a result."""
+def _accepted(instance: Instance) -> Instance:
+    """With copies, so that no later change to the caller's arrays changes a result."""
+    require_defined(instance)
     return replace(instance, written={name: v.copy() for name, v in instance.written.items()})
 
 

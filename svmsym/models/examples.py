@@ -11,6 +11,7 @@ import numpy as np
 from numeric.arrays import Floats, Ints
 from numeric.gram import stacked
 from svmsym.compile.binding import instantiate
+from svmsym.compile.domains import require_defined
 from svmsym.compile.instance import Instance, dense
 from svmsym.compile.values import kernel_vectors
 from svmsym.data.spelling import is_number, listed
@@ -159,6 +160,7 @@ class Examples:
         is_first = is_first.all(axis=1) if is_first.ndim > 1 else is_first
         own = self.data(Subproblem(np.flatnonzero(is_first), np.flatnonzero(~is_first)))[1]
         instance = instantiate(self.problem, {**data, **own}, given, in_range=self._in_range)
+        require_defined(instance)
         supplied = {*self.givens, *data, *given}
         givens = {size: instance.sizes[size] for size in supplied & set(self.problem.sets)}
         for declaration in self.problem.givens:

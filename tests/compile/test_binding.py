@@ -91,3 +91,41 @@ def test_the_hints_for_an_open_size_work():
     with pytest.raises(svmsym.InputError, match='"K": 5'):
         bound(problem, {})
     assert bound(problem, {}, K=5).sizes["K - 4"] == 1
+
+
+def with_loss(loss):
+    return f"""
+        index i in N
+        given x[i]: vector, y[i], c = 1
+        find w: vector
+        minimize dot(w, w) + {loss}
+        predict dot(w, x)
+    """
+
+
+@pytest.mark.parametrize(
+    ("loss", "words"),
+    [
+        ("sum[i](((y[i] - dot(w, x[i]))/y[i])^2)", r"1/y\[i\] has no value at i = 2$"),
+        ("sum[i]((log(y[i]) - dot(w, x[i]))^2)", r"log\(y\[i\]\) has no value at i = 2, nor at 1 "),
+        ("sum[i]((sqrt(y[i]) - dot(w, x[i]))^2)", "has no value at i = 3$"),
+        ("sum[i]((y[i]^(3/2) - dot(w, x[i]))^2)", "has no value at i = 3$"),
+        ("sum[i]((y[i]/(c - 1) - dot(w, x[i]))^2)", r"1/\(c - 1\) has no value$"),
+    ],
+)
+def test_data_outside_the_domain_of_a_formula_are_refused(loss, words):
+    with pytest.raises(svmsym.InputError, match=words):
+        svmsym.solve(with_loss(loss), {"x": X, "y": [2, 0, -1]})
+    with pytest.raises(svmsym.InputError, match=words):
+        svmsym.estimator(with_loss(loss)).fit(X, [2, 0, -1])
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "sum[i: y[i] > 0]((log(y[i]) - dot(w, x[i]))^2)",
+        "sum[i]((y[i] - dot(w, x[i]))^2 + y[i]*log(y[i]))",
+    ],
+)
+def test_a_formula_needs_no_value_where_it_does_not_count(loss):
+    assert svmsym.solve(with_loss(loss), {"x": X, "y": [2, 0, 1]}).status == "optimal"
