@@ -1,4 +1,4 @@
-"""A kernel's formula: reading it with the problem language's grammar, and its value at points.
+"""A kernel's formula: reading it as in a problem file or on paper, and its value at points.
 
 x and z are vectors inside dot and norm. Their coordinates are x1, z2, or x[k] under sum[k], and n
 is their number. In a formula with none of these, x and z are plain numbers.
@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from string import ascii_letters
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from svmsym.language.hints import function_hint
 from svmsym.language.parser import parse_formula
 from svmsym.language.problem import Symbol
 from svmsym.language.source import Source
-from svmsym.language.syntax import Apply, Array, Element, Entry, Name, Node, Sum, Where
+from svmsym.language.syntax import Apply, Array, Element, Entry, Name, Node, Relation, Sum, Where
 
 MAX_CHARACTERS = 400
 MAX_DEGREE = 256
@@ -35,8 +36,9 @@ _ENTRY = "[]"
 """Ends the name of a point that is read as a row of numbers."""
 _FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if not function.axes)
 _PRODUCT = re.compile(r"\b([xyz])\s*[.·⋅]\s*([xyz])\b|[<⟨]\s*([xyz])\s*,\s*([xyz])\s*[>⟩]")
+_PAPER_SIGNS = re.compile(r"[\\|‖²³ᵀ⊤]|\b[xz](\^\{?T|'\s*[xyz]\b)|\d[α-ω]")
 _MISSPELT = {
-    r"\b[xz](\^T\b|ᵀ|'\s*[xz]\b)|\bxz\b": "Write an inner product as dot(x, z).",
+    r"\bxz\b": "Write an inner product as dot(x, z).",
     r"^\s*\w+\([^()]*\)\s*=": "Write only what follows the equals sign.",
     r"\bsum_\w+": "Write a sum over the coordinates as sum[k](x[k]*z[k]).",
 }
@@ -52,11 +54,12 @@ def read_formula(text: str, what: str = "the kernel") -> Node:
     """x.z, x·z and <x, z> stand for dot(x, z). Every other name is a parameter."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{what} is longer than the limit of {MAX_CHARACTERS} characters")
-    source = Source(_PRODUCT.sub(r"dot(\1\3, \2\4)", text), what)
+    is_on_paper = bool(_PAPER_SIGNS.search(text))
+    source = Source(text if is_on_paper else _PRODUCT.sub(r"dot(\1\3, \2\4)", text), what)
     for pattern, fix in _MISSPELT.items():
         if found := re.search(pattern, source.text):
             raise source.error(found.start(), f"cannot read {found[0].strip()}", fix)
-    formula = parse_formula(source)
+    formula = _from_paper(source) if is_on_paper else parse_formula(source)
     for part in syntax.walk(formula):
         if fault := _fault(part):
             raise source.error(part.at, *fault)
@@ -65,6 +68,18 @@ def read_formula(text: str, what: str = "the kernel") -> Node:
     if loose := syntax.free_indices(formula):
         raise InputError(f"{what} has the index {loose[0]} outside a sum[{loose[0]}](…)")
     return formula
+
+
+def _from_paper(source: Source) -> Node:
+    """There a parameter is one letter, Greek or Latin, or one of LIBSVM's."""
+    from svmsym.language.paper import reading
+    from svmsym.language.paper.draft import Known
+    from svmsym.language.paper.vocabulary import GREEK_NAMES
+
+    names = {*ascii_letters, *GREEK_NAMES, "degree", "coef0"} - {"T", "e"}
+    symbols = {name: Symbol(name, "given") for name in sorted(names)}
+    symbols |= {name: Symbol(name, "given", kind="vector") for name in (*POINTS, "y")}
+    return reading.read_formula(source, Known(symbols)).tree
 
 
 def _fault(node: Node) -> tuple[str, str] | None:
@@ -80,6 +95,8 @@ def _fault(node: Node) -> tuple[str, str] | None:
             return "a sum has one index, and no other sum inside it", ""
         case Entry() | Element():
             return "cannot read this coordinate", "Write x1, x2, …, or x[k] under sum[k]."
+        case Relation():
+            return "a kernel is one formula, with no relation in it", ""
         case Where():
             return "this formula cannot have a condition", "Write it with max, min or abs."
         case Array() | Apply("largest" | "least" | "sum" | ".*"):

@@ -7,7 +7,9 @@ import sympy
 import svmsym
 from svmsym.algebra.concrete import SYMBOLS
 from svmsym.kernels.closure import prove
+from svmsym.kernels.formula import read_formula
 from svmsym.kernels.kernel import make_kernel
+from svmsym.language.writer import write
 
 KERNELS = [
     "linear", "poly", "rbf", "mercer-sigmoid", "spectrum", "(x.z + c)^3", "(<x, z> + 1)^2 - 1",
@@ -90,7 +92,10 @@ def test_no_random_formula_that_is_proved_has_a_negative_eigenvalue():
         ("dot(x, y)", "The two points are x and z"),
         ("(x.y + 1)^2", "The two points are x and z"),
         ("dot(x1, x2)", "The two points are x and z"),
-        ("(x^T*z + 1)^2", "inner product as dot"),
+        ("(xz + 1)^2", "inner product as dot"),
+        ("x'z >= 1", "no relation"),
+        ("x^T y", "The two points are x and z"),
+        ("exp(-||x - z||^2/2σ^2)", "can be read as"),
         ("sum[k: k > 1](x[k]*z[k])", "cannot have a condition"),
         ("max[k](x[k]*z[k])", "runs over the coordinates"),
         ("sum[m](x[m]*z[m])", "Call it k"),
@@ -108,3 +113,17 @@ def test_no_random_formula_that_is_proved_has_a_negative_eigenvalue():
 def test_a_bad_formula_is_refused_with_its_cause(formula, message):
     with pytest.raises(svmsym.InputError, match=message):
         svmsym.kernel(formula)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("(x'z + 1)^2", "(x.z + 1)^2"),
+        ("(1 + xᵀz)²", "(1 + x.z)^2"),
+        ("exp(-||x-z||^2/(2σ^2))", "exp(-norm(x - z)^2/(2*sigma^2))"),
+        (r"e^{-\gamma \|\mathbf{x} - \mathbf{z}\|^2}", "exp(-gamma*norm(x - z)^2)"),
+        (r"\tanh(\kappa x^\top z + \theta)", "tanh(kappa*x.z + theta)"),
+    ],
+)
+def test_a_kernel_may_be_written_as_on_paper(text, meaning):
+    assert write(read_formula(text)) == write(read_formula(meaning))
