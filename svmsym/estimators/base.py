@@ -25,6 +25,7 @@ from svmsym.models.fitting import Fitter
 from svmsym.models.model import TrainedModel
 from svmsym.models.progress import Monitor
 from svmsym.models.solved import Solved
+from svmsym.models.sums import KernelSums
 from svmsym.verify.certificate import Certificate
 
 
@@ -107,6 +108,30 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _values(self, X: Any) -> Floats:
         return self._model.values(inputs.checked_rows(self, X, reset=False))
+
+    @property
+    def _sums(self) -> KernelSums:
+        if (sums := self._model.decision.sums) is None or sums.squares.any():
+            raise AttributeError("the model is more than a sum of kernel values and a constant")
+        return sums
+
+    def _like_the_data(self, array: Any) -> Any:
+        """scikit-learn gives sparse coefficients after a sparse fit."""
+        vectors = self._sums.vectors
+        return array if isinstance(vectors, np.ndarray) else type(vectors)(array)
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._sums.intercepts
+
+    @property
+    def coef_(self) -> Any:
+        if self._model.kernel.name != "linear" or (weights := self._sums.weights) is None:
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        if isinstance(weights, np.ndarray):
+            weights = weights.view()
+            weights.flags.writeable = False
+        return self._like_the_data(weights)
 
     @property
     def certificates_(self) -> tuple[Certificate, ...]:

@@ -23,7 +23,6 @@ from svmsym.models.learner import Learner, learner_of
 from svmsym.models.model import TrainedModel
 from svmsym.models.progress import Monitor
 from svmsym.models.solved import Solved
-from svmsym.models.sums import KernelSums
 
 PROBLEMS = Path(__file__).with_name("problems")
 
@@ -91,17 +90,6 @@ class ClassicEstimator(Estimator):
             )
 
     @property
-    def _sums(self) -> KernelSums:
-        sums = self._model.decision.sums
-        assert sums is not None
-        return sums
-
-    def _like_the_data(self, array: Any) -> Any:
-        """scikit-learn gives sparse coefficients after a sparse fit."""
-        vectors = self._sums.vectors
-        return array if isinstance(vectors, np.ndarray) else type(vectors)(array)
-
-    @property
     def support_(self) -> Any:
         return self._sums.support.astype(np.int32)
 
@@ -117,19 +105,6 @@ class ClassicEstimator(Estimator):
     def dual_coef_(self) -> Any:
         sums = self._sums
         return self._like_the_data(sums.coefficients if sums.dual is None else sums.dual)
-
-    @property
-    def intercept_(self) -> Floats:
-        return self._sums.intercepts
-
-    @property
-    def coef_(self) -> Any:
-        if self.kernel != "linear" or (weights := self._sums.weights) is None:
-            raise AttributeError("coef_ is only available when using a linear kernel")
-        if isinstance(weights, np.ndarray):
-            weights = weights.view()
-            weights.flags.writeable = False
-        return self._like_the_data(weights)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -16,7 +16,7 @@ from svmsym.language.problem import Problem
 from svmsym.language.task import CLASS_KINDS, task_of
 from svmsym.models.examples import Examples, rule_for
 from svmsym.models.fitting import FitOptions, Fitter, require_convergence
-from svmsym.models.kernel import KernelChoice
+from svmsym.models.kernel import PRECOMPUTED, KernelChoice
 from svmsym.models.learner import learner_of
 from svmsym.models.progress import Monitor
 from svmsym.models.solved import Solved
@@ -86,14 +86,19 @@ class ProblemEstimator(Estimator):
             problem, given[WEIGHT] = weighted(problem), data.weights + (data.weights == 0)
         learner, task = learner_of(problem), task_of(problem, given)
         name = self.kernel or learner.usual_kernel
-        kernel, given = DataOptions(given, name, self.gamma, self.degree, self.coef0).split(problem)
+        if name == PRECOMPUTED:
+            kernel = inputs.kernel_for(self, data.rows)
+        else:
+            asked = DataOptions(given, name, self.gamma, self.degree, self.coef0)
+            formula, given = asked.split(problem)
+            kernel = KernelChoice.of(formula)
         rule = rule_for(task, len(data.classes), getattr(self, "multi_class", "ovo"))
         self._rows = KeptRows(data.rows, task.require_features().name, type(self).__name__)
         examples = Examples(
             problem, task, rule, data.rows, data.targets, data.classes, is_finite=True
         )
         examples = replace(examples.checked({}, given)[0], counted=data.counted)
-        fitter = Fitter(examples, KernelChoice.of(kernel), FitOptions(self.tol, progress=monitor))
+        fitter = Fitter(examples, kernel, FitOptions(self.tol, progress=monitor))
         copies = {name: deepcopy(getattr(examples, name)) for name in ("targets", "givens")}
         self._examples = replace(examples, rows=self._rows.rows, **copies)
         self._solutions: list[Result] = []

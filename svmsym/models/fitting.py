@@ -32,7 +32,7 @@ from svmsym.compile.forms.separable import SeparablePlan
 from svmsym.compile.instance import Instance
 from svmsym.compile.values import bind_with
 from svmsym.data.encoding import Encoding
-from svmsym.errors import UnsupportedError, within_memory
+from svmsym.errors import InputError, UnsupportedError, within_memory
 from svmsym.models import stacks
 from svmsym.models.classes import Subproblem
 from svmsym.models.examples import Examples, listed_classes
@@ -98,6 +98,11 @@ class Fitter:
         self._warm = WarmStarts(starts)
         if kernel.name != "linear":
             require_kernel_form(self._learner.functions)
+        if examples.rule == "votes" and self._learner.is_never_negative:
+            raise InputError(
+                "the `predict` line is never negative, so every row would get the same class. "
+                "It must change its sign at the boundary: from a probability, subtract 1/2"
+            )
         self._is_separable = self._suits_separable(examples)
         self._is_compiled = self._compiles(examples)
 

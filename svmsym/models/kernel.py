@@ -81,6 +81,9 @@ class KernelChoice:
         from svmsym.kernels.kernel import make_kernel
 
         if self.given_function or self.name == PRECOMPUTED:
-            raise UnsupportedError("this solve needs a kernel that has a name or a formula")
+            raise UnsupportedError(
+                "only SMO takes a precomputed kernel or a function, and it cannot solve this "
+                "problem. Give the features, and a kernel that has a name or a formula"
+            )
         exact = {name: Fraction(repr(value)) for name, value in self.parameters.items()}
         return make_kernel(self.name, **exact)

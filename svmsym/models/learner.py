@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
+from svmsym.algebra.signs import is_nonnegative
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.kernel_qp import KernelPlan
 from svmsym.compile.forms.separable import SeparablePlan
@@ -51,6 +52,12 @@ class Learner:
         duality = self.functions.duality
         takes_one = duality.has_vectors and not hidden_vectors(duality.dual)
         return duality.primal.kernel or ("rbf" if takes_one else "linear")
+
+    @cached_property
+    def is_never_negative(self) -> bool:
+        """Whether the `predict` line is so by its form, as a probability is."""
+        line = self.problem.predict
+        return line is not None and is_nonnegative(self.functions.duality.notation.read(line))
 
     @cached_property
     def can_stack(self) -> bool:

@@ -68,3 +68,32 @@ def test_a_search_reaches_a_given():
 def test_a_refusal_names_its_cause(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, np.arange(len(X)) % 2)
+
+
+@pytest.mark.parametrize("problem", ["lasso", "epsilon-svr", "l1-svm", "logistic"])
+def test_a_linear_model_has_its_weights(problem):
+    model = svmsym.estimator(problem, kernel="linear").fit(X, 1.0 * (Y == 1))
+    values = getattr(model, "decision_function", model.predict)(NEW)
+    assert NEW @ model.coef_[0] + model.intercept_ == pytest.approx(values)
+    assert not hasattr(svmsym.estimator("svdd", kernel="linear").fit(X), "coef_")
+
+
+def test_a_precomputed_kernel_gives_the_model_of_its_features():
+    matrix, rows = (
+        svmsym.estimator("crammer-singer", kernel=kernel, tol=1e-7)
+        for kernel in ("precomputed", "linear")
+    )
+    expected = rows.fit(X, Y).decision_function(NEW)
+    assert matrix.fit(X @ X.T, Y).decision_function(NEW @ X.T) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_two_class_line_that_cannot_change_its_sign_is_refused():
+    problem = """
+        index i in N
+        given x[i]: vector, y[i]: sign
+        find w: vector, b
+        minimize dot(w, w)/2 + sum[i](log(1 + exp(-y[i]*(dot(w, x[i]) + b))))
+        predict 1/(1 + exp(-dot(w, x) - b))"""
+    with pytest.raises(svmsym.InputError, match="subtract 1/2"):
+        svmsym.estimator(problem).fit(X, Y == 1)
+    assert svmsym.estimator(f"{problem} - 1/2").fit(X, Y == 1).score(X, Y == 1) > 0.9
