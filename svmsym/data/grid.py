@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from svmsym.data.limits import MAX_CELLS
+from svmsym.data.numeric_names import signs_of_header
 from svmsym.data.options import ReadOptions
-from svmsym.data.spelling import counted, is_missing, is_numberlike, is_word, quoted
+from svmsym.data.spelling import NUMERIC_GAPS, counted, is_missing, is_numberlike, is_word, quoted
 from svmsym.errors import InputError
+from svmsym.wording import option
 
 Row = list[str]
 SAMPLE = 200
@@ -98,8 +100,18 @@ def find_table(numbered: Mapping[int, Row], options: ReadOptions, notes: list[st
     header = options.header
     if header is None:
         header = is_header(sample[start], sample[start + 1 :], options)
+        if not header and _signs(sample[start], sample[start + 1 :], options):
+            raise InputError(
+                f"row {numbers[start]} may name the columns or be a point: it has numbers, but "
+                f"{quoted(next(filter(is_word, sample[start][::-1])))} occurs nowhere below it; "
+                f"say which with {option('header', True)} or {option('header', False)}"
+            )
     if not all(_is_title(row, header, options) for row in rows[:start]):
-        start, header = 0, all(map(is_word, rows[0])) if options.header is None else header
+        start = 0
+        if options.header is None:
+            # A header may leave more cells empty than the corner, as above an index of two levels.
+            has_name = any(map(is_word, rows[0])) and is_header(rows[0], sample[1:], options)
+            header = has_name or all(map(is_word, rows[0]))
     if start:
         notes.append(
             f"Skipped {counted(start, 'title row')}, from {quoted(next(filter(None, rows[0])))}."
@@ -127,8 +139,12 @@ def _lacks_corner(rows: list[Row]) -> bool:
     if len(body) < 3 or any(len(row) != len(header) + 1 for row in body):
         return False
     names = [row[0] for row in body]
-    are_names = all(map(is_word, names)) and len(set(names)) == len(names)
-    return are_names or (names[0] == "1" and _counts_up(names))
+    if len(set(names)) < len(names):
+        return False
+    if all(map(is_word, names)) or (names[0] in ("0", "1") and _counts_up(names)):
+        return True
+    # A sample of a table keeps its rows' numbers. So many small measurements would not all differ.
+    return len(names) >= 20 and all(n.isdecimal() and float(n) <= 10 * len(names) for n in names)
 
 
 def _with_empty_rows(
@@ -193,7 +209,8 @@ def is_header(first: Row, below: Sequence[Row], options: ReadOptions) -> bool:
         # corner cell, or decimals in every row below.
         named = any(map(is_word, first)) and all(len(set(c)) < len(c) for _, c in above_words)
         decimals = len(below) >= 10 and all("." in "".join(row) for row in below)
-        return _counts_up(numerals) and new_words and (named or not first[0] or decimals)
+        counts = _counts_up(numerals) and new_words and (named or not first[0] or decimals)
+        return counts or _signs(first, below, options) > 1
     has_category = not options.categories_given().isdisjoint(first)
     if known and not known.names:
         # No names confirm a header. A new category or a mistyped number must not pass for one.
@@ -201,8 +218,15 @@ def is_header(first: Row, below: Sequence[Row], options: ReadOptions) -> bool:
         if has_category or is_mistyped or (known.categories and not above_numbers):
             return False
     if above_numbers:
-        return any(map(is_word, above_numbers))
+        return any(is_word(cell) and cell not in NUMERIC_GAPS for cell in above_numbers)
     return new_words and not has_category
+
+
+def _signs(first: Row, below: Sequence[Row], options: ReadOptions) -> int:
+    """A row with a known category is a point, and a file to predict must not lose one."""
+    if options.is_for_prediction or not options.categories_given().isdisjoint(first):
+        return 0
+    return signs_of_header(first, below)
 
 
 def _counts_up(cells: Row) -> bool:

@@ -15,6 +15,8 @@ _NUMBERLIKE = re.compile(
 )
 _SURD = re.compile(r"(?=.*(?:sqrt\(|√|\^\())(?=.*[0-9])(?:sqrt|[-+−*/^().0-9√ ])+")
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+NUMERIC_GAPS = frozenset({"-", "--", "---", "–", "—", ".", "..", "None", "none", "NONE", r"\N"})
+"""Marks for a missing number. Among words they may be categories."""
 
 
 class TypedNumber(str):
