@@ -1,5 +1,6 @@
 """From the cells of a grid to a table of features, labels and weights."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,12 +8,12 @@ import numpy as np
 from numeric.arrays import Floats, Numbers
 from svmsym.data.column_reader import ColumnReader, NominalColumn, NumericColumn, in_order
 from svmsym.data.encoding import Encoding
-from svmsym.data.gaps import gap_notes, rows_to_learn_from, rows_with
+from svmsym.data.gaps import gap_notes, rows_to_learn_from, rows_with, with_gaps_emptied
 from svmsym.data.grid import Grid, check_cells
 from svmsym.data.identifiers import has_mixed_categories, unfit_as_feature
 from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_column, find_roles
-from svmsym.data.spelling import exact, is_number, listed
+from svmsym.data.spelling import NUMERIC_GAPS, exact, is_number, listed
 from svmsym.data.table import DataTable
 from svmsym.errors import InputError
 from svmsym.wording import option
@@ -22,7 +23,21 @@ def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> DataTable:
     """Fit an encoding to the grid, or take the one in the options, and apply it."""
     known = options.encoding
     declared = {column: c and in_order(c) for column, c in grid.declared.items()}
+    if known is None:
+        asked = {
+            find_column(grid, k): tuple(dict.fromkeys(c)) for k, c in options.categories.items()
+        }
+        grid = replace(grid, declared=grid.declared | {k: c for k, c in asked.items() if c})
+        texts = range(grid.width) if options.text else {*declared, *asked}
+        grid = with_gaps_emptied(grid, texts, (), notes)
     features, label = find_roles(grid, options, notes)
+    if known is not None:
+        if label is not None and label not in declared:
+            grid = _with_classes(grid, label, options.classes)
+            declared |= {label: grid.declared[label]} if label in grid.declared else {}
+        numeric = {column for k, column in enumerate(features) if k not in known.categories}
+        texts = set(range(grid.width)) - numeric - ({label} - set(declared))
+        grid = with_gaps_emptied(grid, texts, numeric, notes)
     weights = _weights(grid, label, options, notes)
     if options.for_training:
         rows = rows_to_learn_from(grid, features, label, weights, options, notes)
@@ -34,8 +49,7 @@ def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> DataTable:
         unsettled = (k for k in features if options.for_training and k not in declared)
         declared |= {k: () for k in unsettled if has_mixed_categories(grid, k)}
         declared |= dict.fromkeys(features if options.text else (), ())
-        for key, given in options.categories.items():
-            declared[find_column(grid, key)] = tuple(dict.fromkeys(given))
+        declared |= asked
     else:
         declared |= {column: known.categories.get(k) for k, column in enumerate(features)}
     used = features if label is None else [*features, label]
@@ -76,6 +90,15 @@ def tabulate(grid: Grid, options: ReadOptions, notes: list[str]) -> DataTable:
     )
 
 
+def _with_classes(grid: Grid, label: int, classes: tuple[str, ...]) -> Grid:
+    """A class of the model is a label, even if it is spelled as a gap is: NA for North America."""
+    if not any(grid.is_missing(name) or name in NUMERIC_GAPS for name in classes):
+        return grid
+    cells = dict.fromkeys(row[label] for row in grid.rows)
+    labels = tuple(cell for cell in cells if cell in classes or not grid.is_missing(cell))
+    return replace(grid, declared=grid.declared | {label: labels})
+
+
 def _weights(
     grid: Grid, label: int | None, options: ReadOptions, notes: list[str]
 ) -> Floats | None:
@@ -99,6 +122,7 @@ def _are_texts(grid: Grid, column: int) -> bool:
 
 def read_labels(grid: Grid) -> tuple[Numbers, tuple[str, ...]]:
     """The labels in a grid of one column, and their spellings."""
+    grid = with_gaps_emptied(grid, grid.declared, (), [])
     return ColumnReader(grid, [0], grid.declared, None, []).labels(0)
 
 

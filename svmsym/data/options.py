@@ -42,7 +42,8 @@ class ReadOptions:
     """The options of `read_data`. `asked` names those that the user set, and so must be used.
 
     A table that is read `for_training` loses what cannot be learnt from, and has its gaps filled.
-    With `precomputed`, its rows are those of a kernel matrix.
+    With `precomputed`, its rows are those of a kernel matrix. `classes` are those of the model that
+    is to predict them.
     """
 
     label: str | None = None
@@ -59,6 +60,7 @@ class ReadOptions:
     weight: str | None = None
     for_training: bool = False
     precomputed: bool = False
+    classes: tuple[str, ...] = ()
     asked: tuple[str, ...] = ()
 
     @classmethod

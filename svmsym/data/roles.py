@@ -1,6 +1,9 @@
 """Which columns of a grid are the features, and which is the label."""
 
+from collections import Counter
+
 from svmsym.data.encoding import Encoding
+from svmsym.data.gaps import rows_with
 from svmsym.data.grid import Grid, plain_name
 from svmsym.data.identifiers import (
     FEWEST_ROWS,
@@ -13,6 +16,9 @@ from svmsym.data.options import ReadOptions
 from svmsym.data.spelling import counted, is_word, listed, quoted
 from svmsym.errors import InputError
 from svmsym.wording import option
+
+FEWEST_LABELLED = 1 / 3
+"""A column with a value in a smaller share of the rows is more likely remarks than labels."""
 
 
 def find_column(grid: Grid, key: str) -> int:
@@ -46,12 +52,21 @@ def _choose(grid: Grid, options: ReadOptions, notes: list[str]) -> tuple[list[in
     columns = [k for k in range(grid.width) if k not in ignored]
     kept |= {find_column(grid, key) for key in options.categories}
     unfit = {k: "no values" for k in columns if sifts and _is_unknown(grid, k)}
+    if sifts and grid.names:
+        unnamed = (k for k in columns if not (grid.names[k] or k in kept or k in unfit))
+        unfit |= {k: "no name and few values" for k in unnamed if _is_nearly_empty(grid, k)}
     label = None
     if options.label is not None:
         label = find_column(grid, options.label)
     elif columns and (options.labelled or (options.labelled is None and len(columns) > 1)):
         fit = (k for k in columns[::-1] if not (k in unfit or is_named_identifier(grid, k)))
         label = next(fit, columns[-1]) if sifts else columns[-1]
+        if sifts and label not in unfit and _is_nearly_empty(grid, label):
+            raise InputError(
+                f"{grid.title(label)} would be the label, but has a value in only "
+                f"{len(rows_with(grid, [label])):,} of {counted(len(grid.rows), 'row')}; leave it "
+                f"out with {option('ignore')}, or choose it or another with {option('label')}"
+            )
     features = [k for k in columns if k != label]
     if sifts:
         features = _sifted(grid, features, kept, unfit, notes)
@@ -85,12 +100,17 @@ def _match(
     """The roles in a later file: by name where both files have names, and else by position."""
     label = None if options.label is None else find_column(grid, options.label)
     if known.names and grid.names:
-        found = [_named(grid, name) for name in known.names]
+        counts = Counter(grid.names)
+        places = {name: k for k, name in enumerate(grid.names) if counts[name] == 1}
+        found = [places[name] if name in places else _named(grid, name) for name in known.names]
         if absent := [name for name, k in zip(known.names, found, strict=True) if k is None]:
             raise InputError(f"columns of the training file are missing: {listed(absent)}")
         features = [k for k in found if k is not None]
         if label is None and known.label_name is not None:
             label = _named(grid, known.label_name)
+        elif label is None and known.label_position is not None and grid.width == known.width + 1:
+            # The labels came apart from a data frame's columns, and so have no name.
+            label = min(set(range(grid.width)) - set(features))
         notes.append("Columns are matched by name to those of the training file.")
     else:
         features, label = _by_position(grid, known, label)
@@ -106,7 +126,14 @@ def _match(
 
 def _is_unknown(grid: Grid, column: int | None) -> bool:
     """A test file may keep the label column, and leave it empty or fill it with question marks."""
-    return column is not None and all(grid.is_missing(row[column]) for row in grid.rows)
+    if column is None:
+        return False
+    categories, cells = grid.declared.get(column) or (), (row[column] for row in grid.rows)
+    return all(grid.is_missing(cell) and cell not in categories for cell in cells)
+
+
+def _is_nearly_empty(grid: Grid, column: int) -> bool:
+    return len(rows_with(grid, [column])) < FEWEST_LABELLED * len(grid.rows)
 
 
 def _by_position(grid: Grid, known: Encoding, label: int | None) -> tuple[list[int], int | None]:
