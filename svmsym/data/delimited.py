@@ -15,6 +15,7 @@ from svmsym.data.columns import read_labels, tabulate
 from svmsym.data.comments import COMMENT, find_comments
 from svmsym.data.encoding import SEPARATORS, Encoding
 from svmsym.data.grid import SAMPLE, Grid, Row, check_cells, find_table, plain_name
+from svmsym.data.identifiers import has_identifier_name
 from svmsym.data.marks import decimal_mark, is_written_with
 from svmsym.data.options import ReadOptions
 from svmsym.data.roles import find_roles
@@ -54,6 +55,8 @@ def _in_bulk(
     sample = tabulate(grid, options, notes)
     features, label = find_roles(grid, options, [])
     if sample.encoding.categories or len(features) + (label is not None) < grid.width:
+        return None
+    if options.for_training and any(has_identifier_name(grid, k) for k in features):
         return None
     body, known = lines[grid.numbers[0] - 1 :], options.encoding
     mark = decimal_mark(grid, dict(enumerate(zip(*grid.rows, strict=True))), known)

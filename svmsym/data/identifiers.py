@@ -54,7 +54,17 @@ def is_named_identifier(grid: Grid, column: int) -> bool:
         return could_identify(distinct if len(distinct) > MANY_TEXTS else cells)
     if column == 0 and not grid.names[0]:
         return could_identify(_present(grid, column))
+    if not grid.names[column] and column < grid.width - 1 and len(grid.rows) >= FEWEST_ROWS:
+        # The index of a data frame may stand beside another index, and in any order.
+        cells = [row[column] for row in grid.rows]
+        return set(cells) == set(map(str, range(len(cells)))) or counts_rows(grid, column)
     return bool(_COUNTER.fullmatch(name)) and counts_rows(grid, column)
+
+
+def has_identifier_name(grid: Grid, column: int) -> bool:
+    """Then a sample of the rows cannot show that the column is a feature."""
+    name = _name(grid, column)
+    return bool(grid.names and (_IDENTIFIER.fullmatch(name) or _COUNTER.fullmatch(name)))
 
 
 def unfit_as_feature(grid: Grid, column: int) -> str | None:
