@@ -5,9 +5,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
+from svmsym.data.arrays import spelled
 from svmsym.data.grid import Grid
 from svmsym.data.labels import EXACT_INTEGERS, same_number
 from svmsym.data.limits import MAX_DEPTH, MAX_EXACT_JSON
@@ -33,7 +35,31 @@ def read_json(text: str, notes: list[str]) -> Grid | dict[str, Any]:
     givens = _parse(text, TypedNumber if len(text) <= MAX_EXACT_JSON else _float)
     if not isinstance(givens, dict):
         raise InputError('JSON data are an object, such as {"x": [[1, 1], [4, 4]], "y": [-1, 1]}')
+    if records := _records(givens):
+        return _grid(dict(enumerate(records, 1)), notes)
     return {name: _numbers(value, name, 1) for name, value in givens.items()}
+
+
+def _records(members: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows, if the object is a data frame in one of the ways that pandas saves it."""
+    if members.keys() - {"index"} == {"columns", "data"}:
+        with suppress(TypeError, ValueError):
+            names = list(map(_cell, members["columns"]))
+            return [_object(list(zip(names, row, strict=True))) for row in members["data"]]
+    if members.keys() == {"schema", "data"} and isinstance(members["data"], list):
+        return members["data"]
+    parts = list(members.values())
+    if len(parts) < 2 or not all(isinstance(part, dict) for part in parts):
+        return []
+    if all(part.keys() == parts[0].keys() for part in parts):
+        if all(map(str.isdecimal, parts[0])):
+            return [{name: part[row] for name, part in members.items()} for row in parts[0]]
+        if all(map(str.isdecimal, members)):
+            return parts
+    raise InputError(
+        "the objects in this JSON object may be rows or columns; save a table as a list of rows, "
+        'as to_json(orient="records") does'
+    )
 
 
 def _float(text: str) -> float | str:
@@ -83,9 +109,9 @@ def _numbers(value: Any, place: str, depth: int) -> Any:
         raise InputError(f"{place}: the value is missing ({json.dumps(value)})")
     if isinstance(value, float) and not math.isfinite(value):
         raise InputError(f"{place}: {value} is not a finite number")
-    if isinstance(value, str) and is_number(spelled := value.strip().replace("−", "-")):
+    if isinstance(value, str) and is_number(text := value.strip().replace("−", "-")):
         try:
-            number: Fraction = exact(spelled)
+            number: Fraction = exact(text)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         return number.numerator if number.denominator == 1 else number
@@ -109,6 +135,8 @@ def _refuse_false_fractions(rows: list[Any], place: str) -> None:
 def _cell(value: Any) -> str:
     if isinstance(value, TypedNumber):
         return value
+    if isinstance(value, float):
+        return TypedNumber(spelled(value))
     return value.strip() if isinstance(value, str) else json.dumps(value)
 
 
