@@ -39,7 +39,17 @@ def table_of(
         numbers = rows if isinstance(rows, np.ndarray) else rows.toarray()
         return np.asarray(np.frompyfunc(lambda value: exact(repr(value)), 1, 1)(numbers))
 
-    return DataTable(rows, values, texts, encoding or Encoding(width), (note,), exactly)
+    if encoding is None:
+        names = _names(features)
+        encoding = Encoding(width, names, label_position=width if names and texts else None)
+    return DataTable(rows, values, texts, encoding, (note,), exactly)
+
+
+def _names(features: Any) -> tuple[str, ...] | None:
+    """Those of a data frame's columns, by which later tables are matched."""
+    names = tuple(getattr(features, "columns", ()))
+    are_names = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return tuple(map(str, names)) if names and are_names else None
 
 
 def _rows(features: Any) -> Matrix:

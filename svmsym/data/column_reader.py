@@ -21,6 +21,8 @@ from svmsym.wording import option
 
 MOST_FAULTS = 20
 """A refusal names this many columns at most."""
+_TRUTHS = {"false": "0", "true": "1"}
+"""As an estimator takes them, whose model therefore expects numbers in such a column."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,8 @@ class ColumnReader:
         if self.mark != "," and (numeric := _plain_numbers(cells)):
             return numeric
         self._refuse_missing(column)
+        if column in self.declared and all(cell.lower() in _TRUTHS for cell in cells):
+            return _plain_numbers([_TRUTHS[cell.lower()] for cell in cells])
         numbers = sum(count for cell, count in Counter(cells).items() if is_numberlike(cell))
         if column not in self.declared and 2 * numbers < len(cells):
             if numbers:

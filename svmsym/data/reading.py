@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ from svmsym.data.array_files import is_array_file, read_arrays
 from svmsym.data.columns import tabulate
 from svmsym.data.delimited import read_delimited
 from svmsym.data.encoding import Encoding
+from svmsym.data.frames import DataFrame, read_frame
 from svmsym.data.grid import Grid
 from svmsym.data.json_files import is_json, read_json
 from svmsym.data.libsvm import is_libsvm, read_libsvm
@@ -23,10 +24,11 @@ from svmsym.data.scaling import NUMERIC
 from svmsym.data.source import read_bytes
 from svmsym.data.spelling import counted
 from svmsym.data.table import DataTable
+from svmsym.data.totals import refuse_totals
 from svmsym.errors import InputError
 from svmsym.files import decode
 
-Data = Mapping[str, Any] | DataTable | str | Path
+Data = Mapping[str, Any] | DataTable | DataFrame | str | Path
 DataLike = Data | None
 Loaded = TypeVar("Loaded")
 
@@ -71,8 +73,12 @@ def read_data(
     return _read_file(source, replace(ReadOptions.of(keywords), labelled=labelled))
 
 
-def loaded(data: Loaded | str | Path, options: ReadOptions) -> Loaded | DataTable | dict[str, Any]:
-    """A file's contents, or the data themselves if they are in memory."""
+def loaded(
+    data: Loaded | DataFrame | str | Path, options: ReadOptions
+) -> Loaded | DataTable | dict[str, Any]:
+    """The contents of a file or a data frame, or else the data themselves."""
+    if isinstance(data, DataFrame):
+        return _prepared("the data frame", options, lambda: read_frame(data, options))
     if isinstance(data, str | os.PathLike):
         return _read_file(os.fspath(data), options)
     options.refuse("it says how a data file is read, and none is given")
@@ -89,12 +95,23 @@ def table_in(content: bytes, name: str, options: ReadOptions) -> DataTable:
 def _read_file(
     source: str | Path, options: ReadOptions, content: bytes | None = None
 ) -> DataTable | dict[str, Any]:
+    name = "standard input" if str(source) == "-" else str(source)
+    if content is None:
+        return _prepared(name, options, lambda: _read(source, options))
+    return _prepared(name, options, lambda: _parsed(content, source, options))
+
+
+def _prepared(
+    name: str, options: ReadOptions, read: Callable[[], DataTable | dict[str, Any]]
+) -> DataTable | dict[str, Any]:
+    """What `read` gives, with a table's fills and scaling. A refusal starts with `name`."""
     if options.encoding is not None:
         settled = "nominal", "categories", "ignore", "scale", "text", "keep", "missing"
         options.refuse("the file is read with the encoding of the training data", *settled)
     try:
-        data = _read(source, options) if content is None else _parsed(content, source, options)
-        if isinstance(data, DataTable):
+        if isinstance(data := read(), DataTable):
+            if data.has_columns:
+                refuse_totals(data)
             if options.fills and options.encoding is None and data.has_columns:
                 data = data.with_fills()
             if options.scale is not None and options.scale != "none":
@@ -102,13 +119,12 @@ def _read_file(
             return _described(data)
         options.refuse("JSON or arrays that bind givens by name have no columns to choose or scale")
     except InputError as error:
-        name = "standard input" if str(source) == "-" else source
         raise InputError(f"{name}: {error}") from error
     return data
 
 
 def _read(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
-    chosen, part = None, re.fullmatch(r"(.+):(\w+)", str(source))
+    chosen, part = None, re.fullmatch(r"(.+):([^:]+)", str(source))
     if part and os.path.isfile(part[1]) and not os.path.exists(source):
         source, chosen = part[1], part[2]
     return _parsed(read_bytes(source), source, options, chosen)
@@ -117,16 +133,16 @@ def _read(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any
 def _parsed(
     content: bytes, source: str | Path, options: ReadOptions, chosen: str | None = None
 ) -> DataTable | dict[str, Any]:
-    """`chosen` names one array of a file that has several."""
+    """`chosen` names one array or sheet of a file that has several."""
     notes: list[str] = []
     if is_array_file(content):
         return read_arrays(content, chosen, options, notes)
-    if chosen is not None:
-        raise InputError("only a .mat or .npz file has arrays to choose by name")
     if content.startswith(b"PK\x03\x04"):
         from svmsym.data.workbook import read_workbook
 
-        return tabulate(read_workbook(content, options, notes), options, notes)
+        return tabulate(read_workbook(content, chosen, options, notes), options, notes)
+    if chosen is not None:
+        raise InputError("only a .mat, .npz or xlsx file has arrays or sheets to choose by name")
     try:
         text, encoding = decode(content)
     except InputError as error:

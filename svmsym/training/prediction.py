@@ -13,6 +13,7 @@ from svmsym.api.report import Report
 from svmsym.arguments import checked
 from svmsym.data import DataTable, Encoding
 from svmsym.data.arrays import table_of
+from svmsym.data.frames import DataFrame
 from svmsym.data.options import Column, ReadOptions
 from svmsym.data.reading import Data, loaded
 from svmsym.data.spelling import counted, listed
@@ -96,7 +97,8 @@ def predict(
 
     Args:
         model: What `save_model` takes, or the path of a model file.
-        data: A data file, which is read as the training file was; givens by name; or rows.
+        data: A data file or a data frame, which is read as the training table was; givens by name;
+            or rows.
         label, header: As for `read_data`.
         probability: Whether to give each class's probability too.
     """
@@ -107,7 +109,7 @@ def predict(
         raise InputError(
             f"the model has no probabilities; train it with {option('probability', True)}"
         )
-    reading = replace(reading, precomputed=model.kernel.name == PRECOMPUTED)
+    reading = replace(reading, precomputed=model.kernel.name == PRECOMPUTED, classes=model.classes)
     table = table_for(model.encoding, model.names, data, reading, not model.classes)
     found = predictions(model, table)
     if not probability:
@@ -196,10 +198,12 @@ def table_for(
     features, label = names
     if features not in data:
         raise InputError(f"the data have no {features}, which holds the points for this model")
-    labels = data.get(label)
-    return table_of(
-        data[features], labels, encoding, outputs and np.ndim(np.array(labels, object)) == 2
-    )
+    rows, labels = data[features], data.get(label)
+    if isinstance(rows, DataFrame):
+        table = loaded(rows, ReadOptions(encoding=encoding, labelled=False))
+        assert isinstance(table, DataTable)
+        rows = table.filled
+    return table_of(rows, labels, encoding, outputs and np.ndim(np.array(labels, object)) == 2)
 
 
 def labelled_table(
@@ -209,11 +213,11 @@ def labelled_table(
     header: bool | None,
     outputs: bool = False,
     precomputed: bool = False,
+    classes: tuple[str, ...] = (),
 ) -> DataTable:
-    """Test data, which a model is to be scored on."""
-    table = table_for(
-        encoding, names, test, ReadOptions(header=header, precomputed=precomputed), outputs
-    )
+    """Test data, which a model of these `classes` is to be scored on."""
+    reading = ReadOptions(header=header, precomputed=precomputed, classes=classes)
+    table = table_for(encoding, names, test, reading, outputs)
     if table.labels is None:
         raise InputError("the test data have no labels to be scored by")
     return table
