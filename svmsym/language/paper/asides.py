@@ -11,6 +11,7 @@ from svmsym.language.paper.remarks import Notes
 from svmsym.language.paper.tokens import (
     KEYWORDS,
     OPERAND_ENDS,
+    OPERAND_STARTS,
     OPERATORS,
     PUNCTUATION,
     SCRIPTS,
@@ -69,10 +70,11 @@ def without_bullets(page: Tokens, source: Source) -> list[Token]:
     ]
 
 
-def without_numbering(tokens: Tokens) -> Tokens:
+def without_numbering(tokens: Tokens, within_lines: bool = False) -> Tokens:
+    """`within_lines` is for a problem. In a calculation, 2 (3) is a product."""
     kept, place, depth = Tokens(), 0, 0
     while place < len(tokens):
-        end = _end_of_label(tokens, place) if not depth else place
+        end = _end_of_label(tokens, place, within_lines) if not depth else place
         if end == place:
             kept.append(tokens[place])
             depth += (tokens[place].kind == "open") - (tokens[place].kind == "close")
@@ -82,7 +84,7 @@ def without_numbering(tokens: Tokens) -> Tokens:
     return kept
 
 
-def _end_of_label(tokens: Tokens, place: int) -> int:
+def _end_of_label(tokens: Tokens, place: int, within_lines: bool) -> int:
     """(7) at either end of a line is a label, and so is 7) at its start or (λᵢ) at its end."""
     token, before = tokens[place], tokens.get(place - 1)
     if token.gap == Gap.LINE and tokens.kinds(place, "number", ")"):
@@ -98,7 +100,8 @@ def _end_of_label(tokens: Tokens, place: int) -> int:
     is_last = after.gap == Gap.LINE or after.kind == "end"
     is_first = token.gap == Gap.LINE and after.gap > Gap.NONE and after.kind != "relation"
     if NUMBER.fullmatch(text) and token.text == "(":
-        return end + 1 if is_first or is_last else place
+        is_inner = within_lines and _parts_statements(tokens, place)
+        return end + 1 if is_first or is_last or is_inner else place
     is_apart = (is_last and (token.gap > Gap.SPACE or before.kind in PUNCTUATION)) or (
         token.gap == Gap.LINE and after.kind in ("sense", "function", "colon")
     )
@@ -112,6 +115,18 @@ def _end_of_label(tokens: Tokens, place: int) -> int:
         for part in tokens[place + 1 : end]
     )
     return end + 1 if is_apart and (TAG.fullmatch(text) or is_multiplier or is_comment) else place
+
+
+def _parts_statements(tokens: Tokens, place: int) -> bool:
+    """Whether a (7) was at the end of a line, or opened a constraint, before the break was lost."""
+    before, number, after = (tokens.get(place + step) for step in (-1, 1, 3))
+    if before.kind in OPERAND_ENDS and after.kind in (*PUNCTUATION, *KEYWORDS):
+        return True
+    is_sign = after.text == "-" and not tokens.get(place + 4).gap
+    opens = bool(after.gap) and (is_sign or after.kind in OPERAND_STARTS)
+    is_label = before.kind in OPERAND_ENDS or number.text.isdigit()
+    is_label &= not tokens.follows_function(place)
+    return opens and is_label and any(token.kind == "subject" for token in tokens[:place])
 
 
 def unwrapped(tokens: Tokens) -> Tokens:

@@ -24,13 +24,12 @@ from svmsym.language.paper.tokens import (
     OPERAND_ENDS,
     OPERAND_STARTS,
     PUNCTUATION,
-    SCRIPTS,
     Gap,
     Token,
     Tokens,
 )
 from svmsym.language.paper.typesetting import typeset
-from svmsym.language.paper.words import read_words
+from svmsym.language.paper.words import read_words, with_every_unknown
 from svmsym.language.source import Source
 from svmsym.language.syntax import Node
 
@@ -74,7 +73,8 @@ def tokens_on(
 
 
 def clauses_of(tokens: Tokens, indices: Collection[str], source: Source) -> list[Clause]:
-    tokens = unwrapped(with_heading(unwrapped(tokens), indices))
+    tokens = unwrapped(with_heading(unwrapped(with_every_unknown(tokens)), indices))
+    tokens = without_numbering(tokens, within_lines=True)
     clauses: list[Clause] = []
     start, are_constraints = 0, False
     for place in [*tokens.outermost(0, len(tokens)), len(tokens)]:
@@ -117,10 +117,7 @@ def _may_end(tokens: Tokens, place: int, indices: Collection[str]) -> bool:
     token = tokens[place]
     if tokens[place - 1].kind not in OPERAND_ENDS or token.kind not in (*OPERAND_STARTS, "add"):
         return False
-    start = place
-    while tokens.get(tokens.opening(start - 1) - 1).kind in SCRIPTS:
-        start = tokens.opening(start - 1) - 1
-    if tokens.kinds(start - 1, "function"):  # A sum sign waits for its terms.
+    if tokens.follows_function(place):
         return False
     is_zero = tokens.kinds(place - 2, "relation", "0") and token.kind != "add"
     return token.gap > Gap.SPACE or bool(token.gap and (is_zero or token.text in indices))

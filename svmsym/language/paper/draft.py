@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from svmsym.language.paper.context import Definition
 from svmsym.language.paper.formulas import FormulaReader
 from svmsym.language.paper.ranges import Ranged
+from svmsym.language.paper.tokens import Token
 from svmsym.language.paper.trees import arity, uses
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import ZERO, Apply, Name, Node, Relation, names_in, walk
@@ -30,7 +31,8 @@ class Known:
 class Line:
     """A relation, with the sizes and the conditions of the indices that it leaves free.
 
-    It `is_remark` after "where", and `is_early` before the objective.
+    It `is_remark` after "where", and `is_early` before the objective. For each side, `seams` has
+    the places at which it may have lost a line break.
     """
 
     chain: Relation
@@ -39,6 +41,7 @@ class Line:
     multipliers: tuple[Name, ...] = ()
     is_remark: bool = False
     is_early: bool = False
+    seams: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass
@@ -78,6 +81,10 @@ class Draft:
     is_file: bool = False
     """In a problem file, an index that is left free runs over its whole set."""
     named_sizes: set[str] = field(default_factory=set)
+    common: list[Line] = field(default_factory=list)
+    """The bounds on "all variables"."""
+    unattached: list[list[Token]] = field(default_factory=list)
+    """The runs of words that state a sign, but describe no name."""
 
     def trees(self) -> Iterator[Node]:
         yield self.objective

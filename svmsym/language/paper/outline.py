@@ -30,11 +30,13 @@ from svmsym.language.paper.lists import (
 )
 from svmsym.language.paper.phrases import descriptions, plainly
 from svmsym.language.paper.quantifiers import quantify
+from svmsym.language.paper.seams import seams_in
 from svmsym.language.paper.sentences import Item, Sentences
 from svmsym.language.paper.tokens import Token
 from svmsym.language.paper.trees import is_constant
 from svmsym.language.paper.unknowns import SLACK_BY_CUSTOM
-from svmsym.language.syntax import Apply, Name, Node, Relation
+from svmsym.language.paper.vocabulary import COPULAS, EVERY_UNKNOWN, SIGN_WORDS
+from svmsym.language.syntax import Apply, Name, Node, Relation, names_in
 
 EQUALS = {"==", ":="}
 
@@ -50,12 +52,27 @@ def outline(
         raise reader.source.error(len(reader.source.text.rstrip()), "there is no objective", fix)
     draft = Draft(reader, sentences.sense, listed=dict(listed), is_file=is_file)
     _Outline(draft, sentences.objective).fill(sentences.items)
-    for form, words in descriptions(clauses):
-        for name in names_of(reader, form):
+    free: list[Token] = []
+    for forms, tokens in descriptions(clauses):
+        names = [name for form in forms for name in names_of(reader, form)]
+        words = [token.text for token in tokens]
+        free += (token for token in tokens if token.text == "free")
+        # In "x ≤ 3 all nonnegative", the words speak of more than the name beside them.
+        is_wider = bool({"all", "both"} & set(words)) and set(COPULAS).isdisjoint(words)
+        is_wider &= len(names) == 1 and not names[0].indices and names[0].name != EVERY_UNKNOWN
+        if set(SIGN_WORDS) & set(words) and (is_wider or not names):
+            draft.unattached.append(tokens)
+            continue
+        for name in names:
             draft.lines += [Line(bound, is_remark=True) for bound in described(draft, name, words)]
             is_unknown = bool({"variable", "variables"} & set(words)) and "dual" not in words
             if is_unknown and not listed and (draft.listed or "slack" not in words):
                 draft.listed.setdefault(name.name, name.at)
+    draft.common = [line for line in draft.lines if EVERY_UNKNOWN in names_in(line.chain)]
+    draft.lines = [line for line in draft.lines if line not in draft.common]
+    if free and draft.common:
+        fix = "Bound the other variables by name."
+        raise reader.source.error(free[0].at, "a bound on all variables leaves none free", fix)
     return draft
 
 
@@ -87,7 +104,7 @@ class _Outline:
 
     def _with_list_beneath(self, found: list[Item]) -> list[Item]:
         """Plain text may have the unknowns on the line below the min."""
-        beneath = (item for item in found if item.part == "beneath")
+        beneath = (item for item in found if item.part == "beneath" and not item.is_condition)
         listed = {
             i.number: i.line for i in takewhile(lambda i: names_of(self._reader, i.form), beneath)
         }
@@ -165,8 +182,10 @@ class _Outline:
             if item.part in ("over", "before") or is_subject:
                 return
             fix = "A constraint needs <=, >= or =. To continue a line, end it with the operator."
-            if re.fullmatch(r"\d,\d", reader.source.text[form.at - 2 : form.at + 1]):
-                fix = "Write a decimal with a point: 0.5."
+            last = max(part.at for part in syntax.walk(form))
+            commas = re.finditer(r"(\d+),(\d+)", reader.source.text)
+            if any(comma.start(2) == form.at or comma.start() == last for comma in commas):
+                fix = "Write thousands with no comma, and a decimal with a point: 1000, 0.5."
             raise self._error(form.at, "this is neither the objective nor a constraint", fix)
         if _is_membership(form):
             yield from (Line(bound, is_remark=item.is_remark) for bound in self._members(form))
@@ -193,7 +212,11 @@ class _Outline:
             trees = tuple(own[min(choice, len(own) - 1)] for own in choices)
             chain = Relation(trees, relations, at=form.at)
             yield Line(
-                chain, multipliers=labels, is_remark=item.is_remark, is_early=item.part == "before"
+                chain,
+                multipliers=labels,
+                is_remark=item.is_remark,
+                is_early=item.part == "before",
+                seams=tuple(tuple(seams_in(side, reader.source)) for side in sides),
             )
 
     def _members(self, form: Relation) -> Iterator[Relation]:

@@ -13,9 +13,11 @@ from svmsym.language.paper.vocabulary import (
     QUANTITIES,
     SMALL_TALK,
     UNREADABLE,
+    words,
 )
 from svmsym.language.syntax import Apply, Node, Relation
 
+BETWEEN_SENSES = words("a absolute also global its local or relative the then value values")
 Part = Literal["before", "objective", "beneath", "over", "subject", "where", "predict"]
 """What stands "beneath" the objective has no keyword: it is a constraint, or the unknowns."""
 
@@ -57,6 +59,8 @@ class Sentences:
         """The part that goes on after the list of unknowns."""
         self._line, self._last = 0, NOTHING
         self._is_under = self._is_joined = self._is_condition = False
+        self._lacks_object = False
+        """As after "the maximum and the", but not after "maximize the margin"."""
         for place, clause in enumerate(clauses):
             if clause.token.gap == Gap.LINE:
                 self._end_line(clause.kind)
@@ -65,6 +69,8 @@ class Sentences:
                 self._require_no_factor(clauses[place - 1], clause.token, following)
             self._take(clause, following.kind)
             self._last = replace(clause.token, kind=clause.kind)
+            is_link = clause.kind in ("and", "comma") or clause.token.text in BETWEEN_SENSES
+            self._lacks_object = clause.kind == "sense" or (self._lacks_object and is_link)
 
     def _end_line(self, following: str) -> None:
         self._line += self._last.kind != "all"
@@ -115,8 +121,8 @@ class Sentences:
         self._is_under ^= kind == "under"
         if self._interrupted and not self._is_under:
             self._part, self._interrupted = self._interrupted, None
-        is_nested = self._last.kind in ("under", "sense") and token.text != self.sense
-        if kind == "sense" and (self.objective is not None or is_nested):
+        is_other = (self._last.kind == "under" or self._lacks_object) and token.text != self.sense
+        if kind == "sense" and (self.objective is not None or is_other):
             fix = "Paste one problem, with one min or max."
             raise self._error(token.at, "this is a second objective", fix)
         if kind == "sense":

@@ -6,6 +6,7 @@ from svmsym.language import syntax
 from svmsym.language.habits import Spelling
 from svmsym.language.paper.draft import Draft, Line
 from svmsym.language.paper.trees import Term, factors_of, signed_terms, uses
+from svmsym.language.paper.unsigned import LEFT_OUT
 from svmsym.language.syntax import TWO, ZERO, Apply, Name, Node, Relation, names_in
 
 
@@ -33,6 +34,8 @@ def read_square(draft: Draft, name: str) -> None:
     draft.reader.notes.add(
         f"{name} occurs only squared, so the unknown is that square, {new.name}."
     )
+    if is_idle:
+        draft.reader.notes.add(LEFT_OUT.format(new.name))
 
 
 def _room(chain: Relation) -> list[Term]:

@@ -168,6 +168,12 @@ class Tokens(list[Token]):
                 return start
         return place
 
+    def follows_function(self, place: int) -> bool:
+        """Whether a function or a sum sign, with its scripts, waits here for its terms."""
+        while self.get(self.opening(place - 1) - 1).kind in SCRIPTS:
+            place = self.opening(place - 1) - 1
+        return self.kinds(place - 1, "function")
+
     def outermost(self, start: int, end: int) -> Iterator[int]:
         """The places between these that lie in no further bracket."""
         while start < end:

@@ -11,9 +11,12 @@ from svmsym.language.paper.calls import FEATURE_MAPS
 from svmsym.language.paper.domains import note_range
 from svmsym.language.paper.draft import Draft, Facts, Known, Line
 from svmsym.language.paper.indices import USUAL_SIZES
+from svmsym.language.paper.properties import bound_every_unknown, require_stated_signs
 from svmsym.language.paper.remarks import two_readings
+from svmsym.language.paper.seams import require_no_lost_breaks
 from svmsym.language.paper.trees import arity, factors_of, is_bound, signed_terms, uses
 from svmsym.language.paper.vocabulary import GREEK_NAMES
+from svmsym.language.paper.words import PROSE
 from svmsym.language.syntax import ZERO, Apply, Entry, Name, Node, Sum, Where, names_in
 from svmsym.wording import option
 
@@ -52,6 +55,21 @@ def settle_unknowns(draft: Draft, known: Known) -> None:
             use = first_uses[f"{name}_plus"]
             part = Apply("max", (ZERO, replace(use, name=name)))
             raise two_readings(draft.reader.source, use.at, part, use)
+    if not draft.is_file:
+        require_no_lost_breaks(draft)
+    require_stated_signs(draft)
+    bound_every_unknown(draft)
+    _sort_relations(draft, known, present)
+
+
+def _sort_relations(draft: Draft, known: Known, present: Collection[str]) -> None:
+    """One with an unknown in it is a constraint, and any other is a fact about a given."""
+    stems = {
+        name for name in (*present, *draft.facts) if _is_only_stem(draft, name, draft.unknowns)
+    }
+    for stem in stems.intersection(draft.facts):  # x ∈ {0, 1} is said of x1 and of x2.
+        for name in _family(draft, stem, draft.unknowns):
+            draft.facts[name].kind = draft.facts[name].kind or draft.facts[stem].kind
     lines, draft.lines = draft.lines, []
     constraining = (line for line in lines if names_in(line.chain) & set(draft.unknowns))
     trees = (tree for line in constraining for tree in (line.chain, *line.conditions))
@@ -60,10 +78,11 @@ def settle_unknowns(draft: Draft, known: Known) -> None:
     for line in lines:
         if line.is_remark and line.chain in stated:
             continue
-        if names_in(line.chain) & set(draft.unknowns):
+        if names_in(line.chain) & {*draft.unknowns, *stems}:
             draft.lines.append(line if known.is_complete else _constraint(draft, line))
         elif not known.is_complete and not line.conditions:
-            if not line.is_remark and names_in(line.chain).isdisjoint(used):
+            is_aside = line.is_remark and names_in(line.chain).isdisjoint(PROSE)
+            if not is_aside and names_in(line.chain).isdisjoint(used):
                 fix = "Check its names, or delete it."
                 message = "no name in this constraint occurs in the rest of the problem"
                 raise draft.reader.source.error(line.chain.at, message, fix)
@@ -79,6 +98,8 @@ def _require_varying_objective(draft: Draft, present: Collection[str]) -> None:
         return
     if not isinstance(objective, Name):
         fix = f"List {' or '.join(names)} among the unknowns."
+        if square := next((n for n in names if n[-1] == "2" and n[:-1] in draft.unknowns), ""):
+            fix = f"If {square} is a square, write {square[:-1]}^2."
         raise draft.reader.source.error(objective.at, "the objective has no unknown in it", fix)
     draft.unknowns.append(objective.name)
     draft.reader.notes.add(f"{objective.name} is an unknown too, since it is the objective.")
@@ -86,16 +107,10 @@ def _require_varying_objective(draft: Draft, present: Collection[str]) -> None:
 
 def _listed(draft: Draft, present: Collection[str]) -> Iterator[str]:
     """x may stand for x1 and x2, and W for the vectors w_k."""
-    parts, in_objective = draft.reader.names.parts, names_in(draft.objective)
+    parts = draft.reader.names.parts
     for name, at in draft.listed.items():
-        family = sorted(
-            (other for other in present if other in parts and parts[other].stem == name),
-            key=lambda other: (len(other), other),
-        )
-        is_whole = name in in_objective or any(
-            name in names_in(line.chain) and not is_bound(line.chain) for line in draft.lines
-        )
-        if family and not is_whole:
+        family = _family(draft, name, present)
+        if family and not _is_whole(draft, name):
             yield from family
         elif name in present:
             yield name
@@ -111,6 +126,26 @@ def _listed(draft: Draft, present: Collection[str]) -> Iterator[str]:
         else:
             message = f"the unknown {name} occurs nowhere in the problem"
             raise draft.reader.source.error(at, message, f"The names are {', '.join(present)}.")
+
+
+def _family(draft: Draft, stem: str, names: Collection[str]) -> list[str]:
+    parts = draft.reader.names.parts
+    members = (name for name in names if name in parts and parts[name].stem == stem)
+    return sorted(members, key=lambda name: (len(name), name))
+
+
+def _is_whole(draft: Draft, name: str) -> bool:
+    """Whether it occurs anywhere but in a bound."""
+    chains = (line.chain for line in draft.lines if not is_bound(line.chain))
+    return any(name in names_in(tree) for tree in (draft.objective, *chains))
+
+
+def _is_only_stem(draft: Draft, name: str, names: Collection[str]) -> bool:
+    """Whether it is the x of x ≥ 0 beside x1 and x2. Alone, x2 and x3 may be its powers."""
+    is_plain = not any(use.name == name and arity(use) for use in uses(*draft.trees()))
+    parts = [draft.reader.names.parts[member] for member in _family(draft, name, names)]
+    are_entries = any(part.tag == "1" or not part.is_glued for part in parts)
+    return is_plain and are_entries and len(parts) > 1 and not _is_whole(draft, name)
 
 
 def _has_no_stand_in(draft: Draft, present: Collection[str]) -> bool:
@@ -233,7 +268,8 @@ def _only_reading(draft: Draft, present: list[str]) -> list[str]:
     are_costs = all({name} in terms and name in constrained for name in present)
     are_costs &= "".join(sorted(present)).lower() in ascii_lowercase
     if (len(stems) == 1 or stems <= UNKNOWN_BY_CUSTOM or are_costs) and not draft.has_data():
-        return sorted(present, key=lambda name: (len(name), name))
+        own = (name for name in present if not _is_only_stem(draft, name, present))
+        return sorted(own, key=lambda name: (len(name), name))
     raise draft.reader.source.error(
         draft.objective.at,
         f"the text does not say which of {', '.join(present) or 'its names'} are the unknowns",
@@ -250,7 +286,7 @@ def _constraint(draft: Draft, line: Line) -> Line:
     for (left, right), relation in zip(pairwise(chain.sides), chain.relations, strict=True):
         is_sign = any(isinstance(side, Name) for side in (left, right)) and is_bound(chain)
         if relation in ("≻", "≺") or (relation in ("<", ">") and is_sign):
-            draft.reader.notes.add("A strict bound on an unknown includes its end.")
+            draft.reader.notes.add("A strict bound on an unknown is read as ≤ or ≥.")
             relation = {"≻": ">>", "≺": "<<"}.get(relation, f"{relation}=")
         relations.append(relation)
     return replace(line, chain=replace(chain, relations=tuple(relations)))

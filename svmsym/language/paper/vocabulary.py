@@ -135,6 +135,8 @@ PHRASES = {
         ("word", "nonnegative"): "non - negative|nonnegative",
         ("word", "semidefinite"): "semi - definite|semi definite|semidefinite|psd|p . s . d .",
         ("word", "definite"): "positive - definite|definite|spd",
+        ("word", "class"): "positive class|positive example|positive examples|positive instances|"
+        "positive samples",
         ("word", "ones"): "all - ones|all ones|of ones|of all ones|of 1 s",
         ("word", "parameter"): "trade - off|hyper - parameter|user - defined",
         ("word", "known"): "has full rank|has full row rank|has full column rank|of full rank|"
@@ -153,6 +155,11 @@ PROPERTIES = words(
     "vectors scalar scalars variable variables"
 )
 """The words of a remark that say something of a name."""
+DEFINITENESS = words("semidefinite definite")
+SIGN_WORDS = (*words("positive nonnegative"), *DEFINITENESS)
+"""The properties that bound a name, and so may never be passed over."""
+EVERY_UNKNOWN = "variables"
+"""The name that stands for "all variables" until the unknowns are settled."""
 COPULAS = words("is are be being denotes denote")
 QUANTITIES = words(
     "amount bias bound budget center centre coefficient constant cost costs distance error errors "
@@ -164,15 +171,15 @@ QUANTITIES = words(
 SMALL_TALK = QUANTITIES + words(
     "a all allowed also an as assets associated balances between both by called chosen class "
     "classes classification coefficients column consider constants constraint constraints control "
-    "controlling controls corresponding covariance data decision design dimension dimensional "
-    "dual each either example examples expected feature features fixed following free function "
-    "gram hyperparameter hyperparameters hyperplane index indices input inputs instance instances "
-    "its kernel known label labels lagrange linear map mapping measures misclassification model "
-    "multiplier multipliers normal objective observations of optimisation optimization output "
-    "outputs parameter parameters point points portfolio primal problem program quadratic real "
-    "regression regulariser regularizer residuals respectively response sample samples separating "
-    "set slacks solve some space strictly targets term that the their this to training tube "
-    "tuning usual values violations we which"
+    "controlling controls corresponding covariance data decision design dimension dimensional dual "
+    "each either example examples expected feature features fixed following free function gram "
+    "hyperparameter hyperparameters hyperplane index indices input inputs instance instances "
+    "introduce its kernel known label labels lagrange linear map mapping measures "
+    "misclassification model multiplier multipliers normal objective observations of optimisation "
+    "optimization output outputs parameter parameters point points portfolio primal problem "
+    "program quadratic real regression regulariser regularizer residuals respectively response "
+    "sample samples separating set slacks solve some space strictly targets term that the their "
+    "this to training tube tuning usual values violations we which"
 )
 """Words that describe a name and cannot change the problem."""
 UNREADABLE = words(

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from svmsym.language.hints import INSTEAD
 from svmsym.language.paper.tokens import OPERATORS, SCRIPTS, Gap, Token, Tokens, made
 from svmsym.language.paper.vocabulary import (
     COPULAS,
+    EVERY_UNKNOWN,
     FUNCTION_WORDS,
     GREEK,
     GREEK_NAMES,
@@ -15,6 +17,7 @@ from svmsym.language.paper.vocabulary import (
     PHRASES,
     PROPERTIES,
     QUANTITIES,
+    SIGN_WORDS,
     SMALL_TALK,
     UNREADABLE,
     words,
@@ -43,6 +46,7 @@ BESIDE_A_NAME = (*OPERATORS, "prime", "bar")
 def read_words(page: list[Token], names: Collection[str], source: Source) -> Tokens:
     """`names` are known to be names, however long."""
     _require_clear_weights(Tokens(page), names, source)
+    _require_clear_exponents(Tokens(page), source)
     read = _Words(Tokens(_with_known_names(Tokens(page), names)), names).run()
     # A problem file may call by its Greek letter what paper calls by name.
     own = {GREEK[name]: name for name in names if name in GREEK and GREEK[name] not in names}
@@ -62,6 +66,56 @@ def _require_clear_weights(page: Tokens, names: Collection[str], source: Source)
             message = f"this can be read as the one name {word}, or as the product {product}"
             fix = f"Write {product}, or a name such as weight_i."
             raise source.error(token.at, message, fix)
+
+
+def _require_clear_exponents(page: Tokens, source: Source) -> None:
+    """2e1 is surely 20 only if the text has no name such as e1. Nor is 2e+1 beside a name e."""
+    after_e = [(t.text, page.get(p + 1)) for p, t in enumerate(page) if t.text in ("e", "E")]
+    names = {e + after.text for e, after in after_e if after.kind == "number" and not after.gap}
+    alone = {e for e, after in after_e if after.kind in ("add", "relation")}
+    for token in page:
+        if not (match := re.fullmatch(r"([\d.]+)(([eE])([-+]?)\d+)", token.text)):
+            continue
+        factor, rest, letter, sign = match.groups()
+        is_alike = letter in (alone if sign else {name[0] for name in names})
+        if rest in names or (is_alike and factor != "1"):  # Nobody writes the coefficient 1.
+            product = f"{factor}*{rest}"
+            message = f"this can be read as a number with an exponent, or as {product}"
+            raise source.error(token.at, message, f"Write {product}, or the number in full.")
+
+
+def with_every_unknown(tokens: Tokens) -> Tokens:
+    """ "All variables" is a name where a sign is stated of it. "The slack variables" is none."""
+    done = Tokens()
+    for place, token in enumerate(tokens):
+        noun = (token.spelt if token.kind == "over" else token.text).lower()
+        if noun not in ("variables", "variable", "unknowns", "unknown"):
+            done.append(token)
+            continue
+        said = list(takewhile(lambda word: word.kind == "word", tokens[place + 1 :]))
+        after = tokens.get(place + 1 + len(said))
+        is_signed = any(word.text in SIGN_WORDS for word in said[:3])
+        is_signed &= after.kind != "letter" or after.gap == Gap.LINE
+        if token.kind == "over" and is_signed:  # This "variables are" opens no list.
+            own = [replace(token, kind="word", text=noun), made("word", "are", token, Gap.SPACE)]
+        else:
+            own = [token]
+        is_signed |= not said and after.text in ("<=", ">=", "<", ">")
+        start = len(done)
+        while done.get(start - 1).text in ("all", "every", "each", "both", "of", "the", "decision"):
+            start -= 1
+        words = [word.text for word in done[start:] if word.kind == "word"]
+        is_whole = words[:1] in (["all"], ["every"], ["each"], ["both"], ["the"])
+        is_whole |= done.get(start - 1).kind not in ("word", *OPERATORS) and "of" not in words
+        is_plural = noun.endswith("s") or bool({"every", "each"} & set(words))
+        if is_signed and is_whole and is_plural and len(words) == len(done) - start:
+            first = [*done[start:], token][0]
+            # The stop keeps it from sharing a bound or a product with what comes before.
+            stop = made("stop", ";", first, first.gap)
+            own[:1] = [stop, Token("letter", EVERY_UNKNOWN, at=first.at)]
+            del done[start:]
+        done += own
+    return done
 
 
 def _with_known_names(page: Tokens, names: Collection[str]) -> Iterator[Token]:
