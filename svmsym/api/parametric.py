@@ -31,6 +31,7 @@ from svmsym.explain.steps import Check, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.kkt_cases.parametric import answer_of, answers_by_cases, pieces_by_cases
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, Setting, setting_of, statement_of
+from svmsym.language.paper.unsigned import unsigned_squares
 from svmsym.language.syntax import names_in
 from svmsym.render.document import Block
 from svmsym.render.regions import region_blocks, regions_json
@@ -47,6 +48,7 @@ AT_TRIALS_ONLY = (
     "The problem is not provably convex. The formulas meet the KKT conditions throughout a region, "
     "but that they are the optimum is proved only for the values at which it was solved."
 )
+NEEDS_SIGN = "Outside these regions the answer needs {} ≥ 0, and is worked out only for numbers."
 TRIALS = 120
 """With several symbols, a region is shown if one of so many seeded draws lies in it."""
 
@@ -204,6 +206,13 @@ class _Family:
 
     def solution(self) -> ParametricSolution:
         regions = self._over_several() if self.symbols[1:] else self._over_one()
+        message = AT_TRIALS_ONLY * (len(self.symbols) > 1 and not self.is_convex)
+        squares = unsigned_squares(self.derivation.problem)
+        if squares and any(region.status == "unbounded" for region in regions):
+            # There it is only the textbook's form that is unbounded, and not the pasted problem.
+            if not (regions := tuple(r for r in regions if r.status != "unbounded")):
+                raise NoFormulaError(f"it needs {squares[0]} ≥ 0")
+            message = NEEDS_SIGN.format(squares[0])
         statuses = {region.status for region in regions}
         status: Status = "parametric"
         if "optimal" not in statuses and ("unproved" in statuses or len(statuses) == 1):
@@ -214,7 +223,7 @@ class _Family:
         )
         return ParametricSolution(
             status if agrees else "check-failed", self.instance, self.kernel, "regions", count,
-            prose(AT_TRIALS_ONLY * (len(self.symbols) > 1 and not self.is_convex)),
+            prose(message),
             checks=(check,), derivation=self.derivation, symbols=self.symbols, regions=regions,
             ranges=tuple(self._ranges()),
         )  # fmt: skip

@@ -17,6 +17,7 @@ from svmsym.errors import within_memory
 from svmsym.explain.lecture import Derived
 from svmsym.language.habits import NotationName
 from svmsym.language.library import load_problem
+from svmsym.language.paper.unsigned import unsigned_squares, with_signed_squares
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
 from svmsym.solving.pairs import with_pairs_listed
 from svmsym.solving.pipeline import diagnose_instance, solve_instance
@@ -65,11 +66,22 @@ def solve(
             raise refusal from None
         return Solution(**vars(result), derivation=derivation)
     try:
-        return solution_of(derivation, data, DataOptions.of(options), how)
+        solution = solution_of(derivation, data, DataOptions.of(options), how)
     except OpenGivensError as givens:
         from svmsym.api.parametric import solve_in_symbols
 
         return solve_in_symbols(derivation, givens, DataOptions.of(options))
+    # A pasted R² is an unknown without a sign, which gives the textbook's dual. Where that lets it
+    # fall below 0, the answer is not that of the text.
+    if any(_may_be_negative(solution, name) for name in unsigned_squares(derivation.problem)):
+        signed = derive(with_signed_squares(derivation.problem))
+        return solution_of(signed, data, DataOptions.of(options), how)
+    return solution
+
+
+def _may_be_negative(solution: Solution, name: str) -> bool:
+    lows = [interval.low for interval in solution.intervals if interval.name == name]
+    return solution.status == "unbounded" or bool(min([solution.primal.get(name, 0), *lows]) < 0)
 
 
 def solution_of(
