@@ -17,6 +17,7 @@ from svmsym.grading.working.marks import MarkedWorking
 from svmsym.language.library import ProblemLike, load_dual, load_problem
 from svmsym.language.problem import Problem
 from svmsym.language.source import Source
+from svmsym.render.solution import assumed
 from svmsym.render.style import Style
 from svmsym.render.verdict import verdict_blocks, verdict_json
 from svmsym.render.working import working_blocks, working_json
@@ -36,7 +37,9 @@ def check_dual(problem: Derivable, dual: ProblemLike) -> DualCheck:
     derivation = derive(problem)
     functions = None if isinstance(derivation, NonconvexDerivation) else derivation.functions
     reference = Reference(derivation.problem, derivation.dual_problem, functions)
-    return DualCheck(**vars(grade_dual(reference, written)), written=written)
+    verdict = grade_dual(reference, written)
+    readings = *assumed(derivation.problem, "the primal"), *assumed(written, "your dual")
+    return DualCheck(**vars(replace(verdict, notes=(*verdict.notes, *readings))), written=written)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

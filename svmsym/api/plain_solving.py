@@ -20,6 +20,7 @@ from svmsym.language.problem import Problem
 from svmsym.render.derivatives import DERIVATIVES
 from svmsym.render.document import Block, Formulas, Heading, Paragraph
 from svmsym.render.plain import conclusion, headed
+from svmsym.render.solution import assumed
 from svmsym.solving.envelope import Envelope
 from svmsym.solving.options import SolverOptions
 from svmsym.solving.pipeline import solve_instance
@@ -95,7 +96,8 @@ class PlainSolution(Solution):
             "Checks": [check for check in self.checks if check not in analysis.checks],
         }
         title = Heading(self.instance.problem.title or "Solution", level=1)
-        return [title, *headed({heading: part for heading, part in shown.items() if part})]
+        notes = map(Paragraph, assumed(self.instance.problem))
+        return [title, *notes, *headed({heading: part for heading, part in shown.items() if part})]
 
     def to_json(self) -> dict[str, Any]:
         report = super().to_json() | cases_json(self.analysis)

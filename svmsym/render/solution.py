@@ -8,10 +8,10 @@ import numpy as np
 
 from numeric.arrays import Numbers
 from svmsym.compile.instance import Instance
-from svmsym.explain.steps import Formula, listed, prose
+from svmsym.explain.steps import Formula, Prose, listed, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.language import syntax
-from svmsym.language.problem import NEW_POINT
+from svmsym.language.problem import NEW_POINT, Problem
 from svmsym.language.syntax import Apply, Name, Node, relate
 from svmsym.render.arrays import LISTED_ENTRIES, equations, float_json, named_json, times
 from svmsym.render.by_hand.steps import BY_HAND
@@ -109,6 +109,13 @@ def setting_blocks(
     text = prose("With {}. ", listed(facts)) if facts else ()
     if text := (*text, *(f"{note} " for note in instance.notes)):
         yield Paragraph(text)
+    yield from map(Paragraph, assumed(instance.problem))
+
+
+def assumed(problem: Problem, text: str = "the text") -> list[Prose]:
+    """One paragraph with what the reading of a pasted text took for granted, or none."""
+    sentences = " ".join(problem.assumptions or ())
+    return [prose("Assumed in reading {}: {}", text, sentences)] * bool(sentences)
 
 
 def _best(result: Result, name: str, floats: Mapping[str, Numbers]) -> Numbers:
@@ -285,7 +292,11 @@ def solution_json(result: Result) -> dict[str, Any]:
     return report | {
         "kernel": {"name": result.kernel.name, **parameters},
         "solver": {"method": result.method, "steps": int(result.steps)},
-        "notes": [*result.instance.notes, *filter(None, [idle_model(result)])],
+        "notes": [
+            *result.instance.notes,
+            *map(prose_text, assumed(result.instance.problem)),
+            *filter(None, [idle_model(result)]),
+        ],
         "checks": [check_json(check) for check in result.checks if check.passed is not None],
         "checks_not_run": [check_json(check) for check in result.checks if check.passed is None],
     }
