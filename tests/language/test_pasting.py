@@ -18,6 +18,9 @@ from svmsym.language.writer import write, write_problem
 
 PASTED = tomllib.loads(Path(__file__).with_name("pasted.toml").read_text("utf-8"))
 MARGIN = "min_{w,b} ||w||^2/2 s.t. y_i (w'x_i + b) >= 1"
+SOFT = "min_{w,b,ξ} w·w + C Σ_i ξ_i s.t. y_i(w·x_i+b) ≥ 1−ξ_i"
+BALL = "min_{R,a,ξ} R^2 + C Σ_i ξ_i s.t. ||x_i − a||^2 ≤ R^2 + ξ_i, ξ_i ≥ 0"
+LP = "min 2x + 3y s.t. x + y >= 4"
 POINTS = [[1, 1], [2, 0], [2, 3]]
 
 
@@ -91,6 +94,33 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("min_x x^2 s.t. weight x >= 1", "weight", "as a word, or as a factor"),
         ("min_x x^2 s.t. x >= 2 budget", "budget", "as a word, or as a factor"),
         ("min_x x^2 s.t. margin x - 1 >= 0", "margin", "as a word, or as a factor"),
+        (f"{LP}, where both are positive", "positive", "which names are positive"),
+        (f"{LP}, x >= 0, where both are positive", "positive", "which names are positive"),
+        (f"Both are positive. {LP}", "positive", "which names are positive"),
+        (f"Some of the variables are positive. {LP}", "positive", "which names are positive"),
+        (f"{LP}, x <= 3 all nonnegative", "nonnegative", "which names"),
+        (f"{LP}, all variables nonnegative, y free", "free", "leaves none free"),
+        (f"{SOFT}, where the slack variables are nonnegative", "nonnegative", "which names"),
+        (f"{SOFT}, where the slacks are nonnegative and C > 0", "nonnegative", "which names"),
+        (f"{SOFT}, ξ_i >= 0, where the weights are nonnegative", "nonnegative", "which names"),
+        ("min_w ||Xw - y||^2 where the weights are nonnegative", "nonnegative", "which names"),
+        ("min_w ||Xw - y||^2 where weights >= 0", "weights", "no name in this constraint"),
+        ("min_x x'Qx where the matrix is positive definite", "definite", "which names"),
+        ("min_x x'Qx for a positive definite Q", "Q\n", "neither the objective"),
+        ("max 3x + 2y s.t. x + y <= 4 x - y <= 2 x, y >= 0", "x - y", "two that part here"),
+        ("max 3x + 2y s.t. x + y <= 4; x - y <= 2 x, y >= 0", "x, y", "two that part here"),
+        ("max 3x + 2y s.t. x + y <= 4 -x + y <= 2", "-x", "two that part here"),
+        ("max 3x + 2y s.t. x + y = 4 x - y = 2", "x - y", "two that part here"),
+        ("min_x c'x s.t. Ax >= b x >= 0", "x >= 0", "two that part here"),
+        (f"{SOFT} ξ_i ≥ 0", "ξ_i ≥ 0", "two that part here"),
+        ("Find the maximum and minimum values of xy s.t. x^2 + y^2 = 1", "minimum", "second obj"),
+        ("Maximize or minimize xy s.t. x^2 + y^2 = 1", "minimize", "second objective"),
+        ("max 2e1 + 3e2 s.t. e1 + e2 <= 4", "2e1", "an exponent, or as 2*e1"),
+        ("max d + 2e+1 s.t. d + e <= 4", "2e+1", "an exponent, or as 2*e+1"),
+        ("min x1 + x2 s.t. x1 + x2 >= 1, x in {0, 1}", "x1 + x2 s", "only single values"),
+        ("Minimize f(x,y) = x2 + y2 subject to x + y = 1", "x2", "write x^2"),
+        ("max x + y s.t. x + y <= 1,000", "000", "thousands with no comma"),
+        ("min x + y s.t. 1,000 <= x + y", "1,000", "thousands with no comma"),
     ],
 )
 def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words):
@@ -115,10 +145,91 @@ def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words)
         ("min_w sum_i weight_i (w - a_i)^2", "sum[i](weight[i]*(w - a[i])^2)"),
         ("min_w sum_i cost[i] (w - a[i])^2", "sum[i](cost[i]*(w - a[i])^2)"),
         (r"\text{minimize the function}(x - 1)^2", "(x - 1)^2"),
+        ("We separate the positive examples from the origin: min_w (w - y)^2", "(w - y)^2"),
+        ("min_{x,y} x + y^2 s.t. x >= 0 (nonnegative)", "x + y^2"),
+        ("To maximize the margin, minimize x^2", "x^2"),
+        ("max_{x,y} (3) x + 2 (3) y s.t. x + y <= 4", "3*x + 2*3*y"),
+        ("min e1 + 1e3*e2 s.t. e1 >= 1e-3", "e1 + 1000*e2"),
+        ("Nonnegative least squares: min_w (w - y)^2 s.t. w >= 0", "(w - y)^2"),
+        (f"{LP}, x, y >= 0, where both are nonnegative", "2*x + 3*y"),
     ],
 )
 def test_a_text_that_only_resembles_an_unclear_one_is_read(text, objective):
     assert write(svmsym.load_problem(f"{text}\n").objective) == objective
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{LP}, where all variables are nonnegative.",
+        f"{LP} all variables nonnegative",
+        f"{LP} (all variables nonnegative)",
+        f"{LP}, where all variables >= 0",
+        f"{LP}, and each variable is non-negative",
+        f"All the decision variables are nonnegative. {LP}",
+        rf"{LP}, \text{{all variables}} \ge 0",
+    ],
+)
+def test_a_bound_on_all_variables_holds_for_each_unknown(text):
+    read, meant = map(svmsym.load_problem, (text, f"{LP}, x, y >= 0"))
+    assert write_problem(read) == write_problem(meant)
+    assert "The bound on all variables is put on x, y." in read.assumptions
+
+
+def test_a_dual_does_not_lose_a_sign_that_is_stated_in_words():
+    dual = "max 1'a - ½ (a∘y)' K (a∘y) s.t. y'a = 0 where all {} are nonnegative"
+    assert svmsym.check_dual(MARGIN, dual.format("variables")).status == "right"
+    with pytest.raises(InputError, match="which names are nonnegative"):
+        svmsym.check_dual(MARGIN, dual.format("multipliers"))
+
+
+@pytest.mark.parametrize(
+    ("constraints", "first"),
+    [
+        ("1 <= 2 x + y <= 4", "2*x + y"),
+        ("0 <= x <= C y", "x"),
+        ("-y <= 2 x - 1 <= y", "2*x - 1"),
+        ("x <= 2y <= 4", "2*y"),
+        ("y <= 2 x, y >= 0", "2*x"),
+        ("1 <= sum_i (2) a_i x", "sum[i](2*a[i]*x)"),
+    ],
+)
+def test_a_product_with_a_space_in_it_may_stand_in_a_constraint(constraints, first):
+    problem = svmsym.load_problem(f"min_{{x,y}} x + y s.t. {constraints}")
+    assert write(problem.constraints[0].right) == first
+
+
+@pytest.mark.parametrize("notation", [None, "dot"])
+@pytest.mark.parametrize(
+    ("cost", "optimum", "words"),
+    [("1/4", 0.5, "is imposed"), ("1/2", 1, "is imposed"), ("1", 1, "is left out")],
+)
+def test_a_squared_radius_never_falls_below_0(cost, optimum, words, notation):
+    solution = svmsym.solve(BALL, {"x": [[0], [2]], "C": cost}, notation=notation)
+    assert solution.primal_objective == pytest.approx(optimum)
+    assert solution.primal["R2"] >= -1e-9
+    assert f"R2 ≥ 0 {words}" in " ".join(str(solution).split())
+
+
+def test_in_symbols_a_ball_is_not_said_to_be_unbounded():
+    solution = svmsym.solve(BALL, {"x": [[0], [2]], "C": "C"})
+    assert {region.status for region in solution.regions} == {"optimal"}
+    assert "Outside these regions" in str(solution)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        lambda: svmsym.solve("min x^2 s.t. x > 1"),
+        lambda: svmsym.solve(f"{SOFT}, ξ_i > 0", {"x": POINTS, "y": [-1, -1, 1], "C": 1}),
+        lambda: svmsym.check_dual(MARGIN, "max 1'a - ½ (a∘y)' K (a∘y) s.t. y'a = 0, a > 0"),
+    ],
+    ids=["plain", "with data", "a dual"],
+)
+def test_a_solve_and_a_check_say_what_the_reading_assumed(report):
+    found = report()
+    assert "A strict bound" in " ".join(str(found).split())
+    assert "A strict bound" in str(found.to_json())
 
 
 def test_labels_of_0_and_1_give_the_same_margin_as_signs():
