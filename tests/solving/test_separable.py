@@ -53,6 +53,10 @@ PRIMALS = {
     "logarithm": by_vectors("sum[i](z[i]^2*F - log(F))"),
     "shared slack": by_vectors("sum[i](max(0, z[i] - F - 1/4, F - z[i] - 1/4))"),
     "shared square": by_vectors("sum[i](max(0, abs(z[i] - F) - 1/4)^2)"),
+    "root of a cube": by_vectors("sum[i](abs(z[i] - F)^(3/2))"),
+    "cube": by_vectors("sum[i](abs(z[i] - F)^3)/2"),
+    "fourth power": by_vectors("sum[i]((z[i] - F)^4)"),
+    "shared cube": by_vectors("sum[i](max(0, abs(z[i] - F) - 1/4)^3)"),
     "three pieces": by_vectors("sum[i](max(0, 1 - y[i]*F, 1 - 3*y[i]*F))"),
     "root of squares": by_vectors("5*sqrt(sum[i]((z[i] - F)^2))"),
     "lasso": by_columns(f"{SQUARES} + {L1}"),
@@ -117,7 +121,7 @@ def test_newtons_method_finds_the_optimum(name):
     assert_solved(name)
 
 
-@pytest.mark.parametrize("name", ["fair", "logistic", "shared slack", *BUILT_IN[2:]])
+@pytest.mark.parametrize("name", ["fair", "logistic", "shared slack", "cube", *BUILT_IN[2:]])
 @pytest.mark.parametrize("most_free", [2000, 0], ids=["factorised", "iterated"])
 def test_it_does_so_behind_a_kernel(name, most_free, monkeypatch):
     monkeypatch.setattr(kernels, "MOST_FREE", most_free)
@@ -226,6 +230,11 @@ def test_a_derivation_names_its_solver_and_what_keeps_it_from_a_fast_one(name, s
     said = svmsym.derive(name).to_json()["solver"]
     assert said["name"] == solver
     assert reason in said["reason"]
+
+
+def test_a_curve_of_two_multipliers_that_are_never_both_0_is_not_cut_in_two():
+    said = svmsym.derive(by_vectors("sum[i](exp(abs(z[i] - F)))")).to_json()["solver"]
+    assert said["name"] == "general"
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])

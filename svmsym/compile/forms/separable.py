@@ -36,8 +36,9 @@ from svmsym.duality.curves import NoCurveError, curve_over
 from svmsym.duality.dual import written_constraints
 from svmsym.duality.elimination import Elimination, at_one_entry
 from svmsym.duality.pipeline import Duality
-from svmsym.duality.program import is_multiplier
+from svmsym.duality.program import Definition, is_multiplier
 from svmsym.duality.substituting import linear_in
+from svmsym.errors import InputError
 from svmsym.explain.steps import prose
 from svmsym.language.problem import Symbol
 from svmsym.language.syntax import Node
@@ -45,6 +46,8 @@ from svmsym.language.writer import write
 
 if TYPE_CHECKING:
     from svmsym.compile.forms.separable_problem import SeparableProblem
+
+NO_CURVE = "is not a curve in one multiplier at a time"
 
 
 class NotSeparableError(UnsuitedError):
@@ -70,7 +73,8 @@ class SeparablePlan(Pieces):
                 raise UnsuitedError(f"its multiplier {unknown.name} is a {kind}")
         self._poles, self.ranges = poles_of(dual), ranges_of(dual, dual.unknowns)
         rest = -dual.objective
-        self.conjugates = []
+        self.conjugates, self.pairs = [], []
+        self._paired: list[tuple[Expr, list[Symbol]]] = []
         for elimination in duality.eliminated_by("conjugate"):
             rest -= self._conjugate(elimination)
         self.squares = []
@@ -78,7 +82,10 @@ class SeparablePlan(Pieces):
         self._read_plain(expand(total(s for s in summands if not self._square(s))))
         self.bounds, others = split_bounds(dual)
         self.rows = list(self._rows(others))
-        self.pairs = [pair for square in list(self.squares) if (pair := self._pair(square))]
+        self.pairs += [pair for square in list(self.squares) if (pair := self._pair(square))]
+        for term, own in self._paired:
+            if not self._have_only_difference(own, self.squares):
+                raise self._refusal(term, NO_CURVE)
         maps = [*(square.base for square in self.squares), *(rows.sums for rows in self.rows)]
         if not any(own.has_data for own in maps):
             raise UnsuitedError("no sum in it runs through a matrix of data")
@@ -93,33 +100,53 @@ class SeparablePlan(Pieces):
         return NotSeparableError("its term {} {}", self.duality.notation.write(tidy(term)), fault)
 
     def _conjugate(self, elimination: Elimination) -> Expr:
-        """Where the primal has ψ(r) − r·(s·m + o), the dual has ψ*(s·m + o), which this returns.
-
-        That has the slope t in m where s·m + o = ψ′(t/s), so no equation has to be solved.
-        """
+        """The dual's term that stands for a curve of the primal. That of α + α* is cut in two."""
         duality, unknown, at = self.duality, elimination.unknown, elimination.indices
         term = duality.tidied(elimination.before - elimination.terms - elimination.after)
         curved = total(s for s in elimination.terms.summands() if degree(s, unknown.__eq__) > 1)
         pull = expand(duality.tidied(derivative(curved - elimination.terms, unknown, at)))
-        own = [symbol for symbol in pull.symbols if is_multiplier(symbol)]
-        scale = linear_in(pull, own[0], at) if len(own) == 1 else None
+        own = [symbol for symbol in self.dual.unknowns if symbol in pull.symbols]
         is_lone = {s for s in curved.symbols if s.role not in ("given", "size")} == {unknown}
-        if not (scale and is_lone) or any(c.multiplier == own[0] for c in self.conjugates):
-            raise self._refusal(term, "is not a curve in one multiplier at a time")
+        if not is_lone or any(conjugate.multiplier in own for conjugate in self.conjugates):
+            raise self._refusal(term, NO_CURVE)
+        scales = [linear_in(pull, symbol, at) for symbol in own]
+        if not scales or len(scales) > 2 or len({s and (s.indices, s.value) for s in scales}) > 1:
+            raise self._refusal(term, NO_CURVE)
+        for scale in scales:
+            if scale is None:
+                raise self._refusal(term, NO_CURVE)
+            others = [symbol for symbol in own if symbol != scale.symbol]
+            self._curve(elimination, curved, scale, without(pull, *own), without(term, *others))
+        if len(own) == 1:
+            return term
+        self.pairs.append(Pair((own[0].name, own[1].name)))
+        self._paired.append((term, own))
+        try:
+            return term + without(term, *own)
+        except InputError:  # It has no value where both are 0, as t·log(t) has none.
+            raise self._refusal(term, NO_CURVE) from None
+
+    def _curve(
+        self, elimination: Elimination, curved: Expr, scale: Definition, offset: Expr, term: Expr
+    ) -> None:
+        """Where the primal has ψ(r) − r·(s·m + o), the dual has the term ψ*(s·m + o).
+
+        That has the slope t in m where s·m + o = ψ′(t/s), so no equation has to be solved.
+        """
+        duality, unknown, at = self.duality, elimination.unknown, elimination.indices
         multiplier, entry, step = scale.symbol, scale.indices, guards.unguarded(scale.value)
         try:
             function = guards.unguarded(at_one_entry(curved, unknown, at))
             curve = curve_over(function, ref(unknown, at))
         except NoCurveError:
-            raise self._refusal(term, "is not a curve in one multiplier at a time") from None
+            raise self._refusal(term, NO_CURVE) from None
         if not is_nonzero(step) or not (step.value or curve.low.is_infinite):
             raise self._refusal(term, "weights its multiplier by data")
         curve = curve.from_zero() if unknown in duality.program.floored else curve
         r, slope = Symbol("·r", "unknown"), Symbol("·slope", "unknown", multiplier.sets)
         first = derivative(substitute(function, unknown, at, ref(r)), r, ())
-        offset = guards.unguarded(without(pull, multiplier))
         formulas = (
-            divide(hold(first - offset), step),
+            divide(hold(first - guards.unguarded(offset)), step),
             divide(hold(derivative(first, r, ())), step * step),
         )
         argument = divide(ref(slope, entry), step)
@@ -135,7 +162,6 @@ class SeparablePlan(Pieces):
         self.conjugates.append(
             ConjugateTerm(multiplier, slope, Compiled(term), gradient, inverse, bend, ends)
         )
-        return term
 
     def _square(self, summand: Expr) -> bool:
         """Whether it is the square of more than one multiplier's entry, which is then kept."""
@@ -192,17 +218,21 @@ class SeparablePlan(Pieces):
         if len(own) != 2 or any(symbol.sets != tuple(i.set for i in at) for symbol in own):
             return None
         first, second = (ref(symbol, at) for symbol in own)
-        if base != first + second:
+        others = [other for other in self.squares if other is not square]
+        is_curved = any(conjugate.multiplier in own for conjugate in self.conjugates)
+        if base != first + second or is_curved or not self._have_only_difference(own, others):
             return None
-        maps = [*(s.base for s in self.squares if s is not square), *(r.sums for r in self.rows)]
-        curved = {conjugate.multiplier for conjugate in self.conjugates}
-        for expr in (own_map.expr for own_map in maps):
-            if curved & {*own} or expand(substitute(expr, own[0], at, second)) != without(
-                expr, *own
-            ):
-                return None
         self.squares.remove(square)
         return Pair((own[0].name, own[1].name), square.weight)
+
+    def _have_only_difference(self, pair: list[Symbol], squares: list[Square]) -> bool:
+        """Whether these squares and all constraints stay the same as the two rise together."""
+        at = tuple(map(fresh, pair[0].sets))
+        maps = [*(square.base for square in squares), *(rows.sums for rows in self.rows)]
+        return all(
+            expand(substitute(own.expr, pair[0], at, ref(pair[1], at))) == without(own.expr, *pair)
+            for own in maps
+        )
 
     def _read_plain(self, rest: Expr) -> None:
         """What is left must be linear, or a square of one entry."""

@@ -37,10 +37,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class Pair:
-    """Σ weight·(α + α*)²/2, or as well with α² + α*², since one of each two is 0 at the optimum."""
+    """A convex term in α + α*, taken as one in each, since one of the two is 0 at the optimum.
+
+    With a `weight` it is Σ weight·(α + α*)²/2. Otherwise each has its `ConjugateTerm`.
+    """
 
     names: tuple[str, str]
-    weight: Compiled
+    weight: Compiled | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numeric.arrays import Floats, Ints
 from numeric.gram import stacked
 from numeric.separable.design import Design, KernelColumns, Part
 from numeric.separable.program import SeparableProgram, SeparableSolution
-from numeric.separable.terms import Blocks, Curve, Separable
+from numeric.separable.terms import Blocks, Curve, Function, Separable
 from svmsym.compile.codegen import SPACE, Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.linear_maps import BoundMap
@@ -40,6 +41,7 @@ class SeparableProblem:
             layout.join({name: code(values) for name, code in own.items()})
             for own in (plan.costs, plan.ridges)
         )
+        self._curves = {term.multiplier.name: self._curve(term) for term in plan.conjugates}
         self._pairs = [self._pair(pair, cost, ridge) for pair in plan.pairs]
         self._variables = [(cost, ridge, self._box.lower, self._box.upper)]
         self._count, self._width = layout.size, 0
@@ -56,16 +58,22 @@ class SeparableProblem:
             self._square(square)
         self.program = self._assembled(plan)
 
-    def _pair(self, pair: Pair, cost: Floats, ridge: Floats) -> tuple[slice, slice, Floats]:
+    def _pair(self, pair: Pair, cost: Floats, ridge: Floats) -> tuple[slice, slice, Function]:
+        """The places of the two, and the slope of their term."""
         first, second = (self.layout.places[name] for name in pair.names)
-        weight, lower = pair.weight(self._values).ravel().astype(np.float64), self._box.lower
-        if not len(cost[first]) == len(cost[second]) == len(weight):
-            raise UnsuitedError("a square couples multipliers that have conditions")
-        if lower[first].any() or lower[second].any() or (cost[first] + cost[second] < 0).any():
-            raise UnsuitedError("a square couples multipliers that may both be positive")
-        ridge[first] += weight
-        ridge[second] += weight
-        return first, second, weight
+        if any(len(cost[self.layout.places[n]]) < prod(self.layout.shapes[n]) for n in pair.names):
+            raise UnsuitedError("a term couples multipliers that have conditions")
+        if pair.weight is None:
+            slope = self._curves[pair.names[0]].slope
+        else:
+            weight = pair.weight(self._values).ravel().astype(np.float64)
+            slope = partial(np.multiply, weight)
+            ridge[first] += weight
+            ridge[second] += weight
+        rise, lower = cost[first] + cost[second] + slope(0 * cost[first]), self._box.lower
+        if lower[first].any() or lower[second].any() or not (rise >= 0).all():
+            raise UnsuitedError("a term couples multipliers that may both be positive")
+        return first, second, slope
 
     def _assembled(self, plan: Pieces) -> SeparableProgram:
         cost, ridge, lower, upper = (
@@ -81,7 +89,7 @@ class SeparableProblem:
             whole = np.full(self._count, len(levels))
             whole[members] = of
             blocks = Blocks(whole, levels, are_balls)
-        curves = tuple(map(self._curve, plan.conjugates))
+        curves = tuple(self._curves.values())
         for part in self._parts:
             part.mixing.resize(self._count, part.mixing.shape[1])
         offset, curvature = map(np.concatenate, zip(*self._columns, strict=True))
@@ -252,9 +260,9 @@ class SeparableProblem:
         """The dual's unknowns, its constraints' multipliers, and the primal's weights, by name."""
         own = slice(self.layout.size)
         a, signed = solution.point.a[own] + 0.0, solution.bound_multipliers[own].copy()
-        for first, second, weight in self._pairs:
-            signed[first] -= weight * a[second]
-            signed[second] -= weight * a[first]
+        for first, second, slope in self._pairs:
+            for one in (first, second):
+                signed[one] -= slope(a[first] + a[second]) - slope(a[one])
         named = self.layout.split(a) | self._box.multipliers(signed)
         for read in self._readers:
             named |= read(solution)
