@@ -35,6 +35,8 @@ def as_flag(name: str, value: object) -> str:
     flag = {"given": "--set", "features": "--feature"}.get(name, f"--{name.replace('_', '-')}")
     if isinstance(value, Mapping):
         return " ".join(f"{flag} {n}={'…' if own is ... else own}" for n, own in value.items())
+    if value is False:
+        return f"--no-{flag[2:]}"
     return flag if value is None or value is True else f"{flag} {value}"
 
 

@@ -79,7 +79,7 @@ def train(
     """Train any problem that has a `predict` line. The result's `model` predicts, and is saved.
 
     Args:
-        data: A data file, a `DataTable`, or givens by name.
+        data: A data file, a data frame, a `DataTable`, or givens by name.
         kernel: A name, a formula or "precomputed"; by default that of the problem's `kernel`
             line, or else "rbf", or "linear" if the dual has no kernel form.
         multi_class: How a two-class problem serves more: "ovo" trains one class against one, and

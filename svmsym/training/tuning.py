@@ -110,6 +110,7 @@ def tune(
             how.header,
             not examples.classes,
             rows.is_precomputed,
+            examples.classes,
         )
 
     parts = make_folds(rows, folds, seed)
