@@ -16,6 +16,8 @@ AnswerLike = Mapping[str, Any] | str | Path
 BLANK = "?"
 NAME, SHEET, WORKING = "name", "sheet", "working"
 """The student's name, the sheet's number, and formulas, which run to the end of the file."""
+TWICE = "given twice"
+"""Stands for the value of a name that has two different ones."""
 _TYPOGRAPHY = str.maketrans("“”„‘’\u00a0\u202f\t：＝", '"""\'\'   :=', "\u200b\ufeff")
 _COMMENT = re.compile(r"(?:^|(?<= ))(?:#|//|```).*", re.MULTILINE)
 _WORKING = re.compile(rf"^ {{0,40}}[\"']?{WORKING}[\"']? {{0,40}}[:=]", re.MULTILINE | re.I)
@@ -64,9 +66,18 @@ def answer_entries(text: str) -> dict[str, Any]:
             value = value.split('"')[1] if value.startswith('"') else value
         if is_blank(entries.get(name)):
             entries[name] = value
-        elif not is_blank(value) and value.split() != entries[name].split():
-            entries[name] = "given-twice"
+        elif name != NAME and not is_blank(value) and _bare(value) != _bare(entries[name]):
+            entries[name] = TWICE
     return entries
+
+
+def _bare(value: str) -> list[str]:
+    return value.rstrip(",; ").split()
+
+
+def require_once(name: str, value: Any) -> None:
+    if isinstance(value, str) and value == TWICE:
+        raise InputError(f"{name} is given twice, with different values")
 
 
 def is_blank(value: Any) -> bool:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from math import prod
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Numbers
-from svmsym.data.answer_files import is_blank
+from svmsym.data.answer_files import is_blank, require_once
 from svmsym.data.limits import MAX_DEPTH
 from svmsym.data.spelling import counted, exact, is_number, is_surd, quoted
 from svmsym.errors import InputError
@@ -30,6 +31,8 @@ _RESPELLINGS = (
     (r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
     (r"\\sqrt\{(\d+)\}", r"sqrt(\1)"),
 )
+_TRANSPOSE = re.compile(r"(?<=[)\]])\s*(?:[ᵀ⊤]|\^\s*\{?\s*(?:[Tt⊤]|\\top)\s*\}?)[\s,;.$]*$")
+_NUMBERED = re.compile(r"_?\d+")
 _JOINS = (
     (r"[^\S\n]+", " "),
     (r" ?([/*^]) ?| ?([-+]) ", r"\1\2"),
@@ -40,11 +43,16 @@ _JOINS = (
 
 def claims_of(entries: Mapping[str, Any]) -> dict[str, StatedValue]:
     """Those of an answer's entries that are filled in."""
-    claims = {
-        name: stated(name, cells_of(name, value))
-        for name, value in entries.items()
-        if not is_blank(value)
-    }
+    cells = {name: cells_of(name, value) for name, value in entries.items() if not is_blank(value)}
+    claims = {name: stated(name, own) for name, own in cells.items()}
+    # w1 and w2 may be the entries of one list, and are then rounded as that list would be.
+    lists: dict[str, list[str]] = {}
+    for name in (n for n, own in cells.items() if not own.ndim and _NUMBERED.search(str(n))):
+        lists.setdefault(_NUMBERED.sub("", str(name)), []).append(name)
+    for stem, names in lists.items():
+        whole = stated(stem, np.array([cells[name].item() for name in names], dtype=object))
+        for name, radius in zip(names, whole.radii, strict=True):
+            claims[name] = replace(claims[name], radius_as_entry=radius)
     if not claims:
         raise InputError("an answer gives unknowns by name, as in w = [1/2, 0.5] or b = -3/2")
     return claims
@@ -52,6 +60,7 @@ def claims_of(entries: Mapping[str, Any]) -> dict[str, StatedValue]:
 
 def cells_of(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Numbers:
     """The text of each number. Where the `shape` is known, it tells a decimal comma from others."""
+    require_once(name, value)
     if not isinstance(value, str):
         texts = np.frompyfunc(lambda cell: _respelt(str(cell)), 1, 1)
         cells = np.asarray(texts(np.array(value, dtype=object)), dtype=object)
@@ -59,11 +68,13 @@ def cells_of(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Num
         raise InputError(f"{name} is longer than the limit of {LONGEST_VALUE:,} characters")
     else:
         # Of "1 - 5/2 = -3/2 ≈ -1.5", the last exact form counts.
-        text = _respelt(value.split("≈")[0].split("=")[-1])
+        text, transposes = _TRANSPOSE.subn("", value.split("≈")[0].split("=")[-1])
+        text = _respelt(text)
         cells = np.array(_nested(name, text), dtype=object)
         if shape is not None and cells.size != prod(shape):
             decimals = np.array(_nested(name, re.sub(r"(?<=\d),(?=\d)", ".", text)), dtype=object)
             cells = decimals if decimals.size == prod(shape) else cells
+        cells = cells.T if transposes else cells
     if shape is None:
         return cells
     if any(isinstance(cell, list) for cell in cells.flat):
@@ -128,8 +139,8 @@ def stated(name: str, cells: Numbers) -> StatedValue:
         else max(min(half or finest, coarsest), FINEST * abs(number) * bool(half))
         for text, number, half in zip(texts, values, halves, strict=True)
     ]
-    parts = (np.array(part, dtype=object).reshape(cells.shape) for part in (values, radii))
-    return StatedValue(*parts)
+    parts = [np.array(part, dtype=object).reshape(cells.shape) for part in (values, radii)]
+    return StatedValue(parts[0], parts[1])
 
 
 def _half_significant_unit(size: Fraction) -> Fraction:

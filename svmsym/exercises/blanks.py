@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from numeric.arrays import Floats, Numbers
-from svmsym.data.answer_files import BLANK, is_blank
+from svmsym.data.answer_files import BLANK, is_blank, require_once
 from svmsym.data.answers import cells_of, stated
 from svmsym.data.spelling import is_number, quoted
 from svmsym.errors import InputError
 from svmsym.explain.steps import Prose, listed, prose
+from svmsym.grading.answer import entry_names
 from svmsym.language.syntax import Name
 from svmsym.render.arrays import equations, number_json
 from svmsym.render.document import Block, Paragraph, display, paragraph
@@ -169,9 +170,8 @@ class NumberBlank(Valued):
         if not is_blank(written := script.entries[self.name]):
             return cells_of(self.name, written, self.exact.shape)
         cells = np.full(self.exact.shape, BLANK, dtype=object)
-        for place in np.ndindex(cells.shape):
-            name = _folded(self.name) + "".join(str(k + 1) for k in place)
-            if place and not is_blank(entry := script.entries.get(name)):
+        for name, place in entry_names(_folded(self.name), cells.shape).items():
+            if not is_blank(entry := script.entries.get(name)):
                 cells[place] = cells_of(name, entry, ()).item()
         return cells
 
@@ -267,6 +267,7 @@ class ChoiceBlank(Valued):
 
     def read(self, script: Script) -> tuple[Floats, Floats]:
         written, count = script.entries[self.name], len(self.exact)
+        require_once(self.name, written)
         if is_blank(written) and written != []:
             return np.full(count, np.nan), np.zeros(count)
         text = str(written).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")).lower()

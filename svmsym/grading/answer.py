@@ -1,11 +1,12 @@
 """Whether a solution that was worked out by hand is optimal, to the digits that it gives."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
 
+from numeric.arithmetic import rationals
 from numeric.arrays import Numbers
 from svmsym.algebra.surds import DIGITS, in_sympy
 from svmsym.compile.compiled_dual import CompiledDual
@@ -27,14 +28,20 @@ TOLERANCE = 1e-10
 """The gap to which a problem is solved, where it cannot be solved exactly."""
 VALUE_ERROR, ZERO_VALUE = 100 * TOLERANCE, 1e-12
 """The relative error of an optimal value that was found so, and its round-off where it is 0."""
+ANY_VALUE = 10**6
+"""An entry that is left out may be so many times the size of its list away from the solver's."""
 
 
 @dataclass(frozen=True, eq=False)
 class StatedValue:
-    """That each entry lies within its radius of its value. Both are arrays of fractions."""
+    """That each entry lies within its radius of its value. Both are arrays of fractions.
+
+    One number with a name such as w1 has the `radius_as_entry` if it is an entry of a list.
+    """
 
     values: Numbers
     radii: Numbers
+    radius_as_entry: Fraction = Fraction(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,8 @@ class Grade:
     examined: bool = True
     unjudged: tuple[str, ...] = ()
     """What the answer leaves blank, or gives for a sheet's other tasks."""
+    entries: Mapping[str, str] = field(default_factory=dict)
+    """For each of the `names` that is an entry, as w1 is, the name of its list."""
 
     @property
     def passed(self) -> bool:
@@ -78,8 +87,11 @@ def grade_answer(
             f"this dual has {size:,} multipliers, and answers are checked up to {MOST_MULTIPLIERS}"
         )
     known = answerable(functions, kernel)
-    shaped = {name: _shaped(name, claim, known, instance) for name, claim in claims.items()}
-    is_rounded = any(claim.radii.any() for claim in shaped.values())
+    entries = dict(_entries(claims, known, instance))
+    shaped = {
+        n: _shaped(n, claim, known, instance) for n, claim in claims.items() if n not in entries
+    }
+    is_rounded = any(claim.radii.any() for claim in claims.values())
     result = solve_instance(
         functions, instance, kernel, SolverOptions(tol=TOLERANCE, witnesses=False)
     )
@@ -93,13 +105,44 @@ def grade_answer(
     is_off = value is not None and not _is_optimal_value(result, value)
     centres = {name: claim.values for name, claim in shaped.items()}
     radii = {name: claim.radii for name, claim in shaped.items()}
+    for name, (whole, place) in entries.items():
+        if whole not in centres:
+            centres[whole] = np.array(rationals(result.values[whole]), dtype=object)
+            size = 1 + np.abs(centres[whole]).max()
+            radii[whole] = np.full(centres[whole].shape, ANY_VALUE * size, dtype=object)
+        centres[whole][place] = claims[name].values.item()
+        radii[whole][place] = claims[name].radius_as_entry
     right = confirmed(functions, result, centres, radii)
     doubted = {name: radius for name, radius in radii.items() if name not in right}
     # Coarse rounding may excuse each condition alone, though no one optimum meets them all.
     attempts = (violations(functions, result, {**centres, **right}, each) for each in (doubted, {}))
     found = next(filter(None, attempts), ()) if doubted else ()
     wrong = (*doubted, *[OBJECTIVE] * is_off)
-    return Grade(tuple(claims), wrong, is_rounded, result, found)
+    lists = {name: whole for name, (whole, _) in entries.items()}
+    return Grade(tuple(claims), wrong, is_rounded, result, found, entries=lists)
+
+
+def entry_names(name: str, shape: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
+    """w1 and w2 for a list w, each with its place. A name that fits two places is left out."""
+    places: dict[str, list[tuple[int, ...]]] = {}
+    for place in filter(None, np.ndindex(shape)):
+        places.setdefault(name + "".join(str(k + 1) for k in place), []).append(place)
+    return {entry: own[0] for entry, own in places.items() if not own[1:]}
+
+
+def _entries(
+    claims: Mapping[str, StatedValue], known: Mapping[str, Symbol], instance: Instance
+) -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
+    """Each name that is one entry of a list, with that list and the place in it."""
+    others = [n for n in claims if n not in {*known, *instance.problem.symbols}]
+    for whole, symbol in known.items() if others else ():
+        shape = tuple(instance.sizes[axis] for axis in symbol.axes)
+        places = entry_names(whole.replace("_", ""), shape)
+        for name in (name for name in others if not claims[name].values.ndim):
+            if place := places.pop(str(name).replace("_", ""), None):
+                if whole in claims:
+                    raise InputError(f"{name} is given twice: on its own, and as part of {whole}")
+                yield name, (whole, place)
 
 
 def grade_by_optima(

@@ -32,7 +32,7 @@ def _reason(grade: Grade) -> Prose:
     result = grade.result
     if not result.succeeded:
         return prose("The problem is {}, so no answer is optimal.", result.status)
-    right = [name for name in grade.names if name not in grade.wrong]
+    right = [name for name in grade.names if grade.entries.get(name, name) not in grade.wrong]
     text: Prose = ()
     if right:
         digits = ", to the digits that you wrote" * grade.is_rounded
@@ -84,7 +84,7 @@ def _explanation(grade: Grade, violation: Violation) -> Prose:
         multiplier = relate(
             violation.subject, "==", number_node(violation.multiplier_value, DIGITS)
         )
-        if violation.subject.name not in grade.names:
+        if violation.subject.name not in (*grade.names, *grade.entries.values()):
             multiplier = relate(violation.subject, ">", number_node(0))
         text = prose("With {}, this must hold with equality, but {}", multiplier, text)
     places = [_place(grade, violation, index) for index in violation.others[:LISTED_PLACES]]
