@@ -5,7 +5,7 @@ from svmsym.grading.working.chains import Chain
 from svmsym.grading.working.judging import Judge, Outcome
 from svmsym.grading.working.opening import Opening
 from svmsym.grading.working.regions import Claim, held_on
-from svmsym.grading.working.statements import Statement
+from svmsym.grading.working.statements import STRICT, Statement
 from svmsym.language.paper.vocabulary import words
 from svmsym.language.syntax import ZERO, Name, free_indices
 
@@ -42,11 +42,13 @@ class Cases:
 
     def opens(self, statement: Statement, chain: Chain) -> bool:
         """Whether it is a case, as the first half of αᵢ = C ⇒ … is, and so claims nothing."""
-        if not statement.implies or statement.lead & {"=>", "so", "hence"} or not chain.indices:
+        if not statement.implies or statement.lead & {"=>", "so", "hence"}:
+            return False
+        if not (chain.indices or STRICT.issuperset(chain.relations)):
             return False
         judge, claims = self._judge, chain.claims()
         is_lone = any(isinstance(side, Name) for side in chain.sides)
-        is_lone &= sum(bool(free_indices(side)) for side in chain.sides) == 1
+        is_lone &= sum(bool(free_indices(side)) for side in chain.sides) <= 1
         if chain.names & judge.multipliers and not is_lone:
             return False
         if set(chain.relations) <= {"==", "<=", ">="} and any(
@@ -102,8 +104,8 @@ class Cases:
             reason = "It does not hold in general, and may be meant for one case only."
         elif statement.lead & DOUBTS or statement.line.words & DOUBTS_ANYWHERE:
             reason = "It does not hold as it stands, but the words may change its meaning."
-        elif statement.is_loose:
-            reason = (
+        elif statement.doubt or statement.is_loose:
+            reason = statement.doubt or (
                 "It does not hold as it was read, but it may be meant otherwise. Write it as a "
                 "whole equation, with exact numbers and with sums over all the points."
             )

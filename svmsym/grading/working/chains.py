@@ -185,6 +185,8 @@ class ChainReader:
             self.functions[call[0].name] = Definition(parameters, call[0].indices, body)
             return True
         name = self.written(left)
+        if name == Name(self._only_size) and any(self._is_varying(token.text) for token in right):
+            name = next(self._trees(reader, [left]))  # M = 2/‖w‖ is no number of points.
         is_new = isinstance(name, Name) and (self.new_names(name) or name.name == "K")
         if not isinstance(name, Name) or not is_new or name.name in self.definitions:
             return False
@@ -194,6 +196,10 @@ class ChainReader:
             body = self._respelt(next(self._trees(reader, [right])))
         self.definitions[name.name] = Definition((), name.indices, body)
         return True
+
+    def _is_varying(self, name: str) -> bool:
+        own = self.notation.symbols.get(self.aliases.get(name, name))
+        return own is not None and own.role in ("unknown", "multiplier")
 
     def chain(self, sides: Sequence[Tokens], relations: Sequence[str]) -> Chain:
         reader = self._reader(sides)

@@ -81,11 +81,11 @@ def _after_arguments(tokens: Tokens, place: int, is_any: bool = False) -> int:
     return end + 1 if tokens.kinds(place, "(") and is_list else place
 
 
-def with_slopes(tokens: Tokens, problem: Problem) -> Tokens:
+def with_slopes(tokens: Tokens, problem: Problem, multipliers: Collection[str]) -> Tokens:
     """∂L/∂ξᵢ, ∇_w L and L_w each become one name, with the indices of the unknown."""
     done, place = Tokens(), 0
     while place < len(tokens):
-        target, end = next(_slopes_at(tokens, place, problem), ([], place + 1))
+        target, end = next(_slopes_at(tokens, place, problem, multipliers), ([], place + 1))
         while len(target) > 2 and Tokens(target).closing(0) == len(target) - 1:
             target = target[1:-1]
         if target and target[0].kind == "letter":
@@ -98,7 +98,9 @@ def with_slopes(tokens: Tokens, problem: Problem) -> Tokens:
     return done
 
 
-def _slopes_at(tokens: Tokens, place: int, problem: Problem) -> Iterator[tuple[list[Token], int]]:
+def _slopes_at(
+    tokens: Tokens, place: int, problem: Problem, multipliers: Collection[str]
+) -> Iterator[tuple[list[Token], int]]:
     """The unknown of a derivative that starts here, and the place after it."""
     unknowns = [d.symbol.name for d in problem.unknowns]
 
@@ -131,6 +133,14 @@ def _slopes_at(tokens: Tokens, place: int, problem: Problem) -> Iterator[tuple[l
     elif tokens.kinds(place, "L") and "L" not in problem.symbols:
         start = place + 2 + tokens.kinds(place + 1, "prime")
         name = tokens.get(start + tokens.kinds(start, "{")).text
-        if tokens.kinds(start - 1, "sub") and any(name == u.split("_")[0] for u in unknowns):
-            end = after_scripts(tokens, tokens.closing(start))
-            yield tokens[start:end], _after_arguments(tokens, end)
+        if not tokens.kinds(start - 1, "sub"):
+            return
+        end = after_scripts(tokens, tokens.closing(start))
+        target = tokens[start:end]
+        if name in multipliers and tokens.kinds(end, "number") and not tokens[end].gap:
+            target, end = [*target, made("sub", "_", tokens[end]), tokens[end]], end + 1
+        end = _after_arguments(tokens, end)
+        # L is linear in a multiplier, so an L_λ that still depends on λ is L itself.
+        is_linear = name in multipliers and all(token.text != name for token in tokens[end:])
+        if is_linear or any(name == u.split("_")[0] for u in unknowns):
+            yield target, end

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -96,6 +96,15 @@ class Implications:
     def facts(self) -> list[Constraint]:
         zeros = (constraint_on(zero, cones.ZERO) for zero in self.zeros.values() if zero)
         return [*zeros, *(constraint_on(sign, cones.NONNEGATIVE) for sign in self.signs.values())]
+
+    def where_linear(self, equalities: Iterable[Expr]) -> Region:
+        """Where those of its equations and of these hold that are linear.
+
+        They have one piece of solutions, so random points miss no KKT point.
+        """
+        every = (constraint_on(zero, cones.ZERO) for zero in (*self.zeros.values(), *equalities))
+        zeros = (self.notation.written(c.expr) for c in every if c.expr and c.is_linear)
+        return replace(self.anywhere, zeros=tuple(zeros))
 
     def test(self, claim: Claim) -> Finding:
         """At every stationary point."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import tee
@@ -12,12 +13,14 @@ from svmsym.algebra.rewriting import derivative, expand
 from svmsym.algebra.terms import Expr
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import written_objective
+from svmsym.errors import InputError, UnsupportedError
 from svmsym.explain.steps import Formula, Prose, prose
 from svmsym.grading.working import corrections
 from svmsym.grading.working.corrections import equation
 from svmsym.grading.working.functions import SLOPE, VALUE
 from svmsym.grading.working.implications import (
     Implications,
+    as_constraint,
     dual_function,
     idle_names,
     is_smooth,
@@ -44,6 +47,9 @@ class Outcome:
     correction: tuple[Formula, ...] = ()
     counterexample: Counterexample | None = None
     unknowns: tuple[str, ...] = ()
+    multipliers: tuple[str, ...] = ()
+    says: tuple[Constraint, ...] = ()
+    is_idle: bool = False
 
 
 class Judge:
@@ -66,6 +72,7 @@ class Judge:
         self.value: Node | None = None
         """The student's latest formula for L."""
         self.is_value_false = False
+        self._has_substituted = False
         self.bounds: tuple[Constraint, ...] = ()
         """The false relations so far that are no unknown's stationarity."""
         self.treated: tuple[str, ...] = ()
@@ -158,8 +165,31 @@ class Judge:
     def believe(self, name: str, zero: Expr) -> None:
         self.belief = replace(self.belief, zeros={**self.belief.zeros, name: zero})
 
+    def is_written_out(self, node: Node) -> bool:
+        """Whether it is a formula that names neither L nor a derivative."""
+        return not syntax.names_in(node) & self.truth.anywhere.meanings.keys()
+
+    def said(self, claim: Claim) -> tuple[Constraint, ...]:
+        """Its normal form, if it has one and is no identity."""
+        with suppress(InputError, UnsupportedError):
+            if self.is_written_out(claim.room):
+                own = as_constraint(claim, self.notation)
+                return (own,) * bool(own.expr)
+        return ()
+
     def function(self, claim: Claim, kind: Kind, at_optimum: bool = False) -> Outcome:
         """±L = …, where L is at its least in the unknowns once they begin to go."""
+        is_dual = kind == "dual objective"
+        if self.is_written_out(claim.right):
+            regions = (self.truth.anywhere, self.belief.anywhere)
+            is_idle = not is_dual and any(region.test(claim) is True for region in regions)
+            self._has_substituted |= not is_idle
+        else:  # "Maximise g" is as good as the formula that g was given.
+            is_idle = not (is_dual and self._has_substituted)
+        says = self.said(replace(claim, left=syntax.ZERO))
+        return replace(self._function(claim, kind, at_optimum), says=says, is_idle=is_idle)
+
+    def _function(self, claim: Claim, kind: Kind, at_optimum: bool) -> Outcome:
         truth = self.without_idle if self.drops_idle else self.truth
         has_all = self.unknowns <= claim.names
         is_rewriting = has_all and not (self.treated or at_optimum) and kind == "substitution"

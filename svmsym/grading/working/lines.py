@@ -98,7 +98,9 @@ class WorkingText:
 def read_working(original: Source, problem: Problem) -> WorkingText:
     names = [*problem.symbols, *(f"{d.symbol.name}_star" for d in problem.unknowns)]
     named = (link.multiplier or "" for link in problem.constraints)
-    names += [name for name in named if len(name) > 1 and name.split("_")[0] not in WHOLE]
+    # A letter with a number, as λ1, is read as λ₁ is, and so is no word before a bracket.
+    stems = {name: name.rstrip("0123456789") for name in named}
+    names += [n for n, stem in stems.items() if len(stem) > 1 and stem.split("_")[0] not in WHOLE]
     source = replace(original, text="\n".join(map(_respelt, original.text.split("\n"))))
     texts, macros, pages = original.text.split("\n"), "", []
     for numbers, start, text, in_display in _wrapped(source.text):

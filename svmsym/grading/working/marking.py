@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from svmsym.explain.steps import Formula, prose
 from svmsym.grading.working.cases import Cases
 from svmsym.grading.working.chains import Chain, UndefinedNameError, readings
 from svmsym.grading.working.corrections import equation
+from svmsym.grading.working.definitions import NOUGHT_DOUBT, Definitions
 from svmsym.grading.working.duals import Duals
 from svmsym.grading.working.functions import OPTIMUM, SLOPE, VALUE
 from svmsym.grading.working.implications import as_constraint
@@ -22,7 +24,7 @@ from svmsym.grading.working.judging import UNDECIDED, Judge, Outcome
 from svmsym.grading.working.lines import read_working
 from svmsym.grading.working.marks import Kind, MarkedLine, MarkedWorking
 from svmsym.grading.working.opening import Opening, opening_of
-from svmsym.grading.working.regions import Claim
+from svmsym.grading.working.regions import Claim, held_on
 from svmsym.grading.working.relations import Relations
 from svmsym.grading.working.statements import Statement, statements_of
 from svmsym.language import syntax
@@ -53,12 +55,17 @@ def mark_working(problem: Problem, source: Source) -> tuple[MarkedWorking, Openi
         own = [o for statement in statements if statement.line is line for o in outcomes[statement]]
         own += [_unreadable(line.failure)] * bool(line.failure)
         worst = max(own, key=_weight, default=Outcome("skipped", "prose"))
-        unknowns = tuple(dict.fromkeys(name for outcome in own for name in outcome.unknowns))
+        whole_line: dict[str, Any] = {
+            "unknowns": tuple(dict.fromkeys(name for o in own for name in o.unknowns)),
+            "multipliers": tuple(dict.fromkeys(name for o in own for name in o.multipliers)),
+            "says": tuple(said for o in own for said in o.says),
+            "is_idle": worst.is_idle and all(o.is_idle for o in own if o.kind == worst.kind),
+        }
         if problem.has_matrices:
             whole = (replace(f, indices=syntax.free_indices(f.node)) for f in worst.correction)
             worst = replace(worst, correction=tuple(map(in_matrices, whole)))
         for number in line.numbers:
-            details = vars(replace(worst, unknowns=unknowns))
+            details = vars(worst) | whole_line
             lines.append(MarkedLine(number, texts[number - 1].strip(), **details))
             worst = Outcome(worst.verdict, worst.kind)
     return MarkedWorking(tuple(lines)), opening
@@ -92,6 +99,7 @@ class _Marker:
         self._duals = Duals(self._judge, opening, self._definitions)
         self._cases = Cases(self._judge, opening)
         self._relations = Relations(self._judge)
+        self._new_names = Definitions(self._judge, self._reader, statements)
         self._about = ""
         """The unknown whose derivative the statements of this line go on from."""
         self._has_mixed_shapes = False
@@ -163,6 +171,9 @@ class _Marker:
         if set(relations) & {"in", "≻", "≺"}:
             raise UnsupportedError("only equations and inequalities are checked")
         first = max(1, statement.inherited)
+        if statement.label and (named := self._named(statement, first)):
+            yield from named
+            return
         if statement is opening.statement:
             yield self._lagrangian()
             sides, first = [sides[0], *sides[opening.place :]], 2
@@ -179,6 +190,25 @@ class _Marker:
                 yield self._function(claim, "optimum" in statement.line.words)
         else:
             yield from self._chain(statement, chain, chain.claims(first))
+
+    def _named(self, statement: Statement, first: int) -> list[Outcome]:
+        """For word = …, unless it goes on from the line above, as one with multipliers may."""
+        own, relations = statement.sides[first:], statement.relations[first - 1 :]
+        chain = self._reader.chain([own[0], *own], relations)
+        names = syntax.names_in(chain.sides[0])
+        if statement.inherited and names & {*self._judge.multipliers, VALUE}:
+            return []
+        reason = prose("The problem does not define the word {}.", statement.label)
+        outcome = Outcome("skipped", "prose", reason)
+        if not names:
+            outcome = self._new_names.of_optimum(chain.sides[0])
+        if statement.inherited and outcome.verdict != "right":
+            with suppress(InputError):
+                [link] = self._reader.chain([statement.sides[0], own[0]], ["=="]).claims()
+                is_implied = self._judge.belief.test(link) is True
+                if is_implied or (not names and held_on(link, self._judge.optima()) is True):
+                    return []
+        return [outcome, *self._chain(statement, chain, chain.claims(2))]
 
     def _likeliest(self, sides: list[Tokens], relations: list[str], statement: Statement) -> Chain:
         """Of the two readings of 1/2C, one under which the last side holds is the one meant."""
@@ -218,9 +248,15 @@ class _Marker:
     def _definition(self, statement: Statement) -> Iterator[Outcome]:
         """It is right if it can be read. But f(x) = … with multipliers in it is the model."""
         reader, judge, predict = self._reader, self._judge, self._problem.predict
+        statement.is_loose |= _is_rounded(statement)
         if not statement.sides[0].kinds(len(statement.sides[0]) - 1, ")"):
             chain = reader.chain(statement.sides, statement.relations)
-            yield Outcome("right", "definition")
+            own = replace(chain, sides=chain.sides[:2], relations=chain.relations[:1])
+            if at_best := self._new_names.without_nought(statement.sides[0], own):
+                statement.doubt = NOUGHT_DOUBT
+                yield from self._chain(statement, at_best, at_best.claims())
+            else:
+                yield self._new_names.outcome(statement, own)
             yield from self._chain(statement, chain, chain.claims(2))
             return
         points = [symbol.name.removesuffix(NEW_POINT) for symbol in self._problem.new_points]
@@ -230,6 +266,8 @@ class _Marker:
                 yield self._relations.outcome(claim, "optimality")
         elif statement.sides[2:] or names & judge.multipliers:
             yield Outcome("undecided", "definition", UNDECIDED)
+        elif not names or (predict is None and names <= judge.notation.symbols.keys()):
+            yield self._new_names.outcome(statement, reader.chain([statement.sides[1]] * 2, ["=="]))
         else:
             yield Outcome("right", "definition")
 
@@ -237,7 +275,8 @@ class _Marker:
         if VALUE not in syntax.names_in(claim.left):
             claim = replace(claim, left=claim.right, right=claim.left)
         if claim.left not in (L, MINUS_L):
-            return self._relations.outcome(claim, "substitution", about=VALUE)
+            outcome = self._relations.outcome(claim, "substitution", about=VALUE)
+            return replace(outcome, is_idle=self._judge.truth.anywhere.test(claim) is True)
         return self._judge.function(claim, "substitution", at_optimum)
 
     def _objective(self, statement: Statement, chain: Chain) -> Iterator[Outcome]:
@@ -298,7 +337,8 @@ class _Marker:
                 claim = replace(claim, left=claim.right, right=claim.left, before=None)
             is_formula = is_equation and claim.right != ZERO and not conditions
             if is_formula and (name := _slope_in(claim.left)):
-                yield replace(judge.slope(claim, name), unknowns=(name,) * (name in judge.unknowns))
+                is_stated = name in judge.unknowns and judge.is_written_out(claim.right)
+                yield replace(judge.slope(claim, name), unknowns=(name,) * is_stated)
                 continue
             kind: Kind = "stationarity" if is_equation or self._about else "optimality"
             about = self._about * (is_equation and not conditions)

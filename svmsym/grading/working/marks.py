@@ -1,10 +1,11 @@
 """What is said of each line of a working."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from numeric.arrays import Floats
+from svmsym.duality.constraint import Constraint
 from svmsym.explain.steps import Formula, Prose
 
 LineVerdict = Literal["right", "wrong", "follows", "skipped", "unreadable", "undecided"]
@@ -36,7 +37,9 @@ class Counterexample:
 class MarkedLine:
     """`line` counts the lines of the file from 1. `correction` is in the student's own names.
 
-    `unknowns` are those of the primal whose stationarity the line states.
+    `unknowns` are those of the primal whose stationarity the line writes out, and `multipliers`
+    the problem's own whose complementary slackness it does. It `says` these relations, where a
+    formula F for L stands as F = 0. It `is_idle` if it is about L and uses no stationarity.
     """
 
     line: int
@@ -47,6 +50,9 @@ class MarkedLine:
     correction: tuple[Formula, ...] = ()
     counterexample: Counterexample | None = None
     unknowns: tuple[str, ...] = ()
+    multipliers: tuple[str, ...] = ()
+    says: tuple[Constraint, ...] = field(default=(), repr=False, compare=False)
+    is_idle: bool = False
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,18 @@ def held_on(
     return count >= least
 
 
+def at_first(indices: Sequence[str]) -> Claim:
+    """That each index is 1."""
+    places = syntax.add(map(syntax.Position, indices))
+    return Claim(places, "==", syntax.number(len(indices)), tuple(indices))
+
+
+def first_entry(tree: Node, indices: Sequence[str]) -> Node:
+    first = at_first(indices)
+    condition = syntax.relate(first.left, "==", first.right)
+    return syntax.summed(tuple(indices), syntax.Where(condition, tree)) if indices else tree
+
+
 @lru_cache(maxsize=REMEMBERED)
 def _drawn(problem: Problem) -> tuple[list[Instance], Iterator[Instance]]:
     return [], cycle(ordinary_instances(problem))
@@ -156,10 +168,10 @@ class Region:
     @cached_property
     def samples(self) -> list[Sample]:
         """If no point meets the inequalities, as after a slip in a sign, they are dropped."""
-        found = list(islice(self._search(DATA_SETS), POINTS))
+        found = list(islice(self.search(DATA_SETS), POINTS))
         return found if found[1:] or not self.rooms else replace(self, rooms=()).samples
 
-    def _search(self, count: int) -> Iterator[Sample]:
+    def search(self, count: int) -> Iterator[Sample]:
         for seed, instance in enumerate(islice(data_sets(self.problem), count)):
             if (sample := self.point(instance, seed=seed)) is not None:
                 yield sample
@@ -168,11 +180,9 @@ class Region:
         found = held_on(claim, self.samples)
         if claim.relation == "==" or not is_searched or found is not True:
             return found
-        first = {index: syntax.Position(index) for index in claim.indices}
-        at_first = syntax.relate(syntax.add(first.values()), "==", syntax.number(len(first)))
-        room = syntax.summed(claim.indices, syntax.Where(at_first, claim.room))
-        beyond = replace(self, rooms=(*self.rooms, syntax.negate(room if first else claim.room)))
-        return next(beyond._search(DATA_SETS), True)
+        room = first_entry(claim.room, claim.indices)
+        beyond = replace(self, rooms=(*self.rooms, syntax.negate(room)))
+        return next(beyond.search(DATA_SETS), True)
 
     def point(
         self, instance: Instance, given: Values | None = None, seed: int = 0, tolerance: float = ON

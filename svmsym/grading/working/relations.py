@@ -6,19 +6,35 @@ from functools import cached_property
 
 from svmsym.algebra.building import inner
 from svmsym.algebra.rewriting import expand
-from svmsym.algebra.terms import Expr
+from svmsym.algebra.terms import Expr, total
 from svmsym.duality.constraint import Constraint
 from svmsym.explain.steps import Formula, chain_formula, complementarity, prose
 from svmsym.grading.proofs import follows
 from svmsym.grading.samples import numbers_in
 from svmsym.grading.working import corrections
 from svmsym.grading.working.corrections import at_first_indices, nearest
-from svmsym.grading.working.functions import OPTIMUM
-from svmsym.grading.working.implications import as_constraint, slopes_of
+from svmsym.grading.working.degenerate import needs_strict_complementarity
+from svmsym.grading.working.functions import OPTIMUM, SLOPE
+from svmsym.grading.working.implications import as_constraint, duality_of, slopes_of
 from svmsym.grading.working.judging import UNDECIDED, Judge, Outcome
 from svmsym.grading.working.marks import Kind
 from svmsym.grading.working.regions import Claim, Region, Sample, held_on
-from svmsym.language.syntax import Name, Number, names_in
+from svmsym.grading.working.statements import STRICT
+from svmsym.language.syntax import (
+    ZERO,
+    Name,
+    Node,
+    Number,
+    free_indices,
+    map_children,
+    multiply,
+    names_in,
+)
+
+DEGENERATE = prose(
+    "It needs strict complementarity: it may fail at a point where a multiplier is 0 and its "
+    "constraint is active too. Write ≤ or ≥ for the strict inequality."
+)
 
 
 class Relations:
@@ -32,6 +48,62 @@ class Relations:
 
         So must a dual's linear constraint. Any other may hold at the optimum only.
         """
+        outcome = self._outcome(claim, kind, conditions, about)
+        unknowns, multipliers = outcome.unknowns, self._slackness(claim, conditions)
+        if outcome.verdict == "right":
+            unknowns = tuple(name for name in unknowns if self._gives_stationarity(claim, name))
+        elif outcome.verdict == "wrong" and outcome.kind == "optimality":
+            own = (p for p in self._lagrangian.pairings if p.multiplier.name in claim.names)
+            multipliers = tuple(p.constraint.multiplier.name for p in own)
+        says = self._judge.said(claim)
+        return replace(outcome, unknowns=unknowns, multipliers=multipliers, says=says)
+
+    def _gives_stationarity(self, claim: Claim, name: str) -> bool:
+        """Whether this unknown's follows from it and the others', as it does not from 0 = 0."""
+        judge = self._judge
+        truth = judge.without_idle if judge.drops_idle else judge.truth
+        if not judge.said(claim):
+            return False
+        if claim.relation != "==":  # Within a bound, the derivative need not vanish.
+            return truth.least is not None
+        if name not in truth.zeros:
+            return True
+        others = truth.where_stationary([other for other in truth.zeros if other != name])
+        zero = self._notation.written(truth.zeros[name])
+        region = replace(others, zeros=(*others.zeros, claim.room))
+        return not isinstance(region.test(Claim(zero, "==", ZERO, free_indices(zero))), Sample)
+
+    def _slackness(self, claim: Claim, conditions: Sequence[Claim]) -> tuple[str, ...]:
+        """The problem's multipliers whose products with their constraints it sets to 0."""
+        judge, notation, found = self._judge, self._notation, []
+        if (whole := self._as_product(claim, conditions)) is None:
+            return ()
+        for pairing in self._lagrangian.pairings:
+            multiplier = pairing.multiplier
+            part = total(term for term in whole.expr.summands() if multiplier in term.symbols)
+            rooms = (own.by_multipliers.get(multiplier.name) for own in (judge.truth, judge.belief))
+            products = [expand(inner(pairing.entry, room)) for room in rooms if room]
+            if (near := nearest(part, products, notation)) and not near[1]:
+                found.append(pairing.constraint.multiplier.name)
+        return tuple(found)
+
+    def _as_product(self, claim: Claim, conditions: Sequence[Claim]) -> Constraint | None:
+        """Both λ > 0 ⇒ g = 0 and λ ∂L/∂λ = 0 say that λg = 0."""
+        meanings = self._judge.truth.anywhere.meanings
+
+        def written_out(node: Node) -> Node:
+            if isinstance(node, Name) and node.name.startswith(SLOPE) and node.name in meanings:
+                tree, indices = meanings[node.name]
+                return tree if indices == node.indices else node
+            return map_children(node, written_out)
+
+        factors = [c.room for c in conditions if c.relation in STRICT]
+        product = Claim(written_out(multiply([*factors, claim.room])), "==", ZERO)
+        return next(iter(self._judge.said(product)), None) if claim.relation == "==" else None
+
+    def _outcome(
+        self, claim: Claim, kind: Kind, conditions: Sequence[Claim], about: str
+    ) -> Outcome:
         judge = self._judge
         is_plain = not claim.names & judge.truth.anywhere.meanings.keys()
         constraint = as_constraint(claim, self._notation) if is_plain else None
@@ -39,6 +111,9 @@ class Relations:
         may_be_known = is_weak and kind != "dual constraint"
         if constraint and may_be_known and (known := self._known_kind(constraint)):
             return Outcome("right", known)
+        product = self._as_product(claim, conditions) if conditions and may_be_known else None
+        if product and self._known_kind(product) == "optimality":
+            return Outcome("right", "optimality")
         unknown = about or (self._nearest_unknown(constraint) if constraint else "")
         stated = (unknown,) * (kind == "stationarity" and unknown in judge.unknowns)
         judge.treated += stated
@@ -50,7 +125,12 @@ class Relations:
             return Outcome("right", kind, unknowns=stated)
         is_linear = constraint is not None and constraint.is_linear
         is_binding = is_weak and (bool(about) or (kind == "dual constraint" and is_linear))
+        is_strict = claim.relation in STRICT and kind != "dual constraint"
+        if is_strict and needs_strict_complementarity(judge, claim, conditions):
+            return Outcome("undecided", "optimality", DEGENERATE)
         at_best = not is_binding and held_on(claim, judge.optima(), conditions)
+        if at_best is False and not is_binding and OPTIMUM not in claim.names:
+            at_best = self._holds_by_constraints(claim)
         if at_best is True and self._is_simple(constraint):
             return Outcome("right", kind if kind == "dual constraint" else "optimality")
         if constraint and is_weak and self._follows(claim, constraint):
@@ -74,6 +154,18 @@ class Relations:
             return self._as_inequality(outcome, claim, constraint)
         outcome = self._as_equation(replace(outcome, unknowns=stated), claim, constraint, about)
         return self._of_dual(outcome, claim, True) if kind == "dual constraint" else outcome
+
+    def _holds_by_constraints(self, claim: Claim) -> bool:
+        """Without convexity no optimum is at hand, but the problem's equations must still hold."""
+        judge = self._judge
+        if claim.relation != "==" or duality_of(judge.problem) is not None:
+            return False
+        equalities = [p for p in self._lagrangian.pairings if p.constraint.is_equality]
+        slopes = [SLOPE + p.multiplier.name for p in equalities]
+        if isinstance(claim.left, Name) and claim.left.name in slopes and claim.right == ZERO:
+            return True
+        region = judge.truth.where_linear(expand(p.constraint.expr) for p in equalities)
+        return region.test(claim) is True
 
     def _is_simple(self, constraint: Constraint | None) -> bool:
         """Whether samples can confirm it. They never reach a bound such as 1000."""

@@ -21,6 +21,10 @@ from svmsym.language.problem import Problem
 SUPPOSING = frozenset(words("if when whenever suppose assume assuming case try"))
 NARROWING = frozenset(words("for with where that any given provided satisfying has have"))
 """After one of these, a strict inequality picks some points out."""
+CONTINUING = frozenset(
+    words("so hence thus therefore then and which this that it is get gives lagrangian dual")
+)
+"""After one of these, = goes on from the formula before. Another word may name a new quantity."""
 STRICT = frozenset(("<", ">", "!="))
 
 
@@ -44,6 +48,10 @@ class Statement:
     """Whether it stands under a min or a max, as the α ≥ 0 of max_{α ≥ 0} does."""
     is_loose: bool = False
     """Whether what it claims had to be guessed, so that it cannot be called wrong."""
+    doubt: str = ""
+    """The same, in the words that the student is told."""
+    label: str = ""
+    """The word that stands for its first side, as in margin = 2/‖w‖."""
     conditions: list["Statement"] = field(default_factory=list)
 
 
@@ -76,6 +84,8 @@ class _Gatherer:
         self._lead: set[str] = set()
         self._last: Statement | None = None
         self._open: list[Statement] = []
+        self._multipliers: set[str] = set()
+        """The new letters of the first formula for L that has some."""
 
     def line(self, line: Line) -> list[Statement]:
         found: list[Statement] = []
@@ -85,7 +95,9 @@ class _Gatherer:
         conditions, is_under = self._open * is_headed, False
         heading, is_prefix = conditions or None, bool(conditions)
         self._lead &= {"subject", "st", "lagrangian"}
-        for piece, after in zip(line.pieces, [*line.pieces[1:], None], strict=False):
+        for prior, piece, after in zip(
+            [None, *line.pieces], line.pieces, [*line.pieces[1:], None], strict=False
+        ):
             if isinstance(piece, Token):
                 is_under ^= piece.kind == "under"
                 self._sign(piece, found)
@@ -101,6 +113,9 @@ class _Gatherer:
             listed, self._listed = self._listed, []
             if new is None:
                 continue
+            word = prior.text if isinstance(prior, Token) and prior.kind == "word" else ""
+            if word and word not in CONTINUING and piece.kinds(0, "==") and not new.sense:
+                new.label, new.is_loose = word, True
             if is_under:
                 bounds += _spread(new, listed, None)
                 continue
@@ -149,7 +164,7 @@ class _Gatherer:
             if after.gap > Gap.SPACE or after.kind in ("end", "function", "number", "fraction"):
                 self._under.add(tokens[0].text)
                 tokens = Tokens(tokens[end:])
-        sides, relations = _chain(with_slopes(tokens, self._functions.problem))
+        sides, relations = _chain(with_slopes(tokens, self._functions.problem, self._multipliers))
         if self._is_aside(sides, relations):
             if not STRICT.issuperset(relations) or not relations or is_under:
                 return None
@@ -163,6 +178,9 @@ class _Gatherer:
         if relations == ["in"]:
             return _as_bounds(new)
         is_value = [t.text for t in sides[0][-1:]] == [VALUE]
+        if is_value and not self._multipliers:
+            letters = {t.text for side in sides[1:] for t in side if t.kind == "letter"}
+            self._multipliers = letters - {*self._functions.problem.symbols, *self._indices}
         if is_under:
             return new if relations else None
         if self._senses:
