@@ -162,7 +162,7 @@ class SlipExercise(DeriveExercise):
         is_wrong = np.arange(len(texts)) == self.place
         hint = "that line as it should be"
         correction = CorrectionBlank(
-            WORKING, 3, self.derivation, (line.text,), texts, self.place, line.kind, hint=hint
+            WORKING, 3, self.derivation, (line.text,), texts, self.place, hint=hint
         )
         return (
             Question(

@@ -13,6 +13,7 @@ from svmsym.data.answer_files import WORKING, is_blank
 from svmsym.data.spelling import quoted
 from svmsym.exercises.blanks import Blank, Mark, Script
 from svmsym.explain.steps import Formula, listed, problem_formulas
+from svmsym.grading.proofs import follows
 from svmsym.grading.working.marks import Kind, MarkedLine, MarkedWorking
 from svmsym.language.library import REMEMBERED
 from svmsym.language.problem import Problem
@@ -28,6 +29,10 @@ PARTS = {
     "optimality": "complementary slackness",
     "dual objective": "the dual's objective, after the word maximize or minimize",
     "dual constraint": "the dual's constraints, after the words subject to",
+}
+NOT_GIVEN = {
+    "stationarity": "Not given: the derivative with respect to {}, written out.",
+    "optimality": "Not given: complementary slackness for {}.",
 }
 EARNING, UNSETTLED = ("right", "follows"), ("unreadable", "undecided")
 _HAS_CONSTRAINTS = re.compile(r"subject\s+to|\bs\.\s?t\.|such\s+that", re.IGNORECASE)
@@ -103,11 +108,19 @@ def _checked_dual(problem: Problem, text: str) -> DualCheck:
 
 @dataclass(frozen=True)
 class Part:
-    """The lines of one kind. Stationarity has an equal share for each of the `unknowns`."""
+    """The lines of one kind, with an equal share for each of the `names`.
+
+    Those are the unknowns for stationarity, and the multipliers for complementary slackness.
+    """
 
     kind: Kind
     marks: int
-    unknowns: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+
+    def names_on(self, line: MarkedLine) -> tuple[str, ...]:
+        if self.kind == "optimality":  # One line may list it after other conditions.
+            return line.multipliers
+        return line.unknowns * (line.kind == self.kind == "stationarity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +135,10 @@ class LinesBlank(FormulaBlank):
 
     def _is_mine(self, line: MarkedLine) -> bool:
         is_whole_dual = line.kind == "dual objective" and _HAS_CONSTRAINTS.search(line.text)
-        return line.kind == self.part.kind or bool(
-            is_whole_dual and self.part.kind == "dual constraint"
-        )
+        if is_whole_dual and self.part.kind == "dual constraint":
+            return True
+        is_no_step = line.is_idle and line.verdict in EARNING and line.kind != "lagrangian"
+        return bool(self.part.names_on(line)) or (line.kind == self.part.kind and not is_no_step)
 
     def mark(self, script: Script) -> Mark:
         subject = self.hint.split(",")[0]
@@ -133,7 +147,8 @@ class LinesBlank(FormulaBlank):
         working = checked_working(self.derivation.problem, text)
         reported: set[int] = script.memory.setdefault("reported lines", set())
         own = [line for line in working.lines if self._is_mine(line)]
-        groups = [[line for line in own if u in line.unknowns] for u in self.part.unknowns] or [own]
+        names = self.part.names
+        groups = [[line for line in own if n in self.part.names_on(line)] for n in names] or [own]
         verdicts = [{line.verdict for line in group} - {"skipped"} for group in groups]
         earning = [found for found in verdicts if found and found <= set(EARNING)]
         share = Fraction(self.marks, len(groups))
@@ -145,14 +160,8 @@ class LinesBlank(FormulaBlank):
                 if line.line not in reported:
                     remarks += line_blocks(line)
                 reported.add(line.line)
-        if missing := [
-            u for u, found in zip(self.part.unknowns, verdicts, strict=False) if not found
-        ]:
-            remarks.append(
-                paragraph(
-                    "Not given: the derivative with respect to {}.", listed(map(Name, missing))
-                )
-            )
+        if missing := [Name(n) for n, found in zip(names, verdicts, strict=False) if not found]:
+            remarks.append(paragraph(NOT_GIVEN[self.part.kind], listed(missing)))
         elif not any(verdicts):
             remarks.append(paragraph(f"Not given: {subject}."))
         elif all(found == {"right"} for found in verdicts):
@@ -172,7 +181,6 @@ class CorrectionBlank(FormulaBlank):
 
     working: tuple[str, ...]
     place: int
-    kind: str
 
     def mark(self, script: Script) -> Mark:
         own = [line for line in working_of(script).split("\n") if line.strip()]
@@ -184,10 +192,24 @@ class CorrectionBlank(FormulaBlank):
         lines = [line for line in checked.lines if 0 < line.line - self.place <= len(own)]
         printed = {"".join(line.split()) for line in (*before, *after) if line != self.key}
         fresh = [line for line in lines if "".join(line.text.split()) not in printed]
-        if checked.passed and any(line.kind == self.kind for line in fresh):
+        key = checked_working(self.derivation.problem, "\n".join([*self.working, ""]))
+        wanted = key.lines[self.place]
+        is_akin = checked.passed and any(line.kind == wanted.kind for line in fresh)
+        if is_akin and _say_as_much(fresh, wanted):
             return Mark(Fraction(self.marks), (paragraph("The correction is right."),))
+        # Another true formula for L may be this step in a form that the proof does not see through.
+        is_near = is_akin and wanted.kind in ("substitution", "dual objective")
+        is_near &= any(line.says for line in fresh)
         remarks = (*_faults(lines), right)
-        return Mark(remarks=remarks, needs_review=checked.status == "undecided")
+        return Mark(remarks=remarks, needs_review=is_near or checked.status == "undecided")
+
+
+def _say_as_much(lines: list[MarkedLine], wanted: MarkedLine) -> bool:
+    """Whether the wanted line follows from these true ones alone."""
+    if wanted.unknowns:
+        return {*wanted.unknowns} <= {name for line in lines for name in line.unknowns}
+    said = [own for line in lines for own in line.says]
+    return all(own in said or follows(own, said) for own in wanted.says)
 
 
 def _faults(lines: list[MarkedLine]) -> Iterator[Block]:

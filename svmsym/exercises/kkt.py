@@ -51,7 +51,7 @@ class KKTExercise(NumberExercise):
         parts = (
             (Part("lagrangian", 1), lagrangian),
             (Part("stationarity", 2, unknowns), by_rule(own, "quadratic")),
-            (Part("optimality", 1), products),
+            (Part("optimality", 1, tuple(self.optimum.multipliers)), products),
         )
         return Question(
             "The conditions",

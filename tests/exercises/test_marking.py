@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import svmsym
+from svmsym.exercises.derivations import SlipExercise
 from tests.exercises.seeded import SLIPS, hand_in, worked
 
 WORKING = """L = 1/2 ||w||^2 - sum_i a_i (y_i (w'x_i + b) - 1)
@@ -18,6 +19,8 @@ L = sum_i a_i - 1/2 sum_i sum_j a_i a_j y_i y_j x_i'x_j
 maximize sum_i a_i - 1/2 sum_i sum_j a_i a_j y_i y_j x_i'x_j
 subject to sum_i a_i y_i = 0, a_i >= 0
 """
+LAGRANGIAN, *_, SUBSTITUTED = WORKING.splitlines(keepends=True)[:5]
+STEPS = WORKING.removeprefix(LAGRANGIAN)
 
 
 @pytest.fixture(scope="module")
@@ -93,11 +96,58 @@ def test_any_of_several_optima_is_right():
         ("dL/db = -sum_i a_i y_i = 0\n", "", [2, 1.5, 2, 3], 0),
         (", a_i >= 0", "", [2, 3, 2, 2], 0),
         (WORKING[WORKING.index("L = sum") :], "", [2, 3, 0, 0], 0),
+        # A line that is true earns nothing unless it does some of the work.
+        (STEPS, "dL/dw = 0\ndL/db = 0\nL = L\nmaximize L\n", [2, 0, 0, 0], 0),
+        (STEPS, "dL/dw = ∇_w L\ndL/db = 0 => 0 = 0\n2L = 2L\n", [2, 0, 0, 0], 0),
+        (STEPS, "sum_i a_i y_i w'x_i = w'w\n", [2, 0, 0, 0], 0),
+        (STEPS, "dL/dw = 0\nw = sum_i a_i y_i x_i\n", [2, 1.5, 0, 0], 0),
+        (SUBSTITUTED, LAGRANGIAN, [2, 3, 0, 3], 0),
+        (SUBSTITUTED, "L = sum_i a_i - 1/2 w'w\nmargin = 2/||w||\n", [2, 3, 2, 3], 0),
     ],
 )
 def test_a_derivation_is_marked_by_its_parts(old, new, marks, carried):
     page = svmsym.exercise(task="derive").mark({"working": WORKING.replace(old, new)})
     assert (page.marks, page.follow_through) == (marks, carried)
+
+
+@pytest.mark.parametrize(
+    ("lines", "marks"),
+    [
+        ("λ1(2x+2y-5) = 0\nλ2(x-2y+6) = 0", 2),
+        ("λ1(2x+2y-5) + λ2(x-2y+6) = 0", 2),
+        ("λ1 dL/dλ1 = 0\nλ2 > 0 => x - 2y = -6", 2),
+        ("λ1(2x+2y-5) = 0", 1.5),
+        ("λ1(2x+2y-5) = 0\nλ2*(x+7y+99) = 0", 1.5),
+        ("λ1 >= 0, λ2 = 0", 1),
+    ],
+)
+def test_complementary_slackness_has_a_share_for_each_constraint(lines, marks):
+    lagrangian = "L = 2x^2+2y^2+2x-4y - λ1(2x+2y-5) - λ2(x-2y+6)"
+    page = svmsym.exercise("kkt", seed=1).mark({"working": f"{lagrangian}\n{lines}"})
+    assert page.marks[0] == marks
+
+
+@pytest.mark.parametrize(
+    ("start", "correction", "marks"),
+    [
+        ("∂L/∂ξ", "dL/dxi_i = C - alpha_i - mu_i", 3),
+        ("∂L/∂ξ", "2 alpha_i + 2 mu_i = 2C", 3),
+        ("∂L/∂ξ", "0 = 0", 0),
+        ("∂L/∂ξ", "dL/dxi_i = 0", 0),
+        ("∂L/∂ξ", "sum_i y_i alpha_i = 0", 0),
+        ("∂L/∂ξ", "sum_i (C - alpha_i - mu_i) = 0", 0),
+        ("g(", "g = sum_i alpha_i - 1/2 ||sum_i alpha_i y_i x_i||^2", 3),
+        ("g(", "g = sum_i alpha_i - 1/2 w'w", 0),
+        ("g(", "L = L", 0),
+        ("αᵢ ≤", "C - alpha_i >= 0", 3),
+        ("αᵢ ≤", "alpha_i <= 2C", 0),
+    ],
+)
+def test_a_correction_must_say_what_the_right_line_says(start, correction, marks):
+    whole = svmsym.exercise("soft-margin", task="derive")
+    place = next(k for k, line in enumerate(whole.lines) if line.text.startswith(start))
+    sheet = SlipExercise("slip", 1, 1, whole.derivation, whole.lines, place)
+    assert sheet.mark({"working": correction}).marks[1] == marks
 
 
 def test_a_derivation_needs_no_template(tmp_path):
