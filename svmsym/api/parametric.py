@@ -31,7 +31,6 @@ from svmsym.explain.steps import Check, prose
 from svmsym.kernels.kernel import Kernel
 from svmsym.kkt_cases.parametric import answer_of, answers_by_cases, pieces_by_cases
 from svmsym.kkt_cases.polynomials import BeyondLimitsError, Setting, setting_of, statement_of
-from svmsym.language.paper.unsigned import unsigned_squares
 from svmsym.language.syntax import names_in
 from svmsym.render.document import Block
 from svmsym.render.regions import region_blocks, regions_json
@@ -207,7 +206,7 @@ class _Family:
     def solution(self) -> ParametricSolution:
         regions = self._over_several() if self.symbols[1:] else self._over_one()
         message = AT_TRIALS_ONLY * (len(self.symbols) > 1 and not self.is_convex)
-        squares = unsigned_squares(self.derivation.problem)
+        squares = self.derivation.problem.unsigned_squares
         if squares and any(region.status == "unbounded" for region in regions):
             # There it is only the textbook's form that is unbounded, and not the pasted problem.
             if not (regions := tuple(r for r in regions if r.status != "unbounded")):

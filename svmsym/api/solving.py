@@ -1,6 +1,7 @@
 """`solve`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from svmsym.api.derivation import Derivation
@@ -10,14 +11,16 @@ from svmsym.api.options import DataOptions, Keywords
 from svmsym.api.solution import Solution
 from svmsym.arguments import checked
 from svmsym.compile.binding import OpenGivensError
+from svmsym.compile.instance import Instance
 from svmsym.data.reading import DataLike
 from svmsym.duality.pipeline import with_empty_dual
 from svmsym.duality.refusals import EmptyDualError
 from svmsym.errors import within_memory
 from svmsym.explain.lecture import Derived
+from svmsym.kernels.kernel import Kernel
 from svmsym.language.habits import NotationName
 from svmsym.language.library import load_problem
-from svmsym.language.paper.unsigned import unsigned_squares, with_signed_squares
+from svmsym.language.paper.unsigned import with_signed_squares
 from svmsym.solving.options import DEFAULT_TOLERANCE, Progress, SolverOptions
 from svmsym.solving.pairs import with_pairs_listed
 from svmsym.solving.pipeline import diagnose_instance, solve_instance
@@ -71,11 +74,13 @@ def solve(
         from svmsym.api.parametric import solve_in_symbols
 
         return solve_in_symbols(derivation, givens, DataOptions.of(options))
-    # A pasted R² is an unknown without a sign, which gives the textbook's dual. Where that lets it
-    # fall below 0, the answer is not that of the text.
-    if any(_may_be_negative(solution, name) for name in unsigned_squares(derivation.problem)):
-        signed = derive(with_signed_squares(derivation.problem))
-        return solution_of(signed, data, DataOptions.of(options), how)
+    # Without a sign, a pasted R² gives the textbook's dual. Where that lets it fall below 0, the
+    # answer is not that of the text.
+    posed = solution.instance.problem
+    if any(_may_be_negative(solution, name) for name in posed.unsigned_squares):
+        signed = derive(with_signed_squares(posed))
+        instance = replace(solution.instance, problem=signed.problem)
+        return _solved(signed, instance, solution.kernel, how)
     return solution
 
 
@@ -91,10 +96,16 @@ def solution_of(
         instance, kernel = prepared_to_solve(derivation.functions, data, options)
         if (listed := with_pairs_listed(derivation.functions, instance)[1]) is not instance:
             derivation, instance = derive(listed.problem), listed
-        result = solve_instance(derivation.functions, instance, kernel, how)
-        return Solution(**vars(result), derivation=derivation)
+        return _solved(derivation, instance, kernel, how)
     from svmsym.api.plain import PlainDerivation
     from svmsym.api.plain_solving import solve_plain
 
     assert isinstance(derivation, PlainDerivation)
     return solve_plain(derivation, derivation.instance(data, options), how)
+
+
+def _solved(
+    derivation: Derivation, instance: Instance, kernel: Kernel, how: SolverOptions
+) -> Solution:
+    result = solve_instance(derivation.functions, instance, kernel, how)
+    return Solution(**vars(result), derivation=derivation)

@@ -188,6 +188,8 @@ class Problem:
     label: str | None = None
     assumptions: tuple[str, ...] | None = None
     """What was taken for granted in reading a pasted text. None for any other problem."""
+    unsigned_squares: tuple[str, ...] = ()
+    """The unknowns that stand for a pasted square, such as R², but have no bound at 0."""
     kernel: str | None = None
     """The name or formula on the `kernel` line, which holds unless an option chooses another."""
 

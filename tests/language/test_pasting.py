@@ -1,6 +1,7 @@
 """A problem as it stands on paper means what its author meant, or is refused."""
 
 import random
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -209,6 +210,11 @@ def test_a_squared_radius_never_falls_below_0(cost, optimum, words, notation):
     assert solution.primal_objective == pytest.approx(optimum)
     assert solution.primal["R2"] >= -1e-9
     assert f"R2 ≥ 0 {words}" in " ".join(str(solution).split())
+
+
+def test_the_data_of_a_ball_that_is_solved_twice_are_read_once(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"x": [[0], [2]], "C": 0.25}')))
+    assert svmsym.solve(BALL, "-").primal_objective == pytest.approx(0.5)
 
 
 def test_in_symbols_a_ball_is_not_said_to_be_unbounded():

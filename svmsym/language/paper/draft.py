@@ -81,6 +81,7 @@ class Draft:
     is_file: bool = False
     """In a problem file, an index that is left free runs over its whole set."""
     named_sizes: set[str] = field(default_factory=set)
+    unsigned_squares: list[str] = field(default_factory=list)
     common: list[Line] = field(default_factory=list)
     """The bounds on "all variables"."""
     unattached: list[list[Token]] = field(default_factory=list)

@@ -123,7 +123,12 @@ def _problem(
     assume_weights(layout)
     prediction = None if known.is_complete or known.is_dual else predicted(layout)
     problem = problem_of([*others, *statements(layout, prediction)], source.whole or source)
-    return replace(problem, habits=_habits(draft, problem), assumptions=tuple(reader.notes))
+    return replace(
+        problem,
+        habits=_habits(draft, problem),
+        assumptions=tuple(reader.notes),
+        unsigned_squares=tuple(draft.unsigned_squares),
+    )
 
 
 def _tokens(

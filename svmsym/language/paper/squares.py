@@ -35,6 +35,7 @@ def read_square(draft: Draft, name: str) -> None:
         f"{name} occurs only squared, so the unknown is that square, {new.name}."
     )
     if is_idle:
+        draft.unsigned_squares.append(new.name)
         draft.reader.notes.add(LEFT_OUT.format(new.name))
 
 

@@ -9,14 +9,11 @@ LEFT_OUT = "{0} ≥ 0 is left out, as in textbooks. That matters only if {0} can
 IMPOSED = "{0} ≥ 0 is imposed, since without it {0} can fall below 0 for these data."
 
 
-def unsigned_squares(problem: Problem) -> list[str]:
-    notes = problem.assumptions or ()
-    return [name for name in problem.symbols if LEFT_OUT.format(name) in notes]
-
-
 def with_signed_squares(problem: Problem) -> Problem:
-    names = unsigned_squares(problem)
-    bounds = (WrittenConstraint(Name(name), ">=", ZERO) for name in names)
+    names = problem.unsigned_squares
+    bounds = tuple(WrittenConstraint(Name(name), ">=", ZERO) for name in names)
     changed = {LEFT_OUT.format(name): IMPOSED.format(name) for name in names}
     notes = tuple(changed.get(note, note) for note in problem.assumptions or ())
-    return replace(problem, constraints=(*problem.constraints, *bounds), assumptions=notes)
+    return replace(
+        problem, constraints=problem.constraints + bounds, assumptions=notes, unsigned_squares=()
+    )
