@@ -1,7 +1,7 @@
 """A problem as it stands on paper means what its author meant, or is refused."""
 
-import random
 import io
+import random
 import re
 import tomllib
 from pathlib import Path
