@@ -65,7 +65,8 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
             try:
                 return _converted(value, kinds.get(name, Any))
             except _MismatchError:
-                wanted, shown = _described(kinds[name]), reprlib.repr(value)
+                wanted, is_table = _described(kinds[name]), hasattr(value, "to_numpy")
+                shown = f"a {type(value).__name__}" if is_table else reprlib.repr(value)
                 raise InputError(f"{option(name)} must be {wanted}, not {shown}") from None
 
         keywords = {name: held(name, value) for name, value in keywords.items()}

@@ -23,7 +23,7 @@ from svmsym.language.task import Task, task_of
 from svmsym.models.examples import Examples, rule_for
 from svmsym.models.kernel import PRECOMPUTED, KernelChoice
 from svmsym.models.weighting import WEIGHT, weighted
-from svmsym.training.units import can_shift_features, can_shift_label, in_units_of_file
+from svmsym.training.units import can_shift_features, can_shift_label, has_bias, in_units_of_file
 from svmsym.wording import option
 
 MOST_CLASSES, MANY_CLASSES = 500, 20
@@ -131,9 +131,11 @@ def _standardised(
     if task.kind == "regression" and can_shift_label(problem, task):
         table, done = table.with_standard_labels(), [*done, "the label"]
     notes = [f"Standardised {' and '.join(done)}; {option('scale', 'none')} does not."] * bool(done)
+    if done and not has_bias(problem, task):
+        notes.append("Centring gives the model an intercept, which the problem itself lacks.")
     if (target := table.encoding.target) is not None:
         notes.append(
-            f"The problem's givens therefore count in units of {target[1]:.4g}, the label's "
+            f"The problem's numbers and givens count in units of {target[1]:.4g}, the label's "
             "deviation. Predictions are in the file's units."
         )
     return replace(table, notes=(*table.notes, *notes))

@@ -15,29 +15,46 @@ Shift = Callable[[Node], int]
 
 
 def in_units_of_file(problem: Problem, task: Task) -> str | None:
-    """What states something of the model's weights that other units would make false."""
-    features = task.require_features()
-    unknowns = {declaration.symbol.name for declaration in problem.unknowns}
-    terms = map(_names, _terms_of_model(problem))
-    weights = unknowns & set().union(*(names for names in terms if features.name in names))
+    """What states something of the model's weights or bias that other units would make false."""
+    features, unknowns = task.require_features(), _unknowns(problem)
+    terms = list(map(_names, _terms_of_model(problem)))
+    model = unknowns & set().union(*terms)
+    weights = model & set().union(*(names for names in terms if features.name in names))
     columns = set(features.axes) - {task.points}
-    for constraint in problem.constraints:
-        names, sides = names_in(constraint.node), (constraint.left, constraint.right)
-        if features.name in names or not set() < names & unknowns <= weights:
-            continue
+
+    def is_of_model_alone(node: Node) -> bool:
+        return features.name not in names_in(node) and set() < names_in(node) & unknowns <= model
+
+    def shift_of_bias(node: Node) -> int:
+        return isinstance(node, Name | Entry) and node.name in model - weights
+
+    for constraint in (c for c in problem.constraints if is_of_model_alone(c.node)):
+        sides, residual = (constraint.left, constraint.right), constraint.residual
         is_sign = ZERO in sides and any(isinstance(side, Name | Entry) for side in sides)
         is_by_entry = not columns.isdisjoint(map(problem.indices.get, constraint.indices))
         # A bound on a norm is a penalty in another form, and penalties want standard units.
-        if not is_sign and (is_by_entry or is_linear(constraint.residual, unknowns)):
+        ties_weights = not is_sign and (is_by_entry or is_linear(residual, unknowns))
+        if (ties_weights and names_in(residual) & weights) or _moved(residual, shift_of_bias) != 0:
             return f"the constraint {write(constraint.node)}"
+    for node in filter(is_of_model_alone, syntax.walk(problem.objective)):
+        parts = [syntax.unsigned(addend)[1] for addend in syntax.addends(node)]
+        has_entry = any(isinstance(part, Name | Entry) and part.name in model for part in parts)
+        if has_entry and any(unknowns.isdisjoint(names_in(part)) for part in parts):
+            return f"the difference {write(node)}"
     others = (d.symbol for d in problem.givens if d.symbol != features)
     return next((f"the given {s.name}" for s in others if columns.intersection(s.axes)), None)
 
 
+def has_bias(problem: Problem, task: Task) -> bool:
+    """Whether an unknown is added to something in the `predict` line, or a point to an unknown."""
+    sums = (syntax.addends(node) for node in syntax.walk(problem.predict or ZERO))
+    terms = (_names(term) for addends in sums if addends[1:] for term in addends)
+    return any(task.require_features().name not in names and names for names in terms)
+
+
 def can_shift_features(problem: Problem, task: Task) -> bool:
     """Not if they have a declared range, or a function or a condition takes them as they are."""
-    features = task.require_features()
-    unknowns = {declaration.symbol.name for declaration in problem.unknowns}
+    features, unknowns = task.require_features(), _unknowns(problem)
     for node in syntax.walk(syntax.add([*problem.trees, *_terms_of_model(problem)])):
         match node:
             case Apply("+" | "-" | "*" | "dot" | "norm", _):
@@ -55,9 +72,14 @@ def can_shift_features(problem: Problem, task: Task) -> bool:
 
 def can_shift_label(problem: Problem, task: Task) -> bool:
     """Only if nothing changes when the label and the model's value move together, as in y − f."""
-    label = task.label
-    if label is None or not _has_any_sign(label):
+    label, unknowns = task.label, _unknowns(problem)
+    terms = [names_in(term) & unknowns for term in _terms_of_model(problem)]
+    if label is None or not (_has_any_sign(label) and all(terms)):
         return False
+    # With no slack, y − f ≤ 2 is a demand on each prediction, in the label's own units.
+    for names in (names_in(constraint.node) for constraint in problem.constraints):
+        if label.name in names and names & unknowns <= set().union(*terms):
+            return False
 
     def is_unmoved(model: Shift) -> bool:
         def shift(node: Node) -> int:
@@ -66,6 +88,10 @@ def can_shift_label(problem: Problem, task: Task) -> bool:
         return all(_moved(tree, shift) == 0 for tree in problem.trees)
 
     return any(map(is_unmoved, _shifts_of_model(problem)))
+
+
+def _unknowns(problem: Problem) -> set[str]:
+    return {declaration.symbol.name for declaration in problem.unknowns}
 
 
 def _has_any_sign(symbol: Symbol) -> bool:

@@ -120,6 +120,7 @@ def table():
 REFUSED = {
     "`problem` must be": lambda: svmsym.derive(5),
     "`data` must be": lambda: solve([[0], [1]]),
+    "a path, not a Series": lambda: svmsym.train(pytest.importorskip("pandas").Series([1, 2])),
     "`given` must be a mapping": lambda: solve(given="C=1"),
     "`kernel` must be a string": lambda: solve(kernel=3),
     "`tol` must be a number, not 'x'": lambda: solve(tol="x"),

@@ -220,6 +220,11 @@ def regression(loss=LEAST_SQUARES, constraints="", predict="dot(w, x) + b"):
         regression("sum[i: y[i] > 0]((y[i] - {f})^2)"),
         regression("sum[i]((log(y[i] + 1) - {f})^2)", predict="exp(dot(w, x) + b) - 1"),
         regression(constraints="sum(w) == 1"),
+        regression(constraints="b == 1"),
+        regression(constraints="b >= 0"),
+        regression(constraints="y[i] - {f} <= 1/2"),
+        regression(predict="dot(w, x) + b + 1"),
+        regression(LEAST_SQUARES + " + 100*norm(w - 1)^2"),
         regression(constraints="-1/50 <= w <= 1/50"),
         regression("sum[i]((y[i] - dot(w, log(x[i])) - b)^2)", predict="dot(w, log(x)) + b"),
     ],
@@ -240,3 +245,15 @@ def test_standardising_does_not_change_what_a_problem_says(problem):
 def test_a_regression_on_differences_is_standardised(problem):
     training = svmsym.train(table(age=AGE, pay=PAY, price=AGE + PAY), problem, folds=0)
     assert "Standardised the numeric columns and the label" in " ".join(str(training).split())
+
+
+@pytest.mark.parametrize(("problem", "is_said"), [("ridge", True), ("epsilon-svr", False)])
+def test_an_intercept_that_comes_of_centring_is_reported(problem, is_said):
+    training = svmsym.train(table(age=AGE, pay=PAY, price=AGE + PAY), problem, folds=0)
+    assert any("intercept" in note for note in training.table.notes) == is_said
+
+
+@pytest.mark.parametrize("problem", ["ordinal", "one-class", "svdd", "nu-svc", "penalised-bias"])
+def test_the_columns_of_a_built_in_problem_are_standardised(problem):
+    training = svmsym.train(table(age=AGE, pay=PAY, old=1 + (AGE > 40)), problem, folds=0)
+    assert any("Standardised" in note for note in training.table.notes)
