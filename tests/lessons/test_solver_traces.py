@@ -37,6 +37,12 @@ def test_the_steps_end_at_the_certified_optimum(problem, solver, kernel):
     assert "Step 1" in str(found)
 
 
+def test_a_run_keeps_apart_the_multipliers_that_the_printed_dual_merges():
+    tube = "min_{w,b} w'w/2 + sum_i max(0, |y_i - w'x_i - b| - 1/2)"
+    found = svmsym.trace(tube, {"x": [1, 2, 4, 5], "y": [0, 2, 1, 5]}, solver="smo")
+    assert found.arrival.passed
+
+
 def test_a_pair_step_records_its_range_and_its_clipping():
     steps = svmsym.trace(svmsym.derive("soft-margin"), EIGHT, solver="smo").steps
     assert {step.details["clipped"] for step in steps} == {True, False}

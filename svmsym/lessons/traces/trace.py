@@ -89,10 +89,13 @@ def trace(
 def optimal_objective(run: Run, optimum: Result) -> float:
     """The run's own objective at the certified optimum."""
     problem = run.problem
-    best = problem.layout.join(optimum.dual if problem.is_dual else optimum.primal)
-    if optimum.exact is not None and problem.is_exact:
-        best = problem.layout.join(optimum.exact)
-    return float(problem.objective(rationals(best) if problem.is_exact else best))
+    # The run may keep α and α* apart, where the printed dual has only their difference.
+    named = {**optimum.values, **(optimum.dual if problem.is_dual else optimum.primal)}
+    if problem.is_exact:
+        best = rationals(problem.layout.join({**named, **(optimum.exact or {})}))
+    else:
+        best = problem.layout.join(named).astype(float)
+    return float(problem.objective(best))
 
 
 def shortfall(run: Run, optimum: Result) -> float:
