@@ -185,10 +185,22 @@ class IndexSets:
     def size_of_axis(self, axis: Axis) -> Sympy:
         reached = list(self._reached({axis}))
         if (declared := self._declared.get(axis)) is None:
-            return self._largest(reached or self._counts(self._group(axis)), axis)
+            size = self._largest(reached or self._counts(self._group(axis)), axis)
+            self._require_clear_end(axis, size)
+            return size
         if any((own - declared).is_positive for own in reached):
             raise InputError(f"a sum runs past the last entry of {axis[0]}")
         return self._largest([declared, *reached], axis)
+
+    def _require_clear_end(self, axis: Axis, size: Sympy) -> None:
+        """If no array has N entries, a sum to N − 1 may take all of a list or leave one out."""
+        shift, whole = size.as_coeff_Add()
+        others = (*self._declared.values(), *self._reached({use.axis for use in self._uses}))
+        if shift < 0 and whole not in others:
+            raise InputError(
+                f"{axis[0]} may have {size} entries or {whole}. Say which, as in "
+                f'IndexedBase("{axis[0]}", shape=({whole},))'
+            )
 
     def size_of_index(self, index: Index) -> Sympy:
         """Its own upper limit, if that is a size. Else a condition will hold it to that."""

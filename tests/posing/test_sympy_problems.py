@@ -138,6 +138,7 @@ def test_a_problem_comes_back_from_its_sympy_objects(name):
         ({"minimize": t + u[i]}, "left free"),
         ({"minimize": Sum((t - y[i]) ** 2, (i, 1, 4))}, "ends at the number 4"),
         ({"minimize": t + Sum(y[i], (i, 1, N)) + Sum(y[i], (i, 1, m))}, "runs to N and to m"),
+        ({"minimize": Sum((t - y[i]) ** 2, (i, 1, N - 1))}, "may have N - 1 entries or N"),
         ({"minimize": t + Sum(q[i, 0], (i, 1, n))}, "past the last entry of q"),
         ({"minimize": t + svmsym.norm(b * w)}, "which of b, w is the vector"),
         ({"minimize": Symbol("t", integer=True) ** 2}, "unknowns are real"),
