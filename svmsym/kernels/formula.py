@@ -38,12 +38,13 @@ _FUNCTIONS = tuple(name for name, function in FUNCTIONS.items() if not function.
 _PRODUCT = re.compile(r"\b([xyz])\s*[.·⋅]\s*([xyz])\b|[<⟨]\s*([xyz])\s*,\s*([xyz])\s*[>⟩]")
 _PAPER_SIGNS = re.compile(r"[\\|‖²³ᵀ⊤]|\b[xz](\^\{?T|'\s*[xyz]\b)|\d[α-ω]")
 _MISSPELT = {
+    r"\bx'(?!\s*[*·]?\s*[xyz]\b)": "The two points are x and z.",
     r"\bxz\b": "Write an inner product as dot(x, z).",
     r"^\s*\w+\([^()]*\)\s*=": "Write only what follows the equals sign.",
     r"\bsum_\w+": "Write a sum over the coordinates as sum[k](x[k]*z[k]).",
 }
 _MISREAD = {
-    **dict.fromkeys(("y", "x'"), "The two points are x and z."),
+    "y": "The two points are x and z.",
     "e": "Write exp(t) for a power of e.",
     "pi": "Write its digits.",
 }

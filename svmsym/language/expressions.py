@@ -161,11 +161,16 @@ class Scope:
 
     def undeclared(self, node: Name) -> Exception:
         if node.name in self.indices:
-            fix = "An index can only stand in square brackets or in a condition."
+            fix = (
+                "An index can only stand in square brackets or in a condition. For its number, "
+                f"add a given such as k[{node.name}], with the data 1, 2, 3, …."
+            )
             return self.source.error(node.at, f"{node.name} is an index, not a value", fix)
         stem, _, index = node.name.rpartition("_")
         if stem in self.symbols and index in self.indices:
             fix = f"Write an index in square brackets: {stem}[{index}]."
+        elif node.name in ("pi", "π"):
+            fix = f"Give its digits, as in: given {node.name} = 3.14159265"
         elif node.name in SPELT:
             fix = f"It is a function: write {node.name}(...)."
         else:

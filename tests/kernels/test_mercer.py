@@ -94,6 +94,7 @@ def test_no_random_formula_that_is_proved_has_a_negative_eigenvalue():
         ("dot(x1, x2)", "The two points are x and z"),
         ("(xz + 1)^2", "inner product as dot"),
         ("x'z >= 1", "no relation"),
+        ("exp(-||x - x'||^2)", "The two points are x and z"),
         ("x^T y", "The two points are x and z"),
         ("exp(-||x - z||^2/2σ^2)", "can be read as"),
         ("sum[k: k > 1](x[k]*z[k])", "cannot have a condition"),
