@@ -122,6 +122,30 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("Minimize f(x,y) = x2 + y2 subject to x + y = 1", "x2", "write x^2"),
         ("max x + y s.t. x + y <= 1,000", "000", "thousands with no comma"),
         ("min x + y s.t. 1,000 <= x + y", "1,000", "thousands with no comma"),
+        (f"{SOFT}, where C is a constant and the slacks are nonnegative", "nonneg", "which names"),
+        (f"{SOFT}, where C is the cost of slacks, which are nonnegative", "nonneg", "which names"),
+        (f"{SOFT}, ξ_i = 0 for the positive class", "positive", "for which points"),
+        (f"{SOFT}, where ξ_i = 0 for some points", "points", "for which points"),
+        (f"{SOFT}, ξ_i ≥ 1 (negative examples)", "negative", "for which points"),
+        (f"{SOFT}, ξ_i = 0 if y_i = 1", "y_i = 1", "the last constraint, or for all"),
+        (f"{MARGIN}. The hyperplane is w'x + b = 0.", "w'x +", "a constraint, or as a remark"),
+        (f"Points with ξ_i > 1 are wrong. {SOFT}", "ξ_i > 1", "before the objective"),
+        (f"If ξ_i = 0, all is well. {SOFT}", "ξ_i = 0", "before the objective"),
+        (f"Show that x = 4 solves {LP}", "x = 4", "before the objective"),
+        (f"{LP}. Solve with nonnegative weights.", "nonnegative", "which names"),
+        (f"{LP}. Derive the dual, assuming that x is small.", "Derive", "the word Derive"),
+        (f"{LP} (whole units)", "whole", "the word whole"),
+        (f"{SOFT}, where w is normalized", "normalized", "the word normalized"),
+        (f"{SOFT}, where C caps w", "caps", "the word caps"),
+        (f"{SOFT}, where C forces ξ_i = 0", "forces", "the word forces"),
+        (f"{SOFT}, where t is a cap on the weights", "cap", "the word cap"),
+        (f"{SOFT}, where C is also optimized", "optimized", "the word optimized"),
+        (f"{SOFT}, where C is a large constant ensuring ξ_i = 0", "large", "the word large"),
+        (f"{SOFT}, where C is a constant and the weights add to one", "add", "the word add"),
+        (f"{SOFT}, where C is a constant\nShorting forbidden", "Shorting", "the word Shorting"),
+        ("min_x x'x s.t. e'x = 1, where e is a basis vector", "basis", "the word basis"),
+        ("min_x x^2 + ρ(x - 1), where ρ is the Huber function", "Huber", "the word Huber"),
+        ("min_x c'x s.t. b >= Ax price", "price", "the word price"),
     ],
 )
 def test_what_is_unclear_is_refused_at_its_place_in_the_text(text, place, words):
@@ -175,6 +199,58 @@ def test_a_bound_on_all_variables_holds_for_each_unknown(text):
     read, meant = map(svmsym.load_problem, (text, f"{LP}, x, y >= 0"))
     assert write_problem(read) == write_problem(meant)
     assert "The bound on all variables is put on x, y." in read.assumptions
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        ", where b is the bias and the constant C is positive",
+        ", where w is the weight vector, b the bias and C a positive constant",
+        ", where b is the bias, and a positive constant C controls the trade-off",
+        ", where w is the normal of the hyperplane separating the positive points",
+        ", where C is the weight of the slack variables",
+        ", where C is the penalty on the errors, a positive constant",
+        ", where C > 0 trades off margin size against training errors",
+        ", where N is the total size and φ is a nonlinear feature map",
+        ", where φ(x_i) maps x_i into a higher-dimensional space",
+        ", where ξ_i are positive slack variables",
+        ", where the regularization parameter is positive",
+        "\nwhere:\n- b is the bias\n- C is a user-specified constant",
+        " (non-negativity)",
+        ". The margin is γ = 1/||w||.",
+        "\n(a) Give the dual.\n(b) Show that the duality gap is zero.",
+    ],
+)
+def test_a_remark_that_only_explains_changes_nothing(remark):
+    plain = f"{SOFT}, ξ_i ≥ 0"
+    read, meant = (write_problem(svmsym.load_problem(text)) for text in (plain + remark, plain))
+    assert re.sub("#.*\n", "", read) == re.sub("#.*\n", "", meant)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        (f"{LP}, x nonnegative and y free", f"{LP}, x >= 0"),
+        (f"{LP}, x free, y nonnegative", f"{LP}, y >= 0"),
+        (f"{LP} (labour), x <= 3 (demand)", f"{LP}, x <= 3"),
+        (f"{LP}, where x - y = 1 is the budget constraint", f"{LP}, x - y = 1"),
+        ("min_{x,r} r^2 where r = x - 1 is the residual", "min_{x,r} r^2 s.t. r = x - 1"),
+        ("Minimize cost = 2x + 3y s.t. x + y >= 4", LP),
+        ("For simplicity let y = 0. min x^2 + y", "min x^2 + y s.t. y = 0"),
+        ("A farmer plants x >= 2 acres. Minimize x^2", "min x^2 s.t. x >= 2"),
+        (f"{SOFT}, where b is the bias and the slacks ξ_i are nonnegative", f"{SOFT}, ξ_i ≥ 0"),
+        (f"{MARGIN}, where w is a vector with nonnegative entries", f"{MARGIN}, w >= 0"),
+        (f"{MARGIN}, where w is the vector of nonnegative weights", f"{MARGIN}, w >= 0"),
+    ],
+)
+def test_words_constrain_only_the_names_that_they_describe(text, meant):
+    read, plain = map(svmsym.load_problem, (text, meant))
+    assert (read.objective, read.constraints) == (plain.objective, plain.constraints)
+
+
+def test_words_that_are_passed_over_are_reported():
+    problem = svmsym.load_problem("min_x x^2 + γ|x|, where γ is the risk aversion")
+    assert "The words that explain gamma are passed over." in problem.assumptions
 
 
 def test_a_dual_does_not_lose_a_sign_that_is_stated_in_words():

@@ -19,7 +19,7 @@ from svmsym.language.paper.tokens import (
     Token,
     Tokens,
 )
-from svmsym.language.paper.vocabulary import GREEK_NAMES, PROPERTIES, REQUESTS, UNREADABLE
+from svmsym.language.paper.vocabulary import COPULAS, DEMANDS, GREEK_NAMES, PROPERTIES, REQUESTS
 from svmsym.language.source import Source
 
 NUMBER = re.compile(r"\d+(\.\d+)*")
@@ -29,14 +29,17 @@ TAG = re.compile(r"[\d.]+[a-h]|[A-Z]{1,3}\d?")
 
 
 def without_requests(page: list[Token], notes: Notes) -> list[Token]:
-    """Drops the last sentences, if each asks for something and has no relation in it."""
+    """Drops the last sentences, if each asks for something and adds nothing to the problem."""
     end = len(page)
     for start in reversed(range(1, len(page))):
         token, before = page[start], page[start - 1]
-        if token.kind == "relation" or token.text.lower() in (*UNREADABLE, "min", "max"):
+        if token.kind == "relation" or token.text.lower() in ("min", "max"):
             break
         if token.gap == Gap.LINE or (before.kind == "stop" and token.gap):
-            if token.kind != "word" or token.text.lower() not in REQUESTS:
+            texts = [part.text.lower() for part in page[start:end]]
+            texts = texts[texts.index(")") + 1 :] if ")" in texts[1:3] else texts  # (a) or a)
+            is_claim = texts[:1] in (["show"], ["prove"], ["verify"]) and texts[1:2] == ["that"]
+            if set(texts[:1]).isdisjoint(REQUESTS) or (set(texts) & set(DEMANDS) and not is_claim):
                 break
             end = start
             notes.add("The request after the problem is passed over.")
@@ -52,9 +55,10 @@ def without_bullets(page: Tokens, source: Source) -> list[Token]:
     items = [p for p in starts if led and p >= led[-1]]
     dropped = set[int]()
     if items and all(page.kinds(p, "-") and page.get(p + 1).gap for p in items):
-        # Nobody asks for −ξ ≥ 0, so one such line shows that the dashes are no signs.
-        lines = (page[p + 1 : end] for p, end in pairwise([*items, len(page)]))
-        if not any(SIGN_BOUND.match("".join(t.text for t in line)) for line in lines):
+        # Nobody asks for −ξ ≥ 0 or says what −w is, so such lines show that these are no signs.
+        lines = [[t.text for t in page[p + 1 : end]] for p, end in pairwise([*items, len(page)])]
+        are_sentences = all(set(line) & set(COPULAS) for line in lines)
+        if not (are_sentences or any(SIGN_BOUND.match("".join(line)) for line in lines)):
             message = "this dash can be read as a minus, or as the mark of a list"
             raise source.error(page[items[0]].at, message, "Delete it, or the space after it.")
         dropped.update(items)
@@ -111,9 +115,12 @@ def _end_of_label(tokens: Tokens, place: int, within_lines: bool) -> int:
     )
     is_multiplier &= token.gap < Gap.LINE
     is_comment = all(
-        part.kind == "word" and part.text not in (*UNREADABLE, *PROPERTIES)
+        part.kind == "word" and part.text not in (*DEMANDS, *PROPERTIES, "class", "only")
         for part in tokens[place + 1 : end]
     )
+    if is_comment and (is_last or after.kind in PUNCTUATION):  # It names a constraint.
+        start = max(p for p in range(place + 1) if not p or tokens[p].gap == Gap.LINE)
+        is_apart |= any(part.text in ("<=", ">=") for part in tokens[start:place])
     return end + 1 if is_apart and (TAG.fullmatch(text) or is_multiplier or is_comment) else place
 
 

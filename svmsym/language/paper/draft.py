@@ -31,8 +31,9 @@ class Known:
 class Line:
     """A relation, with the sizes and the conditions of the indices that it leaves free.
 
-    It `is_remark` after "where", and `is_early` before the objective. For each side, `seams` has
-    the places at which it may have lost a line break.
+    It `is_remark` after "where", and `is_early` before the objective. It `is_mentioned` if a
+    sentence may only speak of it. For each side, `seams` has the places at which it may have lost
+    a line break.
     """
 
     chain: Relation
@@ -41,6 +42,7 @@ class Line:
     multipliers: tuple[Name, ...] = ()
     is_remark: bool = False
     is_early: bool = False
+    is_mentioned: bool = False
     seams: tuple[tuple[int, ...], ...] = ()
 
 
@@ -86,6 +88,8 @@ class Draft:
     """The bounds on "all variables"."""
     unattached: list[list[Token]] = field(default_factory=list)
     """The runs of words that state a sign, but describe no name."""
+    glossed: list[tuple[str, Token]] = field(default_factory=list)
+    """Each word that is not known, after a name that it explains."""
 
     def trees(self) -> Iterator[Node]:
         yield self.objective

@@ -9,6 +9,7 @@ from svmsym.language import syntax
 from svmsym.language.paper.calls import FUNCTION_LETTERS, KERNELS
 from svmsym.language.paper.clauses import Clause
 from svmsym.language.paper.context import Definition
+from svmsym.language.paper.descriptions import Description, descriptions
 from svmsym.language.paper.domains import PLUS_OR_MINUS_ONE, described, membership
 from svmsym.language.paper.draft import Draft, Line
 from svmsym.language.paper.forms import (
@@ -28,8 +29,9 @@ from svmsym.language.paper.lists import (
     variants,
     with_shared_bounds,
 )
-from svmsym.language.paper.phrases import descriptions, plainly
+from svmsym.language.paper.phrases import plainly
 from svmsym.language.paper.quantifiers import quantify
+from svmsym.language.paper.remarks import unreadable
 from svmsym.language.paper.seams import seams_in
 from svmsym.language.paper.sentences import Item, Sentences
 from svmsym.language.paper.tokens import Token
@@ -51,12 +53,32 @@ def outline(
         fix = "Write `minimize` or `maximize`, and a formula."
         raise reader.source.error(len(reader.source.text.rstrip()), "there is no objective", fix)
     draft = Draft(reader, sentences.sense, listed=dict(listed), is_file=is_file)
+    found = list(descriptions(clauses))
+    draft.glossed = [(n.name, w) for w in sentences.strange for n in _explained(reader, w, found)]
     _Outline(draft, sentences.objective).fill(sentences.items)
-    free: list[Token] = []
-    for forms, tokens in descriptions(clauses):
-        names = [name for form in forms for name in names_of(reader, form)]
+    _describe(draft, found, is_listed=bool(listed))
+    return draft
+
+
+def _explained(reader: FormulaReader, word: Token, found: Sequence[Description]) -> list[Name]:
+    """The names that a word explains. A function needs a formula, or it may pass for a factor."""
+    own = next((d for d in found if word.at in (other.at for other in d.gloss)), Description())
+    forms = (*own.subjects, *own.objects)
+    lists = [names_of(reader, form) or (call_of(reader, form) or ())[:1] for form in forms]
+    if not (lists and all(lists)) or any(w.text in ("function", "loss") for w in own.words):
+        raise unreadable(reader.source, word)
+    return [name for names in lists for name in names]
+
+
+def _describe(draft: Draft, found: Sequence[Description], is_listed: bool) -> None:
+    reader, free = draft.reader, list[Token]()
+    for description in (description for description in found if description.words):
+        tokens = description.words
+        names = [name for form in description.subjects for name in names_of(reader, form)]
         words = [token.text for token in tokens]
         free += (token for token in tokens if token.text == "free")
+        if any(token.text in SIGN_WORDS for token in description.others):
+            draft.unattached.append(description.others)
         # In "x ≤ 3 all nonnegative", the words speak of more than the name beside them.
         is_wider = bool({"all", "both"} & set(words)) and set(COPULAS).isdisjoint(words)
         is_wider &= len(names) == 1 and not names[0].indices and names[0].name != EVERY_UNKNOWN
@@ -66,14 +88,13 @@ def outline(
         for name in names:
             draft.lines += [Line(bound, is_remark=True) for bound in described(draft, name, words)]
             is_unknown = bool({"variable", "variables"} & set(words)) and "dual" not in words
-            if is_unknown and not listed and (draft.listed or "slack" not in words):
+            if is_unknown and not is_listed and (draft.listed or "slack" not in words):
                 draft.listed.setdefault(name.name, name.at)
     draft.common = [line for line in draft.lines if EVERY_UNKNOWN in names_in(line.chain)]
     draft.lines = [line for line in draft.lines if line not in draft.common]
     if free and draft.common:
         fix = "Bound the other variables by name."
         raise reader.source.error(free[0].at, "a bound on all variables leaves none free", fix)
-    return draft
 
 
 class _Outline:
@@ -129,7 +150,7 @@ class _Outline:
         if not isinstance(form, Relation) or set(form.relations) - EQUALS or _is_membership(form):
             return False
         left, right = form.sides[:2]
-        is_remark = item.is_remark or form.relations[0] == ":="
+        is_remark = item.is_remark or item.is_mentioned or form.relations[0] == ":="
         call, called = call_of(reader, left), call_of(reader, self._objective)
         is_function = call and call[0].name.partition("_")[0] in (*FUNCTION_LETTERS, "rho")
         is_function = is_function and len(form.sides) == 2
@@ -216,6 +237,7 @@ class _Outline:
                 multipliers=labels,
                 is_remark=item.is_remark,
                 is_early=item.part == "before",
+                is_mentioned=item.is_mentioned,
                 seams=tuple(tuple(seams_in(side, reader.source)) for side in sides),
             )
 

@@ -1,13 +1,11 @@
-"""Turns of phrase that span several clauses: f → min, "+1 or −1", and "P is positive definite"."""
+"""Turns of phrase that span several clauses: f → min, "+1 or −1", and i = 1, 2, 3."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from svmsym.language.paper.clauses import Clause
 from svmsym.language.paper.domains import PLUS_OR_MINUS_ONE
-from svmsym.language.paper.forms import has_letter
-from svmsym.language.paper.tokens import Gap, Token
-from svmsym.language.paper.vocabulary import COPULAS, SIGN_WORDS
+from svmsym.language.paper.tokens import Token
 from svmsym.language.syntax import Apply, Node, Relation
 
 ONE = Token("number", "1")
@@ -78,45 +76,3 @@ def _join_count(done: list[Clause]) -> None:
             ):
                 span = Apply("..", (start, last), at=start.at)
                 done[-3:] = [replace(done[-3], form=_equal(index, span))]
-
-
-def descriptions(clauses: Sequence[Clause]) -> Iterator[tuple[list[Node], list[Token]]]:
-    """Names, if any, with the words that describe them: those after "is", or else those beside."""
-    subjects: list[Node] = []
-    words: list[Token] = []
-    last, is_led = clauses[0], False
-    for place, clause in enumerate([*clauses, Clause("end", ONE)]):
-        has_verb = bool(subjects) and any(word.text in COPULAS for word in words)
-        is_led = is_led if subjects else bool(words)
-        if clause.kind == "word":
-            is_new = (is_led and clause.token.text not in COPULAS) or last.kind in ("comma", "and")
-            is_new &= bool(subjects) and not has_verb
-        elif clause.kind == "formula":
-            is_listed = last.kind in ("comma", "and") and not isinstance(
-                clauses[place - 2].form, Relation
-            )
-            is_listed &= not (is_led and isinstance(clause.form, Relation))
-            is_new = bool(subjects) and (last.kind != "word" if has_verb else not is_listed)
-        else:
-            is_new = clause.kind not in ("comma", "and")
-        is_new |= not subjects and _is_said(words, last, clause)
-        if is_new or (clause.token.gap == Gap.LINE and last.kind == "formula"):
-            yield from [(subjects, words)] * bool(words)
-            subjects, words, has_verb = [], [], False
-        if clause.kind == "word":
-            words.append(clause.token)
-        elif clause.form and not has_verb:
-            sides = clause.form.sides if isinstance(clause.form, Relation) else (clause.form,)
-            subjects += [side for side in sides if has_letter(side)][:1]
-        last = clause
-
-
-def _is_said(words: Sequence[Token], last: Clause, clause: Clause) -> bool:
-    """In "the weights are nonnegative and b ≤ 1", the sign is not that of the next name."""
-    texts = [word.text for word in words]
-    if clause.kind not in ("word", "formula") or set(SIGN_WORDS).isdisjoint(texts):
-        return False
-    has_verb = not set(COPULAS).isdisjoint(texts)
-    if last.kind in ("comma", "and"):
-        return has_verb or clause.kind == "formula" or texts[-1] not in SIGN_WORDS
-    return clause.token.gap == Gap.LINE and (has_verb or isinstance(clause.form, Relation))

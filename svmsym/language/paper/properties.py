@@ -1,17 +1,21 @@
-"""A sign that is stated of no name: "all variables ≥ 0", or "where the weights are nonnegative"."""
+"""Words whose sense depends on the unknowns: "all variables ≥ 0", or "C is the user's choice"."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from svmsym.language.paper.calls import FEATURE_MAPS
 from svmsym.language.paper.domains import OPPOSITE
 from svmsym.language.paper.draft import Draft, Line
-from svmsym.language.paper.remarks import shown
+from svmsym.language.paper.indices import USUAL_SIZES
+from svmsym.language.paper.remarks import shown, unreadable
 from svmsym.language.paper.trees import substituted
 from svmsym.language.paper.vocabulary import COPULAS, DEFINITENESS, EVERY_UNKNOWN, SIGN_WORDS
-from svmsym.language.syntax import ZERO, Name, Relation
+from svmsym.language.syntax import ZERO, Name, Relation, names_in
 
 GIVEN_NOUNS = ("constant", "constants", "hyperparameter", "hyperparameters", "parameter")
+WEIGHT_WORDS = ("penalty", "regularisation", "regularization", "tuning")
 
 
 def bound_every_unknown(draft: Draft) -> None:
@@ -24,6 +28,22 @@ def bound_every_unknown(draft: Draft) -> None:
             draft.lines.append(replace(line, chain=chain, conditions=[*line.conditions]))
 
 
+def require_glossed_givens(draft: Draft) -> None:
+    """What a given stands for cannot change the problem, but what is said of an unknown can.
+
+    So can words on a name that no formula uses, or on the e and I that have a meaning by custom.
+    """
+    chains = (line.chain for line in draft.lines if names_in(line.chain) & set(draft.unknowns))
+    used = {name for tree in (draft.objective, *chains) for name in names_in(tree)}
+    is_mapped = re.search(r"\b(feature|map)", draft.reader.source.text)
+    givens = used.union(draft.size_names(), USUAL_SIZES, FEATURE_MAPS if is_mapped else ())
+    for name, word in draft.glossed:
+        is_custom = name in ("e", "I") and not draft.facts[name].kind
+        if name not in givens or name in draft.unknowns or is_custom:
+            raise unreadable(draft.reader.source, word)
+        draft.reader.notes.add(f"The words that explain {name} are passed over.")
+
+
 def require_stated_signs(draft: Draft) -> None:
     """Words that describe no name are passed over only if a formula says the same."""
     for tokens in draft.unattached:
@@ -32,6 +52,8 @@ def require_stated_signs(draft: Draft) -> None:
         is_cone, unknowns = word.text in DEFINITENESS, set(draft.unknowns)
         if is_cone and "kernel" in words:  # That is what a kernel is.
             continue
+        if set(WEIGHT_WORDS) & set(words) and set(GIVEN_NOUNS) & set(words):
+            continue  # The weight of a term is a given, and is taken to be positive anyway.
         stated = dict(bound for line in draft.lines for bound in _signs(line, is_cone))
         is_title = word.at < draft.objective.at and not set(COPULAS) & set(words)
         if set(GIVEN_NOUNS) & set(words):

@@ -17,6 +17,7 @@ def quantify(draft: Draft, rows: Sequence[Row], ranges: Sequence[Item]) -> None:
     On a line of its own it holds for all that it leads, or else for all since the last range.
     """
     reader, settled = draft.reader, -1
+    cases = sum(item.keyword == "if" for item in ranges)
     for run in _runs(ranges):
         before = [row for row in rows if settled < row[0].number < run[0].number]
         after = [row for row in rows if row[0].number > run[0].number]
@@ -46,6 +47,11 @@ def quantify(draft: Draft, rows: Sequence[Row], ranges: Sequence[Item]) -> None:
             if not held or (len(held) > 1 and not beside):
                 message = "it is not clear for which constraints this condition holds"
                 raise reader.source.error(condition.at, message, "Put it on the line of each.")
+            # Only a second case, as for the other class, shows that a first is meant for a list.
+            if len(held) > 1 and run[0].keyword == "if" and cases == 1:
+                message = "this condition can hold for the last constraint, or for all on its line"
+                fix = "Put each constraint on a line of its own, with its condition."
+                raise reader.source.error(condition.at, message, fix)
             # A range below several lines is meant for all of them, where its indices are a pair.
             earlier = [line for row in before if row not in own for line in row[1]] * bool(own)
             earlier = [line for line in earlier if _has(line, needed)]

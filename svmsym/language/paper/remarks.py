@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from svmsym.language import syntax
+from svmsym.language.paper.tokens import Token
 from svmsym.language.source import ProblemError, Source
 from svmsym.language.syntax import Apply, Node
 from svmsym.language.writer import write
@@ -29,6 +30,11 @@ def shown(node: Node) -> str:
         return part
 
     return write(plain(node))
+
+
+def unreadable(source: Source, word: Token) -> ProblemError:
+    fix = "Say it with a formula. If it is only a comment, delete it."
+    return source.error(word.at, f"cannot read the word {word.spelt or word.text}", fix)
 
 
 def two_readings(source: Source, at: int, first: Node, second: Node) -> ProblemError:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 from svmsym.language.paper.clauses import Clause
 from svmsym.language.paper.formulas import FormulaReader
+from svmsym.language.paper.remarks import unreadable
 from svmsym.language.paper.tokens import NOTHING, Gap, Token
 from svmsym.language.paper.vocabulary import (
     COPULAS,
@@ -18,6 +20,10 @@ from svmsym.language.paper.vocabulary import (
 from svmsym.language.syntax import Apply, Node, Relation
 
 BETWEEN_SENSES = words("a absolute also global its local or relative the then value values")
+ASSUMING = words("assume assuming fix fixing let set setting suppose take taking")
+POINTS = words("examples instances observations point points samples")
+VARYING = words("learned learnt optimised optimized")
+"""These make an unknown of the name that they describe."""
 Part = Literal["before", "objective", "beneath", "over", "subject", "where", "predict"]
 """What stands "beneath" the objective has no keyword: it is a constraint, or the unknowns."""
 
@@ -29,6 +35,7 @@ class Item:
     It `is_joined` to the one before it by a comma or "and" alone. It `is_condition` in what a
     "for" or an "if" opens, and has that `keyword` if it is the first there. It `leads` if a colon
     follows it, and `labels` stand before its own colon. It `has_noun` after a word like "vectors".
+    It `is_mentioned` if its sentence may speak of it without imposing it.
     """
 
     form: Node
@@ -40,6 +47,7 @@ class Item:
     is_condition: bool = False
     keyword: str = ""
     has_noun: bool = False
+    is_mentioned: bool = False
     leads: bool = False
     labels: tuple[Node, ...] = ()
 
@@ -53,6 +61,8 @@ class Sentences:
         self.sense = ""
         self.objective: Node | None = None
         self.items: list[Item] = []
+        self.strange: list[Token] = []
+        """The words after the objective that are not known, and may only explain a name."""
         self._reader, self._error = reader, reader.source.error
         self._part: Part = "before"
         self._interrupted: Part | None = None
@@ -62,12 +72,17 @@ class Sentences:
         self._lacks_object = False
         """As after "the maximum and the", but not after "maximize the margin"."""
         for place, clause in enumerate(clauses):
+            before, after = clauses[:place], clauses[place + 1 :]
             if clause.token.gap == Gap.LINE:
                 self._end_line(clause.kind)
-            following = clauses[place + 1] if place + 1 < len(clauses) else Clause("", NOTHING)
-            if place and clause.kind == "word":
-                self._require_no_factor(clauses[place - 1], clause.token, following)
+            following = after[0] if after else Clause("", NOTHING)
+            if before and clause.kind == "word":
+                self._require_no_factor(before[-1], clause.token, following)
+                self._require_whole_range(before, clause.token)
             self._take(clause, following.kind)
+            if isinstance(clause.form, Relation) and clause.form is not self.objective:
+                is_mentioned = _is_mentioned(before, clause.form, after, self._part)
+                self.items[-1] = replace(self.items[-1], is_mentioned=is_mentioned)
             self._last = replace(clause.token, kind=clause.kind)
             is_link = clause.kind in ("and", "comma") or clause.token.text in BETWEEN_SENSES
             self._lacks_object = clause.kind == "sense" or (self._lacks_object and is_link)
@@ -152,7 +167,7 @@ class Sentences:
         is_number = isinstance(form, Token) and form.kind == "number"
         is_index = self._reader.ranges.speaks_of_index(form)
         if (self._last.text == "some" and is_index) or (self._last.text == "between" and is_number):
-            raise self._unreadable(self._last)
+            raise unreadable(self._reader.source, self._last)
         labels: list[Node] = []
         while self._ends_in_label() and (labels or self.items[-1].leads):
             labels.insert(0, self.items.pop().form)
@@ -202,9 +217,16 @@ class Sentences:
             fix = f"Write * between {word.spelt} and what it multiplies, or delete it."
             raise self._error(word.at, message, fix)
 
-    def _unreadable(self, word: Token) -> Exception:
-        fix = "Say it with a formula. If it is only a comment, delete it."
-        return self._error(word.at, f"cannot read the word {word.spelt or word.text}", fix)
+    def _require_whole_range(self, before: Sequence[Clause], word: Token) -> None:
+        """To pass over "for the positive class" would impose a constraint on all points."""
+        is_class = word.text == "class" and word.spelt in ("positive", "negative")
+        is_part = is_class or (self._last.text == "some" and word.text in POINTS)
+        if not is_part or self._part in ("before", "objective"):
+            return
+        said = takewhile(lambda clause: not isinstance(clause.form, Relation), reversed(before))
+        if self._part != "where" or [c.kind for c in said if c.kind != "comma"][-1:] == ["all"]:
+            fix = "State a condition, as in `if y_i = 1`. If it is only a comment, delete it."
+            raise self._error(word.at, "it is not clear for which points this holds", fix)
 
     def _word(self, token: Token) -> None:
         """Only an introduction may have words that are not known to be harmless."""
@@ -212,8 +234,13 @@ class Sentences:
         is_harmless = word in (*PROPERTIES, *COPULAS, *SMALL_TALK)
         is_late = self.objective is not None or self._part == "subject"
         if not is_harmless and (word in UNREADABLE or is_late):
-            raise self._unreadable(token)
-        if not is_harmless or (word in QUANTITIES and self._part == "objective"):
+            is_factor = self._last.kind == "formula" and (
+                not self.items or _would_change(self.items[-1].form)
+            )
+            if word in (*UNREADABLE, *VARYING) or is_factor:
+                raise unreadable(self._reader.source, token)
+            self.strange.append(token)
+        elif not is_harmless or (word in QUANTITIES and self._part == "objective"):
             self._reader.notes.add("The words before the objective are passed over.")
         if word not in (*PROPERTIES, "a", "an"):
             self._end_list()
@@ -226,6 +253,34 @@ class Sentences:
                 if not item.is_joined or isinstance(self.items[number - 1].form, Relation):
                     break
             self._part = "where" if word in COPULAS else self._part
+
+
+def _is_mentioned(
+    before: Sequence[Clause], form: Relation, after: Sequence[Clause], part: Part
+) -> bool:
+    """As in "Show that x = 1 solves…", and in "The hyperplane is w·x + b = 0"."""
+    start, rest = _prose(before[::-1]), _prose(after)
+    if part == "before":
+        is_sign = Token("number", "0") in form.sides
+        is_strict = not (is_sign or {"<", ">"}.isdisjoint(form.relations))
+        opening = takewhile(lambda c: not _opens_assumption(c), start)
+        known = {*PROPERTIES, *SMALL_TALK} - set(POINTS)
+        is_whole = any(clause.kind == "stop" for clause in after[: len(rest) + 1])
+        is_case = is_whole and any(clause.token.text == "if" for clause in start)
+        is_claim = any(c.kind == "word" and c.token.text not in known for c in opening)
+        return (is_strict or "==" in form.relations) and (is_case or is_claim)
+    said = {clause.token.text for clause in (*start, *rest) if clause.kind == "word"}
+    has_verb = any(c.token.text in COPULAS for c in (*start[:1], *rest[:1]))
+    return form.relations == ("==",) and has_verb and said.isdisjoint(("constraint", "constraints"))
+
+
+def _opens_assumption(clause: Clause) -> bool:
+    return clause.kind == "colon" or clause.token.spelt.lower() in ASSUMING
+
+
+def _prose(clauses: Sequence[Clause]) -> list[Clause]:
+    """Those up to the end of the sentence, or up to a keyword of the problem."""
+    return list(takewhile(lambda c: c.kind not in ("stop", "sense", "subject", "under"), clauses))
 
 
 def _would_change(form: Node | None) -> bool:

@@ -11,7 +11,11 @@ from svmsym.language.paper.calls import FEATURE_MAPS
 from svmsym.language.paper.domains import note_range
 from svmsym.language.paper.draft import Draft, Facts, Known, Line
 from svmsym.language.paper.indices import USUAL_SIZES
-from svmsym.language.paper.properties import bound_every_unknown, require_stated_signs
+from svmsym.language.paper.properties import (
+    bound_every_unknown,
+    require_glossed_givens,
+    require_stated_signs,
+)
 from svmsym.language.paper.remarks import two_readings
 from svmsym.language.paper.seams import require_no_lost_breaks
 from svmsym.language.paper.trees import arity, factors_of, is_bound, signed_terms, uses
@@ -57,6 +61,7 @@ def settle_unknowns(draft: Draft, known: Known) -> None:
             raise two_readings(draft.reader.source, use.at, part, use)
     if not draft.is_file:
         require_no_lost_breaks(draft)
+    require_glossed_givens(draft)
     require_stated_signs(draft)
     bound_every_unknown(draft)
     _sort_relations(draft, known, present)
@@ -76,7 +81,10 @@ def _sort_relations(draft: Draft, known: Known, present: Collection[str]) -> Non
     used = {use.name for use in uses(draft.objective, *trees)} | draft.size_names()
     stated = {line.chain for line in lines if not (line.is_remark or line.conditions)}
     for line in lines:
-        if line.is_remark and line.chain in stated:
+        weak = tuple(">=" if sign == ">" else sign for sign in line.chain.relations)
+        is_own = names_in(line.chain) <= set(draft.unknowns)  # "Positive" slacks repeat ξ ≥ 0.
+        said = {line.chain, replace(line.chain, relations=weak) if is_own else line.chain}
+        if line.is_remark and said & stated:
             continue
         if names_in(line.chain) & {*draft.unknowns, *stems}:
             draft.lines.append(line if known.is_complete else _constraint(draft, line))
@@ -279,9 +287,12 @@ def _only_reading(draft: Draft, present: list[str]) -> list[str]:
 
 def _constraint(draft: Draft, line: Line) -> Line:
     chain, error = line.chain, draft.reader.source.error
-    if line.is_early and not is_bound(chain):
-        fix = "If it is a constraint, move it behind `subject to`. If not, delete it."
+    fix = "If it is a constraint, move it behind `subject to`. If not, delete it."
+    if line.is_early and (line.is_mentioned or not is_bound(chain)):
         raise error(chain.at, "this relation stands before the objective", fix)
+    # "…where r = Ax − b is the residual" says what the unknown r is, and so constrains it.
+    if line.is_mentioned and not isinstance(chain.sides[0], Name):
+        raise error(chain.at, "this equation can be read as a constraint, or as a remark", fix)
     relations = []
     for (left, right), relation in zip(pairwise(chain.sides), chain.relations, strict=True):
         is_sign = any(isinstance(side, Name) for side in (left, right)) and is_bound(chain)

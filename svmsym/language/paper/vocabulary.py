@@ -132,15 +132,24 @@ PHRASES = {
         ("predict", "predict"): "predict",
         ("relation", "in"): "in",
         ("relation", "range"): "in range",
-        ("word", "nonnegative"): "non - negative|nonnegative",
+        ("word", "nonnegative"): "non - negative|nonnegative|non - negativity|nonnegativity|"
+        "non - negativity constraints|nonnegativity constraints|with nonnegative entries|"
+        "with non - negative entries|with nonnegative coefficients|"
+        "with non - negative coefficients",
         ("word", "semidefinite"): "semi - definite|semi definite|semidefinite|psd|p . s . d .",
         ("word", "definite"): "positive - definite|definite|spd",
         ("word", "class"): "positive class|positive example|positive examples|positive instances|"
-        "positive samples",
+        "positive samples|positive points|negative class|negative examples|negative instances|"
+        "negative samples|negative points|positive and negative classes|"
+        "positive and negative examples",
         ("word", "ones"): "all - ones|all ones|of ones|of all ones|of 1 s",
-        ("word", "parameter"): "trade - off|hyper - parameter|user - defined",
+        ("word", "parameter"): "trade - off|hyper - parameter|user - defined|user - specified",
         ("word", "known"): "has full rank|has full row rank|has full column rank|of full rank|"
         "invertible|nonsingular",
+        ("word", "of"): "of the ball|of the sphere|of the hypersphere",
+        ("word", "positive"): "with positive entries|with positive coefficients",
+        ("word", "real"): "real - valued|high - dimensional|higher - dimensional",
+        ("word", "componentwise"): "componentwise|component - wise|elementwise|element - wise",
         ("word", "each"): "i - th|ith|j - th|jth|k - th|kth|n - th",
         ("word", "minimized"): "is minimized|is minimised|is minimal|is minimum",
         ("word", "maximized"): "is maximized|is maximised|is maximal|is maximum",
@@ -160,37 +169,40 @@ SIGN_WORDS = (*words("positive nonnegative"), *DEFINITENESS)
 """The properties that bound a name, and so may never be passed over."""
 EVERY_UNKNOWN = "variables"
 """The name that stands for "all variables" until the unknowns are settled."""
-COPULAS = words("is are be being denotes denote")
+COPULAS = words("is are be being denotes denote represents represent")
 QUANTITIES = words(
-    "amount bias bound budget center centre coefficient constant cost costs distance error errors "
-    "intercept loss margin mean offset penalty radius regularisation regularization residual "
-    "return returns risk size slack strength target threshold tolerance tradeoff value violation "
-    "weight weights width"
+    "amount bias bound budget center centre coefficient constant cost costs degree distance error "
+    "errors intercept loss margin mean measure offset penalty radius regularisation regularization "
+    "residual return returns risk size slack strength target threshold tolerance tradeoff value "
+    "violation weight weights width"
 )
 """Words of prose that people also use as the name of a number."""
 SMALL_TALK = QUANTITIES + words(
-    "a all allowed also an as assets associated balances between both by called chosen class "
-    "classes classification coefficients column consider constants constraint constraints control "
-    "controlling controls corresponding covariance data decision design dimension dimensional dual "
-    "each either example examples expected feature features fixed following free function gram "
-    "hyperparameter hyperparameters hyperplane index indices input inputs instance instances "
-    "introduce its kernel known label labels lagrange linear map mapping measures "
-    "misclassification model multiplier multipliers normal objective observations of optimisation "
-    "optimization output outputs parameter parameters point points portfolio primal problem "
-    "program quadratic real regression regulariser regularizer residuals respectively response "
-    "sample samples separating set slacks solve some space strictly targets term that the their "
-    "this to training tube tuning usual values violations we which"
+    "a all allow allowed also an appropriate as assets associated balances between both by called "
+    "chosen class classes classification coefficients column componentwise consider constants "
+    "constraint constraints control controlling controls corresponding covariance data decision "
+    "define design dimension dimensional dimensions dual each either example examples expected "
+    "feature features fixed following free function gram hyperparameter hyperparameters hyperplane "
+    "index indices inequalities input inputs instance instances introduce its kernel known label "
+    "labels lagrange linear map mapping measures misclassification model multiplier multipliers "
+    "normal objective observations of optimisation optimization output outputs parameter "
+    "parameters point points portfolio primal problem program quadratic real regression "
+    "regulariser regularizer residuals respectively response sample samples separating set slacks "
+    "solve some space strictly targets term that the their this to training tube tuning usual "
+    "values violate violations we which"
 )
 """Words that describe a name and cannot change the problem."""
 UNREADABLE = words(
     "above below bounded equal equals exceed exceeds greater larger less smaller zero "
-    "binary boolean diagonal except exists integer integers integral least most negative "
-    "nonpositive nonzero not orthogonal orthonormal otherwise probability rank simplex sparse "
-    "unit unless"
+    "binary boolean diagonal except exists indefinite integer integers integral integrality least "
+    "most negative nonpositive nonzero not orthogonal orthonormal otherwise probability rank "
+    "simplex sparse unit unless"
 )
 """Words that would change the problem. They are refused even in a sentence that introduces it."""
+DEMANDS = (*UNREADABLE, *SIGN_WORDS, *words("assuming constrained must provided restricted whole"))
+"""With one of these, a request or a comment may add to the problem."""
 REQUESTS = words(
-    "any can compute could derive determine form formulate how please prove show solve state "
-    "thank thanks what why write"
+    "any calculate can compute could derive determine explain form formulate give how please prove "
+    "show sketch solve state thank thanks verify what why write"
 )
 """The first words of a sentence that asks the reader for something."""

@@ -310,8 +310,14 @@ class _Words:
         is_bounded = after.text in ("<", "<=", ">", ">=") and token.mode != "text"
         if after.kind in SCRIPTS or is_bounded or self._is_operand(place) or token.marks:
             return False
-        if word in QUANTITIES and after.kind == "times":
+        if word in QUANTITIES and (after.kind == "times" or after.text == "=="):
             return False
+        if (
+            word in ("at", "it", "on")
+            and token.mode != "math"
+            and before.kind == after.kind == "word"
+        ):
+            return min(len(before.text), len(after.text)) > 2
         if word in ALSO_PRODUCTS or token.text == "I":
             is_long = [t.kind == "word" and t.text.lower() in PROSE for t in (before, after)]
             is_article = word in ("a", "i")
@@ -319,7 +325,7 @@ class _Words:
             if is_article:
                 is_led = after.kind == "word" and after.text not in COPULAS and is_long[1]
                 goes_on = after.gap < Gap.LINE or (word == "a" and before.kind in ("word", "comma"))
-                return in_prose and goes_on and (is_led or before.text in COPULAS)
+                return in_prose and goes_on and (is_led or before.text in (*COPULAS, "into"))
             return token.mode == "text" or (in_prose and (any(is_long) or word == "be"))
         if token.mode == "text" or token.spelt == r"\mathit":
             return len(word) > 1 and token.mode == "text"
