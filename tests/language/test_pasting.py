@@ -90,6 +90,8 @@ def test_a_pasted_text_stands_for_its_problem_file(name):
         ("min_w Var[w x] - w", "Var", "not defined as a function"),
         (r"\min_x \prod_i x_i", r"\prod", "no product over an index"),
         ("min_x 0,5 x^2", "5 x", "decimal with a point"),
+        ("min_x x^2 s.t. x >= 1/2 (discrete)", "discrete", "the word discrete"),
+        ("min_x x^2 s.t. x >= 4 (thousand)", "thousand", "the word thousand"),
         ("min_x price x + x^2", "price", "as a word, or as a factor"),
         ("min_x x^2 - x cost", "cost", "as a word, or as a factor"),
         ("min_x x^2 s.t. weight x >= 1", "weight", "as a word, or as a factor"),
@@ -291,6 +293,11 @@ def test_a_squared_radius_never_falls_below_0(cost, optimum, words, notation):
 def test_the_data_of_a_ball_that_is_solved_twice_are_read_once(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"x": [[0], [2]], "C": 0.25}')))
     assert svmsym.solve(BALL, "-").primal_objective == pytest.approx(0.5)
+
+
+def test_a_label_in_words_is_passed_over_with_a_note():
+    problem = svmsym.load_problem("max 3x + 2y s.t. x + y <= 4 (labour), x, y >= 0")
+    assert "Words in brackets" in " ".join(problem.assumptions)
 
 
 def test_in_symbols_a_ball_is_not_said_to_be_unbounded():

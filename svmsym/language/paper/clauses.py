@@ -62,7 +62,10 @@ def tokens_on(
 ) -> tuple[Tokens, frozenset[str]]:
     """The same for what is typeset already."""
     tokens = unflattened(read_words(page, {*names, *indices}, source), source)
-    tokens = paired(without_numbering(tokens), source)
+    kept = without_numbering(tokens)
+    if sum(t.kind == "word" for t in kept) < sum(t.kind == "word" for t in tokens):
+        notes.add("Words in brackets beside a formula are passed over.")
+    tokens = paired(kept, source)
     tokens = Tokens(with_transposes(Tokens(with_norm_scripts(tokens, notes, source))))
     tokens = with_sum_signs(Tokens(with_both_signs(tokens)))
     tokens = Tokens(with_marks(tokens, names, source))

@@ -196,7 +196,7 @@ UNREADABLE = words(
     "above below bounded equal equals exceed exceeds greater larger less smaller zero "
     "binary boolean diagonal except exists indefinite integer integers integral integrality least "
     "most negative nonpositive nonzero not orthogonal orthonormal otherwise probability rank "
-    "simplex sparse unit unless"
+    "simplex sparse unit unless discrete hundred hundreds thousand thousands million millions"
 )
 """Words that would change the problem. They are refused even in a sentence that introduces it."""
 DEMANDS = (*UNREADABLE, *SIGN_WORDS, *words("assuming constrained must provided restricted whole"))
