@@ -13,6 +13,7 @@ from svmsym.compile.codegen import UNIT, Values
 from svmsym.compile.compiled_dual import CompiledDual
 from svmsym.explain.boundaries import normal_of
 from svmsym.language.task import task_of
+from svmsym.solving.rooms import NEGLIGIBLE, rooms_of
 from svmsym.solving.solution import Geometry
 from svmsym.verify.conditions import Residuals, kkt_conditions
 from svmsym.verify.kkt import ROUND_OFF
@@ -24,7 +25,8 @@ ROLES: dict[str | None, tuple[str, ...]] = {
     "novelty": ("inside", "on the boundary", "outlier"),
 }
 MISCLASSIFIED = "misclassified"
-NEGLIGIBLE = 1e-7
+NO_ROLE = "no role"
+"""Of a point that the conditions leave out of every constraint, as an unlabelled one."""
 
 RESIDUE = 1e-30
 """In an answer to 60 digits, less room than this is none."""
@@ -77,46 +79,36 @@ def _slope(
 def geometry_of(
     functions: CompiledDual, values: Values, decision: Floats, is_constant: bool = False
 ) -> Geometry | None:
-    primal, program = functions.duality.primal, functions.duality.program
+    primal = functions.duality.primal
     task = task_of(primal)
     label, kind = task.label, task.kind
-    per_point = [r for r in program.constraints if r.multiplier.sets == (primal.data_set,)]
-    inequalities = [r for r in per_point if not r.is_equality]
-    slacks = [unknown for unknown in program.unknowns if primal.data_set in unknown.sets]
-    own = [r for r in inequalities if task.features in r.expr.symbols]
-    if not own or kind not in ROLES or decision.ndim != 1:
+    if kind not in ROLES or decision.ndim != 1:
         return None
-
-    def floats(value: object) -> Floats:
-        return np.asarray(value, dtype=np.float64)
-
-    rooms = [functions.evaluate(without(r.expr, *slacks), values, r.indices) for r in own]
-    room = np.min([floats(value) for value in rooms], axis=0)
-    # If a constraint and its slack's bound both have a multiplier, the room is the solver's error.
-    weighted = {r: floats(values[r.multiplier.name]) for r in inequalities}
-    weighted = {r: multiplier > NEGLIGIBLE * multiplier.max() for r, multiplier in weighted.items()}
-    is_tight = np.any([weighted[r] for r in own], axis=0)
-    for constraint in inequalities:
-        is_tight &= weighted[constraint] if constraint not in own else True
-    if any(slack in r.expr.symbols for r in own for slack in slacks) and own == inequalities:
-        is_tight[:] = False
-    is_exact = rooms[0].dtype == object
+    rooms = rooms_of(functions, values)
+    if not rooms or np.isnan(room := np.fmin.reduce([own.size for own in rooms])).all():
+        return None
+    has_role = ~np.isnan(room)
+    is_exact = not isinstance(values[UNIT], float)
     error = RESIDUE if is_exact else NEGLIGIBLE * np.abs(decision).max()
-    error = max(error, np.abs(room[is_tight]).max(initial=0))
+    error = max(error, *(np.abs(own.size[own.is_tight]).max(initial=0) for own in rooms))
     if is_constant and not is_exact:
         error = max(error, _noise(functions, values))
     roles = np.select([room > error, room >= -error], ROLES[kind][:2], ROLES[kind][2])
     level = width = None
-    if label is not None and kind == "regression":
-        level = _shared(np.abs(floats(values[label.name]) - decision) + room, decision)
-    elif label is not None:
-        margins = floats(values[label.name]) * decision
+    targets = np.asarray(values[label.name] if label else 1, dtype=np.float64)
+    if kind == "regression":
+        level = _shared((np.abs(targets - decision) + room)[has_role], decision)
+    elif kind == "two classes":
+        margins = targets * decision
         roles = np.where(margins < 0, MISCLASSIFIED, roles)
-        level = None if is_constant else _shared(margins - room, decision)
+        # A margin has two sides, so each class must be held to it.
+        if not is_constant and np.isin(targets, targets[has_role]).all():
+            level = _shared((margins - room)[has_role], decision)
         normal = normal_of(primal, functions.duality.notation)
         if level and normal and (slope := _slope(functions, values, normal)):
             width = 2 * level / slope
-    return Geometry(tuple(roles.tolist()), level, width, np.where(abs(room) > error, room, 0.0))
+    room = np.select([~has_role, abs(room) > error], [np.inf, room], 0.0)
+    return Geometry(tuple(np.where(has_role, roles, NO_ROLE).tolist()), level, width, room)
 
 
 def _shared(levels: Floats, decision: Floats) -> float | None:
