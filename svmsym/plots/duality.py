@@ -69,7 +69,12 @@ def image_of(solution: Solution, constraint: int = 1) -> Image:
     if not solution.succeeded:
         raise UnsupportedError(f"there is no optimum to draw: the status is {solution.status}")
     if links and (solution.status == "gap" or any(link.is_equality for link in links)):
-        raise UnsupportedError("with a gap or a further equality, only a lone constraint is drawn")
+        cause = "a duality gap" if solution.status == "gap" else "a further equality"
+        remedy = " The picture `contours` shows them all: `svmsym plot contours`."
+        raise UnsupportedError(
+            f"with {cause}, the picture of duality is for a problem with one constraint, and this "
+            f"has {len(links) + 1}." + remedy * (len(names) <= 2)
+        )
 
     def evaluated(rows: Floats) -> Floats:
         found = PlainProblem(problem, names, solution.instance.floats).at(rows)

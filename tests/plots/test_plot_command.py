@@ -12,6 +12,7 @@ FILES = {
     "wide.csv": "1,2,3,1\n2,1,0,-1\n",
     "odd.csv": "$\\frac{$,b_%,y\n0,0,_no $x^$\n1,1,<b>\n",
     "gap.svm": "find x\nminimize x^4 - 2*x^2\nsubject to\n x == 0\n",
+    "area.svm": "find x, y\nmaximize x*y\nsubject to\n x + 2*y <= 4\n x >= 0\n y >= 0\n",
 }
 
 
@@ -59,6 +60,11 @@ def test_a_picture_says_what_it_shows(arguments, shown, command):
 def test_inseparable_data_are_drawn_with_their_witness_and_exit_1(command):
     assert command("plot -p hard-margin -d ring.csv -o out.svg").exit_code == 1
     assert "in both classes' hulls" in words()
+
+
+def test_where_duality_cannot_be_drawn_the_refusal_names_a_picture_that_can(command):
+    assert "`svmsym plot contours`" in command("plot -p area.svm -o out.svg").stderr
+    assert command("plot contours -p area.svm -o out.svg").exit_code == 0
 
 
 def test_a_search_draws_its_heat_map(command):
