@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations
 from math import prod
 
 import numpy as np
@@ -13,7 +13,8 @@ from flint import fmpq
 from numeric.arrays import Ints, Numbers
 from svmsym.algebra import guards
 from svmsym.algebra.rewriting import expand, without
-from svmsym.algebra.terms import fresh
+from svmsym.algebra.signs import is_nonnegative
+from svmsym.algebra.terms import fresh, total
 from svmsym.compile.codegen import UNIT, Compiled, Values
 from svmsym.duality.constraint import Constraint
 from svmsym.duality.dual import Dual
@@ -102,19 +103,44 @@ def split_bounds(dual: Dual) -> tuple[list[Bound], list[Constraint]]:
     """The conditions that are simple bounds, and the others."""
     bounds, others = [], []
     for condition in dual.constraints:
-        unknowns = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
-        is_lone = len(unknowns) == 1 and condition.cone == NONNEGATIVE
-        scale = (
-            linear_in(expand(condition.expr), unknowns[0], condition.indices) if is_lone else None
-        )
-        if scale is None or not guards.divides(scale.value, condition.expr):
+        found = [_bound(dual, part) for part in _by_range(dual, condition) or [condition]]
+        if all(found):
+            bounds += [bound for bound in found if bound]
+        else:
             others.append(condition)
-            continue
-        parts = (scale.value, without(condition.expr, scale.symbol))
-        slope, offset = (Compiled(part, scale.indices) for part in parts)
-        order = tuple(map(scale.indices.index, condition.indices))
-        bounds.append(Bound(condition, scale.symbol, slope, offset, order))
     return bounds, others
+
+
+def _bound(dual: Dual, condition: Constraint) -> Bound | None:
+    unknowns = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
+    is_lone = len(unknowns) == 1 and condition.cone == NONNEGATIVE
+    scale = linear_in(expand(condition.expr), unknowns[0], condition.indices) if is_lone else None
+    if scale is None or not guards.divides(scale.value, condition.expr):
+        return None
+    parts = (scale.value, without(condition.expr, scale.symbol))
+    slope, offset = (Compiled(part, scale.indices) for part in parts)
+    order = tuple(map(scale.indices.index, condition.indices))
+    return Bound(condition, scale.symbol, slope, offset, order)
+
+
+def _by_range(dual: Dual, condition: Constraint) -> list[Constraint]:
+    """The bounds in an inequality on several multipliers, no two of which exist at one index.
+
+    One slack under a constraint for each class gives [yᵢ = 1]αᵢ + [yᵢ = −1]βᵢ ≤ C.
+    """
+    own = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
+    if not own[1:] or tuple(index.set for index in condition.indices) != own[0].sets:
+        return []
+    ranges = [dual.range_of(unknown, condition.indices) for unknown in own]
+    if any(first * second for first, second in combinations(ranges, 2)):
+        return []
+    parts = [replace(condition, expr=expand(condition.expr * where)) for where in ranges]
+    # At an index that is in no range, the inequality must hold by the data's types.
+    rest = expand(condition.expr - total(part.expr for part in parts))
+    is_whole = not rest or (
+        not rest.has("multiplier") and is_nonnegative(without(condition.expr, *own))
+    )
+    return parts if is_whole else []
 
 
 class BoundArrays:
@@ -157,7 +183,7 @@ class BoundArrays:
         Where two bounds coincide, the first takes all of it.
         """
         left = signed.copy()
-        multipliers = {}
+        multipliers: dict[str, Numbers] = {}
         for bound, place, slope, limit, rises, falls in self._parts:
             is_tightest = limit == np.where(rises, self.lower[place], self.upper[place])
             is_tightest &= rises | falls
@@ -165,7 +191,8 @@ class BoundArrays:
             multiplier = np.where(is_tightest & (multiplier > 0), multiplier, 0 * multiplier)
             left[place] += multiplier * slope
             shaped = self._layout.spread(bound.unknown.name, multiplier)
-            multipliers[bound.condition.multiplier.name] = shaped.transpose(bound.order)
+            name, share = bound.condition.multiplier.name, shaped.transpose(bound.order)
+            multipliers[name] = multipliers[name] + share if name in multipliers else share
         return multipliers
 
 

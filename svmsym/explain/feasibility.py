@@ -231,7 +231,9 @@ def _fails_for_some_data(board: Board, demand: _Demand) -> bool:
     beside = (term.symbols for term in expand(demand.residual).summands() if term.has("unknown"))
     coefficients = frozenset[Symbol]().union(*beside)
     prover = Prover(board.sampler)
-    if not demand.residual.has_conditions:
+    # A given that stands in any condition keeps the sampler's values, and so its sizes.
+    drawn = board.sampler.patterns_for([tree])[0].keys() & syntax.names_in(tree)
+    if not (drawn or demand.residual.has_conditions):
         prover.sizes = dict.fromkeys(prover.sizes, 2)  # so that both classes are as many
     for point in prover.points([tree]) if free and degree(demand.residual, is_unknown) == 1 else ():
         for level in (1, -1):

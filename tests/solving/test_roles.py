@@ -113,6 +113,20 @@ def test_a_path_has_the_same_roles_for_a_constraint_on_each_class():
 def test_smo_takes_one_slack_under_a_constraint_for_each_class(cost):
     text = problem(cost, SOFT, ", p[i] >= 0")
     found, exact = svmsym.solve(text, LINE, solver="smo"), svmsym.solve(text, LINE)
+    assert svmsym.trace(text, LINE, solver="smo").arrival.passed
     assert found.status == "optimal"
     assert found.primal["p"] == pytest.approx(exact.primal["p"], abs=1e-6)
     assert found.geometry.roles == exact.geometry.roles
+
+
+def test_a_label_may_stand_in_the_conditions_of_some_constraints_and_in_the_formula_of_another():
+    derivation = svmsym.derive("""
+        index i in N
+        given x[i]: vector, y[i]: sign
+        find w: vector, b
+        minimize dot(w, w)/2
+        subject to
+          dot(w, x[i]) + b >= 1 for i: y[i] == 1
+          dot(w, x[i]) + b <= -1 for i: y[i] == -1
+          y[i]*(dot(w, x[i]) + b) <= 5""")
+    assert "Slater" in str(derivation)

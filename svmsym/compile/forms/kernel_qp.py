@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -22,7 +22,7 @@ from svmsym.algebra import guards
 from svmsym.algebra.building import ONE, delta, divide
 from svmsym.algebra.rewriting import degree, derivative, expand, gather, without
 from svmsym.algebra.signs import is_nonnegative
-from svmsym.algebra.terms import Expr, Factor, Index, fresh, total
+from svmsym.algebra.terms import Expr, Factor, Index, fresh
 from svmsym.compile.codegen import Compiled, Values
 from svmsym.compile.forms.form import UnsuitedError
 from svmsym.compile.forms.points import point_source
@@ -72,9 +72,7 @@ class KernelPlan:
             raise UnsuitedError("its multipliers do not each belong to one data point")
         entry, self._poles = tuple(map(fresh, sets)), poles_of(dual)
         self._read_objective(objective, entry)
-        self.shared = {c: parts for c in dual.constraints if (parts := _by_range(dual, c))}
-        apart = tuple(part for c in dual.constraints for part in self.shared.get(c, [c]))
-        self.bounds, others = split_bounds(replace(dual, constraints=apart))
+        self.bounds, others = split_bounds(dual)
         self.ranges = ranges_of(dual, dual.unknowns)
         self.rows = [
             self._row(replace(c, expr=guards.without_ranges(c.expr, range_at)), entry)
@@ -178,34 +176,6 @@ class KernelPlan:
         return (problem, solution) if is_met or solution.status == "unconverged" else None
 
 
-def _by_range(dual: Dual, condition: Constraint) -> list[Constraint]:
-    """The bounds in an inequality on several multipliers, no two of which exist at one index.
-
-    One slack under a constraint for each class gives [yᵢ = 1]αᵢ + [yᵢ = −1]βᵢ ≤ C.
-    """
-    own = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
-    if not own[1:] or tuple(index.set for index in condition.indices) != own[0].sets:
-        return []
-    ranges = [dual.range_of(unknown, condition.indices) for unknown in own]
-    if any(first * second for first, second in combinations(ranges, 2)):
-        return []
-    parts = [
-        replace(
-            condition,
-            expr=expand(condition.expr * where),
-            multiplier=condition.multiplier._replace(name=f"{condition.multiplier.name}·{u.name}"),
-        )
-        for u, where in zip(own, ranges, strict=True)
-    ]
-    # At an index that is in no range, the inequality must hold by the data's types.
-    rest = expand(condition.expr - total(part.expr for part in parts))
-    is_whole = not rest or (
-        not rest.has("multiplier") and is_nonnegative(without(condition.expr, *own))
-    )
-    are_bounds = not split_bounds(replace(dual, constraints=tuple(parts)))[1]
-    return parts if is_whole and are_bounds else []
-
-
 def _cofactor(expr: Expr, key: Expr) -> Expr:
     """What multiplies the factors of `key` in the expression."""
     wanted = set(key.factors())
@@ -307,8 +277,8 @@ class KernelProblem:
             multipliers[row.condition.multiplier.name] = (
                 multiplier if row.condition.is_equality else np.maximum(multiplier, 0)
             )
-        multipliers |= self._box.multipliers(-self.scale * self.signs * reduced)
-        for whole, parts in self.plan.shared.items():
-            shares = [multipliers.pop(part.multiplier.name) for part in parts]
-            multipliers[whole.multiplier.name] = np.sum(shares, axis=0)
-        return {**self.layout.split(solution.a / self.signs + 0.0), **multipliers}
+        return {
+            **self.layout.split(solution.a / self.signs + 0.0),
+            **self._box.multipliers(-self.scale * self.signs * reduced),
+            **multipliers,
+        }
