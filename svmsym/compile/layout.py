@@ -129,7 +129,8 @@ def _by_range(dual: Dual, condition: Constraint) -> list[Constraint]:
     One slack under a constraint for each class gives [yᵢ = 1]αᵢ + [yᵢ = −1]βᵢ ≤ C.
     """
     own = [unknown for unknown in dual.unknowns if unknown in condition.expr.symbols]
-    if not own[1:] or tuple(index.set for index in condition.indices) != own[0].sets:
+    sets = tuple(index.set for index in condition.indices)
+    if not own[1:] or condition.cone != NONNEGATIVE or any(s.sets != sets for s in own):
         return []
     ranges = [dual.range_of(unknown, condition.indices) for unknown in own]
     if any(first * second for first, second in combinations(ranges, 2)):

@@ -130,3 +130,8 @@ def test_a_label_may_stand_in_the_conditions_of_some_constraints_and_in_the_form
           dot(w, x[i]) + b <= -1 for i: y[i] == -1
           y[i]*(dot(w, x[i]) + b) <= 5""")
     assert "Slater" in str(derivation)
+
+
+def test_a_bound_may_tie_a_multiplier_for_each_point_to_a_single_one():
+    text = problem("sum[i](p[i])", [*SOFT, "sum[i](p[i]) <= 100"], ", p[i] >= 0")
+    assert svmsym.solve(text, LINE).status == "optimal"
