@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from svmsym.duality.pipeline import Duality
 from svmsym.errors import UnsupportedError
 from svmsym.explain.boundaries import normal_of
 from svmsym.language import syntax
+from svmsym.language.library import REMEMBERED
 from svmsym.language.problem import Symbol
 from svmsym.language.task import task_of
 
@@ -42,11 +44,9 @@ def rooms_of(functions: CompiledDual, values: Values) -> list[Room]:
     duality = functions.duality
     if task_of(duality.primal).features is None or duality.primal.data_set is None:
         return []
-    points = _Points(functions, values)
+    points = _points_of(functions)
     return [
-        points.under(constraint, row)
-        for constraint, row in points.rows.items()
-        if _judges(duality, row, points.index)
+        points.under(constraint, points.rows[constraint], values) for constraint in points.judging
     ]
 
 
@@ -71,10 +71,13 @@ def _judges(duality: Duality, row: Expr, index: Index) -> bool:
 
 
 class _Points:
-    """The inequalities that are stated point by point, as `rows` with one index."""
+    """The inequalities that are stated point by point, as `rows` with one index.
 
-    def __init__(self, functions: CompiledDual, values: Values) -> None:
-        self.functions, self.values = functions, values
+    Those that are `judging` hold the model to the point's label.
+    """
+
+    def __init__(self, functions: CompiledDual) -> None:
+        self.functions = functions
         primal, program = functions.duality.primal, functions.duality.program
         assert primal.data_set is not None
         self.index, self.features = fresh(primal.data_set), task_of(primal).features
@@ -83,6 +86,9 @@ class _Points:
             for c in program.constraints
             if c.multiplier.sets == (primal.data_set,) and c.is_inequality
         }
+        self.judging = [
+            c for c, row in self.rows.items() if _judges(functions.duality, row, self.index)
+        ]
         model = syntax.names_in(primal.predict or syntax.ZERO)
         self.slacks = [unknown for unknown in program.unknowns if unknown.name not in model]
         others = (c.expr for c in program.constraints if c not in self.rows)
@@ -92,23 +98,27 @@ class _Points:
         self.paid |= {s for s in self.slacks if any(degree(row, s.__eq__) > 1 for row in rows)}
 
     def under(
-        self, constraint: Constraint, expr: Expr, done: frozenset[Symbol] = frozenset()
+        self,
+        constraint: Constraint,
+        expr: Expr,
+        values: Values,
+        done: frozenset[Symbol] = frozenset(),
     ) -> Room:
         """The room of the expression, at the points for which the constraint holds."""
-        room = self._room(expr, done)
-        applies = self._floats(guards.guard(self.rows[constraint])) != 0
-        multiplier = np.asarray(self.values[constraint.multiplier.name], dtype=np.float64)
+        room = self._room(expr, values, done)
+        applies = self._floats(guards.guard(self.rows[constraint]), values) != 0
+        multiplier = np.asarray(values[constraint.multiplier.name], dtype=np.float64)
         is_weighted = applies & (multiplier > NEGLIGIBLE * multiplier.max())
         return Room(np.where(applies, room.size, np.nan), room.is_tight & is_weighted)
 
-    def _room(self, expr: Expr, done: frozenset[Symbol]) -> Room:
+    def _room(self, expr: Expr, values: Values, done: frozenset[Symbol]) -> Room:
         """A slack that is paid for rests on its floor, or at 0. Any other gives all that it can.
 
         So with ξ ≥ 0 and ξ ≥ t − 1, where only ξ is paid for, t ≥ y − f leaves 1 − (y − f).
         """
         varying = (s for s in self.slacks if s not in done and terms_with(expr, s).free)
         if (slack := next(varying, None)) is None:
-            size = self._floats(expr)
+            size = self._floats(expr, values)
             return Room(size, np.ones(size.shape, dtype=bool))
         is_paid, done, options = slack in self.paid, done | {slack}, []
         for constraint, bound in self.rows.items():
@@ -118,15 +128,19 @@ class _Points:
             ratio = guards.quotient(terms_with(expr, slack), terms_with(bound, slack))
             sign = guards.for_signs(ratio if is_paid else -ratio)
             if not ratio.has("unknown") and is_positive(sign):
-                options.append(self.under(constraint, expand(expr - ratio * bound), done))
+                options.append(self.under(constraint, expand(expr - ratio * bound), values, done))
         is_own = self.index.set in slack.sets
-        rest = self._room(without(expr, slack) if is_own else expr, done)
+        rest = self._room(without(expr, slack) if is_own else expr, values, done)
         if not options:
             return Room(rest.size, rest.is_tight & (not is_own))
         size = (np.fmax if is_paid else np.fmin).reduce([option.size for option in options])
         is_tight = np.any([own.is_tight & (own.size == size) for own in options], axis=0)
         return Room(np.where(np.isnan(size), rest.size, size), is_tight)
 
-    def _floats(self, expr: Expr) -> Floats:
-        found = self.functions.evaluate(expr, self.values, (self.index,))
+    def _floats(self, expr: Expr, values: Values) -> Floats:
+        found = self.functions.evaluate(expr, values, (self.index,))
         return np.asarray(found, dtype=np.float64)
+
+
+# Generated code is remembered by its formula, so every solve must use the same index.
+_points_of = lru_cache(maxsize=REMEMBERED)(_Points)

@@ -135,3 +135,10 @@ def test_a_label_may_stand_in_the_conditions_of_some_constraints_and_in_the_form
 def test_a_bound_may_tie_a_multiplier_for_each_point_to_a_single_one():
     text = problem("sum[i](p[i])", [*SOFT, "sum[i](p[i]) <= 100"], ", p[i] >= 0")
     assert svmsym.solve(text, LINE).status == "optimal"
+
+
+def test_solving_again_generates_no_more_code():
+    functions = svmsym.solve("soft-margin", LINE).derivation.functions
+    count = len(functions._compiled)
+    assert svmsym.solve("soft-margin", LINE).derivation.functions is functions
+    assert len(functions._compiled) == count
