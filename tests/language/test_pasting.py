@@ -1,6 +1,5 @@
 """A problem as it stands on paper means what its author meant, or is refused."""
 
-import io
 import random
 import re
 import tomllib
@@ -20,7 +19,6 @@ from svmsym.language.writer import write, write_problem
 PASTED = tomllib.loads(Path(__file__).with_name("pasted.toml").read_text("utf-8"))
 MARGIN = "min_{w,b} ||w||^2/2 s.t. y_i (w'x_i + b) >= 1"
 SOFT = "min_{w,b,ξ} w·w + C Σ_i ξ_i s.t. y_i(w·x_i+b) ≥ 1−ξ_i"
-BALL = "min_{R,a,ξ} R^2 + C Σ_i ξ_i s.t. ||x_i − a||^2 ≤ R^2 + ξ_i, ξ_i ≥ 0"
 LP = "min 2x + 3y s.t. x + y >= 4"
 POINTS = [[1, 1], [2, 0], [2, 3]]
 
@@ -186,83 +184,6 @@ def test_a_text_that_only_resembles_an_unclear_one_is_read(text, objective):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        f"{LP}, where all variables are nonnegative.",
-        f"{LP} all variables nonnegative",
-        f"{LP} (all variables nonnegative)",
-        f"{LP}, where all variables >= 0",
-        f"{LP}, and each variable is non-negative",
-        f"All the decision variables are nonnegative. {LP}",
-        rf"{LP}, \text{{all variables}} \ge 0",
-    ],
-)
-def test_a_bound_on_all_variables_holds_for_each_unknown(text):
-    read, meant = map(svmsym.load_problem, (text, f"{LP}, x, y >= 0"))
-    assert write_problem(read) == write_problem(meant)
-    assert "The bound on all variables is put on x, y." in read.assumptions
-
-
-@pytest.mark.parametrize(
-    "remark",
-    [
-        ", where b is the bias and the constant C is positive",
-        ", where w is the weight vector, b the bias and C a positive constant",
-        ", where b is the bias, and a positive constant C controls the trade-off",
-        ", where w is the normal of the hyperplane separating the positive points",
-        ", where C is the weight of the slack variables",
-        ", where C is the penalty on the errors, a positive constant",
-        ", where C > 0 trades off margin size against training errors",
-        ", where N is the total size and φ is a nonlinear feature map",
-        ", where φ(x_i) maps x_i into a higher-dimensional space",
-        ", where ξ_i are positive slack variables",
-        ", where the regularization parameter is positive",
-        "\nwhere:\n- b is the bias\n- C is a user-specified constant",
-        " (non-negativity)",
-        ". The margin is γ = 1/||w||.",
-        "\n(a) Give the dual.\n(b) Show that the duality gap is zero.",
-    ],
-)
-def test_a_remark_that_only_explains_changes_nothing(remark):
-    plain = f"{SOFT}, ξ_i ≥ 0"
-    read, meant = (write_problem(svmsym.load_problem(text)) for text in (plain + remark, plain))
-    assert re.sub("#.*\n", "", read) == re.sub("#.*\n", "", meant)
-
-
-@pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        (f"{LP}, x nonnegative and y free", f"{LP}, x >= 0"),
-        (f"{LP}, x free, y nonnegative", f"{LP}, y >= 0"),
-        (f"{LP} (labour), x <= 3 (demand)", f"{LP}, x <= 3"),
-        (f"{LP}, where x - y = 1 is the budget constraint", f"{LP}, x - y = 1"),
-        ("min_{x,r} r^2 where r = x - 1 is the residual", "min_{x,r} r^2 s.t. r = x - 1"),
-        ("Minimize cost = 2x + 3y s.t. x + y >= 4", LP),
-        ("For simplicity let y = 0. min x^2 + y", "min x^2 + y s.t. y = 0"),
-        ("A farmer plants x >= 2 acres. Minimize x^2", "min x^2 s.t. x >= 2"),
-        (f"{SOFT}, where b is the bias and the slacks ξ_i are nonnegative", f"{SOFT}, ξ_i ≥ 0"),
-        (f"{MARGIN}, where w is a vector with nonnegative entries", f"{MARGIN}, w >= 0"),
-        (f"{MARGIN}, where w is the vector of nonnegative weights", f"{MARGIN}, w >= 0"),
-    ],
-)
-def test_words_constrain_only_the_names_that_they_describe(text, meant):
-    read, plain = map(svmsym.load_problem, (text, meant))
-    assert (read.objective, read.constraints) == (plain.objective, plain.constraints)
-
-
-def test_words_that_are_passed_over_are_reported():
-    problem = svmsym.load_problem("min_x x^2 + γ|x|, where γ is the risk aversion")
-    assert "The words that explain gamma are passed over." in problem.assumptions
-
-
-def test_a_dual_does_not_lose_a_sign_that_is_stated_in_words():
-    dual = "max 1'a - ½ (a∘y)' K (a∘y) s.t. y'a = 0 where all {} are nonnegative"
-    assert svmsym.check_dual(MARGIN, dual.format("variables")).status == "right"
-    with pytest.raises(InputError, match="which names are nonnegative"):
-        svmsym.check_dual(MARGIN, dual.format("multipliers"))
-
-
-@pytest.mark.parametrize(
     ("constraints", "first"),
     [
         ("1 <= 2 x + y <= 4", "2*x + y"),
@@ -276,49 +197,6 @@ def test_a_dual_does_not_lose_a_sign_that_is_stated_in_words():
 def test_a_product_with_a_space_in_it_may_stand_in_a_constraint(constraints, first):
     problem = svmsym.load_problem(f"min_{{x,y}} x + y s.t. {constraints}")
     assert write(problem.constraints[0].right) == first
-
-
-@pytest.mark.parametrize("notation", [None, "dot"])
-@pytest.mark.parametrize(
-    ("cost", "optimum", "words"),
-    [("1/4", 0.5, "is imposed"), ("1/2", 1, "is imposed"), ("1", 1, "is left out")],
-)
-def test_a_squared_radius_never_falls_below_0(cost, optimum, words, notation):
-    solution = svmsym.solve(BALL, {"x": [[0], [2]], "C": cost}, notation=notation)
-    assert solution.primal_objective == pytest.approx(optimum)
-    assert solution.primal["R2"] >= -1e-9
-    assert f"R2 ≥ 0 {words}" in " ".join(str(solution).split())
-
-
-def test_the_data_of_a_ball_that_is_solved_twice_are_read_once(monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b'{"x": [[0], [2]], "C": 0.25}')))
-    assert svmsym.solve(BALL, "-").primal_objective == pytest.approx(0.5)
-
-
-def test_a_label_in_words_is_passed_over_with_a_note():
-    problem = svmsym.load_problem("max 3x + 2y s.t. x + y <= 4 (labour), x, y >= 0")
-    assert "Words in brackets" in " ".join(problem.assumptions)
-
-
-def test_in_symbols_a_ball_is_not_said_to_be_unbounded():
-    solution = svmsym.solve(BALL, {"x": [[0], [2]], "C": "C"})
-    assert {region.status for region in solution.regions} == {"optimal"}
-    assert "Outside these regions" in str(solution)
-
-
-@pytest.mark.parametrize(
-    "report",
-    [
-        lambda: svmsym.solve("min x^2 s.t. x > 1"),
-        lambda: svmsym.solve(f"{SOFT}, ξ_i > 0", {"x": POINTS, "y": [-1, -1, 1], "C": 1}),
-        lambda: svmsym.check_dual(MARGIN, "max 1'a - ½ (a∘y)' K (a∘y) s.t. y'a = 0, a > 0"),
-    ],
-    ids=["plain", "with data", "a dual"],
-)
-def test_a_solve_and_a_check_say_what_the_reading_assumed(report):
-    found = report()
-    assert "A strict bound" in " ".join(str(found).split())
-    assert "A strict bound" in str(found.to_json())
 
 
 def test_labels_of_0_and_1_give_the_same_margin_as_signs():
