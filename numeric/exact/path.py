@@ -81,6 +81,9 @@ class _ParametricProgram:
         """x ↦ Qx, which is the same for every t."""
         return self.zero.curve(Rationals())
 
+    def _gradient(self, problem: Standard, x: Numbers) -> Numbers:
+        return np.asarray(self._curve(x) + problem.c)
+
     def cover(self, first: Any, last: Any) -> list[Piece]:
         pieces, guess = [], None
         gaps = [(first, last)]
@@ -113,7 +116,7 @@ class _ParametricProgram:
 
         x, multipliers = chord(left.x, right.x), chord(left.row_multipliers, right.row_multipliers)
         problem, point = self.at(left.end), _at(x, left.end)
-        slopes = self._curve(point) + problem.c + _at(multipliers, left.end) @ problem.A
+        slopes = self._gradient(problem, point) + _at(multipliers, left.end) @ problem.A
         return (
             None
             if problem.box.can_descend(point, slopes).any()
@@ -133,10 +136,10 @@ class _ParametricProgram:
         answers = []
         for problem in (here, there):
             x = np.where(held & (sides != 0), problem.corner(sides), 0 * corner)
-            right = np.append(-(self._curve(x) + problem.c)[free], problem.b - problem.A @ x)
+            right = np.append(-self._gradient(problem, x)[free], problem.b - problem.A @ x)
             solved = Rationals().solve(problem.kkt_matrix(free), right)
             x[free], multipliers = solved[: len(free)], solved[len(free) :]
-            slopes = self._curve(x) + problem.c + multipliers @ problem.A
+            slopes = self._gradient(problem, x) + multipliers @ problem.A
             positives = [
                 (x - problem.box.lower)[box.has_lower],
                 (problem.box.upper - x)[box.has_upper],

@@ -87,18 +87,15 @@ def loaded(
 
 def table_in(content: bytes, name: str, options: ReadOptions) -> DataTable:
     """The table of a file that is in memory. Its name is only for messages."""
-    if not isinstance(table := _read_file(name, options, content), DataTable):
+    table = _prepared(name, options, lambda: _parsed(content, name, options))
+    if not isinstance(table, DataTable):
         raise InputError(f"{name} must have rows and columns")
     return table
 
 
-def _read_file(
-    source: str | Path, options: ReadOptions, content: bytes | None = None
-) -> DataTable | dict[str, Any]:
+def _read_file(source: str | Path, options: ReadOptions) -> DataTable | dict[str, Any]:
     name = "standard input" if str(source) == "-" else str(source)
-    if content is None:
-        return _prepared(name, options, lambda: _read(source, options))
-    return _prepared(name, options, lambda: _parsed(content, source, options))
+    return _prepared(name, options, lambda: _read(source, options))
 
 
 def _prepared(

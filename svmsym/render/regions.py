@@ -18,7 +18,7 @@ from svmsym.render.arrays import bounded, entry_node, float_json, tuple_node
 from svmsym.render.derivation import check_json, prose_text
 from svmsym.render.derivatives import optimum_name
 from svmsym.render.document import Block, Heading, Paragraph, display, labelled, paragraph
-from svmsym.render.solution import assumed, setting_blocks
+from svmsym.render.solution import setting_blocks, setting_notes
 from svmsym.solving.regions import Region
 from svmsym.solving.solution import Result
 
@@ -158,6 +158,6 @@ def regions_json(
             }
             for region in regions
         ],
-        "notes": [*result.instance.notes, *map(prose_text, assumed(result.instance.problem))],
+        "notes": setting_notes(result.instance),
         "checks": list(map(check_json, result.checks)),
     }

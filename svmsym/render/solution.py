@@ -112,6 +112,11 @@ def setting_blocks(
     yield from map(Paragraph, assumed(instance.problem))
 
 
+def setting_notes(instance: Instance) -> list[str]:
+    """What `setting_blocks` says of how the data and the text were taken."""
+    return [*instance.notes, *map(prose_text, assumed(instance.problem))]
+
+
 def assumed(problem: Problem, text: str = "the text") -> list[Prose]:
     """One paragraph with what the reading of a pasted text took for granted, or none."""
     sentences = " ".join(problem.assumptions or ())
@@ -292,11 +297,7 @@ def solution_json(result: Result) -> dict[str, Any]:
     return report | {
         "kernel": {"name": result.kernel.name, **parameters},
         "solver": {"method": result.method, "steps": int(result.steps)},
-        "notes": [
-            *result.instance.notes,
-            *map(prose_text, assumed(result.instance.problem)),
-            *filter(None, [idle_model(result)]),
-        ],
+        "notes": [*setting_notes(result.instance), *filter(None, [idle_model(result)])],
         "checks": [check_json(check) for check in result.checks if check.passed is not None],
         "checks_not_run": [check_json(check) for check in result.checks if check.passed is None],
     }

@@ -107,14 +107,13 @@ class SeparablePlan(Pieces):
         pull = expand(duality.tidied(derivative(curved - elimination.terms, unknown, at)))
         own = [symbol for symbol in self.dual.unknowns if symbol in pull.symbols]
         is_lone = {s for s in curved.symbols if s.role not in ("given", "size")} == {unknown}
-        if not is_lone or any(conjugate.multiplier in own for conjugate in self.conjugates):
-            raise self._refusal(term, NO_CURVE)
-        scales = [linear_in(pull, symbol, at) for symbol in own]
-        if not scales or len(scales) > 2 or len({s and (s.indices, s.value) for s in scales}) > 1:
+        scales = [scale for symbol in own if (scale := linear_in(pull, symbol, at))]
+        is_plain_sum = (
+            len(scales) == len(own) <= 2 and len({(s.indices, s.value) for s in scales}) == 1
+        )
+        if not (is_lone and is_plain_sum) or self._is_curved(own):
             raise self._refusal(term, NO_CURVE)
         for scale in scales:
-            if scale is None:
-                raise self._refusal(term, NO_CURVE)
             others = [symbol for symbol in own if symbol != scale.symbol]
             self._curve(elimination, curved, scale, without(pull, *own), without(term, *others))
         if len(own) == 1:
@@ -219,11 +218,17 @@ class SeparablePlan(Pieces):
             return None
         first, second = (ref(symbol, at) for symbol in own)
         others = [other for other in self.squares if other is not square]
-        is_curved = any(conjugate.multiplier in own for conjugate in self.conjugates)
-        if base != first + second or is_curved or not self._have_only_difference(own, others):
+        if (
+            base != first + second
+            or self._is_curved(own)
+            or not self._have_only_difference(own, others)
+        ):
             return None
         self.squares.remove(square)
         return Pair((own[0].name, own[1].name), square.weight)
+
+    def _is_curved(self, multipliers: list[Symbol]) -> bool:
+        return any(conjugate.multiplier in multipliers for conjugate in self.conjugates)
 
     def _have_only_difference(self, pair: list[Symbol], squares: list[Square]) -> bool:
         """Whether these squares and all constraints stay the same as the two rise together."""

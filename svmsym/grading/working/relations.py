@@ -105,7 +105,7 @@ class Relations:
         self, claim: Claim, kind: Kind, conditions: Sequence[Claim], about: str
     ) -> Outcome:
         judge = self._judge
-        is_plain = not claim.names & judge.truth.anywhere.meanings.keys()
+        is_plain = judge.is_written_out(claim.room)
         constraint = as_constraint(claim, self._notation) if is_plain else None
         is_weak = claim.relation in ("==", "<=", ">=") and OPTIMUM not in claim.names
         may_be_known = is_weak and kind != "dual constraint"

@@ -229,7 +229,7 @@ class Sentences:
             raise self._error(word.at, "it is not clear for which points this holds", fix)
 
     def _word(self, token: Token) -> None:
-        """Only an introduction may have words that are not known to be harmless."""
+        """A word that is not known may stand in an introduction, or later explain a name."""
         word = token.text
         is_harmless = word in (*PROPERTIES, *COPULAS, *SMALL_TALK)
         is_late = self.objective is not None or self._part == "subject"

@@ -123,7 +123,7 @@ def _listed(draft: Draft, present: Collection[str]) -> Iterator[str]:
         elif name in present:
             yield name
             # Beside xᵢ, x₁ is an entry. Beside x alone, it may be data.
-            is_indexed = any(use.name == name and arity(use) for use in uses(*draft.trees()))
+            is_indexed = _is_indexed(draft, name)
             is_indexed |= any(map(str.isdigit, draft.facts[name].shape or ()))
             yield from (n for n in family if is_indexed and parts[n].tag.strip("0").isdigit())
         elif name.lower() in present:
@@ -150,10 +150,14 @@ def _is_whole(draft: Draft, name: str) -> bool:
 
 def _is_only_stem(draft: Draft, name: str, names: Collection[str]) -> bool:
     """Whether it is the x of x ≥ 0 beside x1 and x2. Alone, x2 and x3 may be its powers."""
-    is_plain = not any(use.name == name and arity(use) for use in uses(*draft.trees()))
     parts = [draft.reader.names.parts[member] for member in _family(draft, name, names)]
-    are_entries = any(part.tag == "1" or not part.is_glued for part in parts)
-    return is_plain and are_entries and len(parts) > 1 and not _is_whole(draft, name)
+    if len(parts) < 2 or not any(part.tag == "1" or not part.is_glued for part in parts):
+        return False
+    return not (_is_indexed(draft, name) or _is_whole(draft, name))
+
+
+def _is_indexed(draft: Draft, name: str) -> bool:
+    return any(use.name == name and arity(use) for use in uses(*draft.trees()))
 
 
 def _has_no_stand_in(draft: Draft, present: Collection[str]) -> bool:
